@@ -1,0 +1,36 @@
+"""Exact expected entropy and mutual information for conjugate models, and what they are not."""
+
+from importlib import import_module
+from typing import Any
+
+# Each name is imported at first use, so that `import oracle` is quick and SymPy waits for a derivation.
+_HOMES = {
+    "BetaBernoulli": "models",
+    "BetaBinomial": "models",
+    "BetaGeometric": "models",
+    "DirichletCategorical": "models",
+    "GammaExponential": "models",
+    "GammaPoisson": "models",
+    "NormalInverseGamma": "models",
+    "NormalNormal": "models",
+    "LinearRegression": "regression",
+    "GaussianProcess": "regression",
+    "compare": "truths",
+    "Mixture": "truths",
+    "PointMass": "truths",
+    "derive": "symbolic",
+    "audit": "ensembles",
+    "decompose_ensemble": "ensembles",
+    "decompose_gaussian_ensemble": "ensembles",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'oracle' has no attribute {name!r}")
+    return getattr(import_module(f"oracle.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,54 @@
+"""What every experiment declares: scenario in, report out."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from oracle.fields import Field
+from oracle.scenario import Scenario, settle
+
+
+@dataclass(frozen=True)
+class Report:
+    """All that a page shows and `run` prints, in the scenario's unit. Cached and shared, so never changed."""
+
+    quantities: Mapping[str, Any]
+    """Headline values: numbers (infinite perhaps, never NaN), booleans, text, or None where undefined."""
+    findings: Mapping[str, str]
+    """Plain-text sentences computed from the numbers. The first answers the page's question."""
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """What the charts draw and their downloads hold."""
+
+
+@dataclass(frozen=True)
+class Preset:
+    """Settings that teach one thing. The lesson is shown only while they stand unchanged."""
+
+    title: str
+    lesson: str
+    settings: Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    name: str
+    fields: tuple[Field, ...]
+    presets: tuple[Preset, ...]
+    """The first is what a new visitor sees."""
+    run: Callable[[Scenario], Report]
+    """Raises ValueError, naming the cause, for settings that cannot go together."""
+    heavy: bool | Callable[[Scenario], bool] = False
+    """Whether a run takes seconds, and so waits its turn in the app."""
+    snippet: Callable[[Scenario], str | None] | None = None
+    """A script on the public API that prints some of the quantities, each as `name = value`."""
+
+    def scenario(self, settings: Mapping[str, Any] | None = None) -> Scenario:
+        """These settings over the fields' defaults; without any, the first preset."""
+        scenario, problems = settle(
+            self.name, self.fields, self.presets[0].settings if settings is None else settings
+        )
+        if problems:
+            raise ValueError(" ".join(problems))
+        return scenario
