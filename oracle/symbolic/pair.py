@@ -1,0 +1,26 @@
+"""What the engine is given: two densities and their supports."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import sympy as sp
+
+
+@dataclass(frozen=True)
+class Simplex:
+    """The probability vectors over `size` classes, indexed from 0."""
+
+    size: sp.Symbol
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A likelihood p(y|θ) and a prior p(θ). Every other symbol in them is a hyperparameter."""
+
+    likelihood: sp.Expr
+    prior: sp.Expr
+    outcome: tuple[sp.Symbol, sp.Set]
+    parameters: Mapping[sp.Symbol, sp.Set | Simplex]
+
+    def __hash__(self) -> int:
+        return hash((self.likelihood, self.prior, self.outcome, frozenset(self.parameters.items())))
