@@ -1,0 +1,127 @@
+"""The split of an ensemble's class predictions, item by item."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from oracle.ensembles import finite, single, terms
+from oracle.ensembles.finite import EnsembleSplit
+from oracle.ensembles.labels import Votes
+from oracle.ensembles.layout import Array, in_blocks
+from oracle.ensembles.predictions import Predictions
+from oracle.results import check_measure
+
+_BLOCK = 2**18  # values
+_NOT_LOGITS = (
+    "These were read as logits, but the first rows lie in 0 to 1 and sum to 1. "
+    "If they are probabilities, the results are wrong."
+)
+
+
+def decompose_ensemble(
+    array: Any,
+    layout: str,
+    kind: str = "probabilities",
+    measure: str = "entropy",
+    *,
+    jackknife: bool = False,
+    labels: Any = None,
+    vote_counts: Any = None,
+) -> EnsembleSplit:
+    """Split each item's predictive uncertainty into parts within and between members, in nats.
+
+    array: a NumPy array, memory map or CPU tensor. Rows within 0.02 of summing to 1 are renormalised.
+    layout: the axes in order, such as "member item class". With no "class", each value is the probability
+        or logit of class 1 of two. "member" and "item" may repeat; the results keep the item axes.
+    kind: "probabilities" or "logits". Log-probabilities are logits.
+    measure: "entropy", "variance" or "pairwise".
+    jackknife: also estimate the `bias` and `standard_error` of the part between members (three or more).
+    labels: a class number for each item, or several on one more axis (-1 pads). Gives `log_loss`, and with
+        several votes `vote_entropy` and `vote_bias`.
+    vote_counts: in place of labels, each item's number of votes for each class.
+    """
+    predictions = Predictions(array, layout, kind)
+    votes = None if labels is None and vote_counts is None else Votes(predictions, labels, vote_counts)
+    result = split(predictions, measure, jackknife=jackknife, votes=votes)
+    for note in result.notes:
+        warnings.warn(note, stacklevel=2)
+    return result
+
+
+def split(
+    predictions: Predictions, measure: str = "entropy", *, jackknife: bool = False, votes: Votes | None = None
+) -> EnsembleSplit:
+    """As `decompose_ensemble`, but warnings stay in the result's notes."""
+    check_measure(measure)
+    members = predictions.members
+    jackknife = jackknife and members >= finite.FEWEST_FOR_JACKKNIFE
+    quick = measure == "entropy" and not jackknife and single.suits(predictions)
+    names = ["within", "between"]
+    names += ["bias", "standard_error"] if jackknife else []
+    names += [] if votes is None else ["log_loss", "vote_entropy", "vote_bias"][: 3 if votes.several else 1]
+    columns = {name: np.empty(predictions.items) for name in names}
+
+    def work(items: slice) -> None:
+        with np.errstate(under="ignore"):
+            if quick:
+                found = _mostly_single(predictions, items)
+            else:
+                found = _double(predictions, predictions.block(items), items.start, measure, jackknife)
+            if votes is not None:
+                found |= votes.score(predictions.logarithms(predictions.block(items)), items)
+        for name, values in found.items():
+            columns[name][items] = values
+
+    values = _BLOCK if quick else _BLOCK // 4
+    in_blocks(work, predictions.items, max(1, values // (members * predictions.classes)))
+    ceiling = finite.ceiling(measure, members)
+    np.clip(columns["between"], 0, ceiling, out=columns["between"])
+    columns["total"] = columns["within"] + columns["between"]
+
+    notes = (finite.ONE_MEMBER,) if members == 1 else ()
+    notes += (_NOT_LOGITS,) if predictions.logits and predictions.look_like_probabilities() else ()
+    return EnsembleSplit(
+        **{name: predictions.shaped(values) for name, values in columns.items()},
+        measure=measure,
+        method="sums over the members in " + ("float32, or float64 where needed" if quick else "float64"),
+        members=members,
+        ceiling=ceiling,
+        notes=notes + (votes.notes if votes else ()),
+    )
+
+
+def _mostly_single(predictions: Predictions, items: slice) -> dict[str, Array]:
+    within, between, sure = single.split(predictions, items)
+    found = {"within": within.astype(float), "between": between.astype(float)}
+    if not sure.all():
+        values = predictions.convert(predictions.read(items)[:, ~sure], items.start, np.float64)
+        for name, exact in _double(predictions, values, items.start, "entropy", False).items():
+            found[name][~sure] = exact
+    return found
+
+
+def _double(
+    predictions: Predictions, values: Array, first: int, measure: str, jackknife: bool
+) -> dict[str, Array]:
+    rows = predictions.normalised(values, first)
+    mean = terms.mean_row(rows)
+    drifts = None
+    if measure == "entropy":
+        shares = terms.divergences(rows, mean)
+        # A class that every member rules out has ratio 0 and weight 0, so identical members give exactly 0.
+        total = terms.entropy(mean)
+        within = total - shares.mean(axis=0)
+        if (cancelled := within < total / 1024).any():
+            within[cancelled] = terms.entropy(rows[:, cancelled]).mean(axis=0)
+        drifts = terms.drifts(rows, mean) if jackknife else None
+    elif measure == "variance":
+        within = terms.gini(rows).mean(axis=0)
+        shares = np.square(rows - mean).sum(axis=2)
+    else:
+        within = terms.entropy(rows).mean(axis=0)
+        shares = terms.covariances(rows, predictions.logarithms(values))
+    found = {"within": within, "between": shares.mean(axis=0)}
+    if jackknife:
+        found["bias"], found["standard_error"] = finite.jackknife(shares, drifts)
+    return found

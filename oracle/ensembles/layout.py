@@ -1,0 +1,100 @@
+"""Somebody's array under a stated layout, read a block of items at a time."""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oracle.fields import quoted
+
+Array = NDArray[Any]
+AXES = ("member", "item", "class")
+
+
+def as_array(given: Any, name: str) -> Array:
+    """Real numbers as a NumPy array, sharing memory where that is possible."""
+    if hasattr(given, "detach"):
+        given = given.detach()
+        if "bfloat16" in str(given.dtype):  # NumPy has no such type
+            given = given.float()
+    if np.ma.is_masked(given):
+        raise ValueError(f"{name} has masked entries; fill them or leave their items out")
+    try:
+        array = np.asarray(given)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise ValueError(f"{name} must be a rectangular array of numbers on the CPU: {error}") from None
+    if array.dtype.kind not in "fiub":
+        raise ValueError(f"{name} must hold real numbers, not values of type {array.dtype}")
+    return array
+
+
+def parse(layout: str, allowed: Sequence[str] = AXES) -> tuple[str, ...]:
+    """The name of each axis. Several axes may count members (chain and draw) or items (image and pixel)."""
+    names = tuple(layout.replace(",", " ").split()) if isinstance(layout, str) else ()
+    if not set(names) <= set(allowed) or "member" not in names or names.count("class") > 1:
+        once = ", and 'class' at most once" if "class" in allowed else ""
+        raise ValueError(
+            f"layout must name each axis in order, as in {' '.join(allowed)!r}, using only those words, "
+            f"'member' at least once{once}; not {quoted(layout)}"
+        )
+    return names
+
+
+class Arranged:
+    """An array seen as (member, item, class), whatever its own order. Nothing is copied until it is read."""
+
+    def __init__(self, array: Array, names: tuple[str, ...]) -> None:
+        if len(names) != array.ndim:
+            raise ValueError(
+                f"layout {' '.join(names)!r} names {len(names)} axes, but the array has {array.ndim}: "
+                f"its shape is {array.shape}"
+            )
+        self.array, self.names = array, names
+        self._axes = {name: [axis for axis, own in enumerate(names) if own == name] for name in AXES}
+        self._shapes = {name: tuple(array.shape[axis] for axis in self._axes[name]) for name in AXES}
+        self.item_shape = self._shapes["item"]
+        self.members, self.items, self.width = (math.prod(self._shapes[name]) for name in AXES)
+        if not self.members or not self.width:
+            raise ValueError(f"the array has no {'classes' if self.members else 'members'}: {array.shape}")
+        self._view = array.transpose([axis for name in AXES for axis in self._axes[name]])
+
+    def read(self, items: slice) -> Array:
+        index: tuple[Any, ...] = (items,) * len(self.item_shape)
+        if len(index) > 1:
+            index = np.unravel_index(np.arange(items.start, items.stop), self.item_shape)
+        block = self._view[(slice(None),) * len(self._axes["member"]) + index]
+        return block.reshape(self.members, -1, self.width)
+
+    def place(self, member: int, item: int, column: int | None = None) -> str:
+        """Such as '[2, 17, :] (member 2, item 17)': the index that the caller would type."""
+        index = [":"] * len(self.names)
+        for name, flat in zip(AXES, (member, item, column), strict=True):
+            if flat is not None and self._axes[name]:
+                for axis, at in zip(
+                    self._axes[name], np.unravel_index(flat, self._shapes[name]), strict=True
+                ):
+                    index[axis] = str(at)
+        words = (f"{name} {at}" for name, at in zip(self.names, index, strict=True) if at != ":")
+        return f"[{', '.join(index)}] ({', '.join(words)})"
+
+    def shaped(self, values: Array) -> Any:
+        """One value an item, on the caller's item axes; a float if there are none."""
+        return values.reshape(self.item_shape) if self.item_shape else float(values[0])
+
+
+def in_blocks(work: Callable[[slice], None], items: int, step: int) -> None:
+    """Run `work` on each block of items, on threads. Of several errors, the earliest block's is raised."""
+    blocks = [slice(start, min(start + step, items)) for start in range(0, items, step)]
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # Past a few threads they mostly wait for the interpreter's lock, and each holds its own temporaries.
+    threads = min(cores, 4, len(blocks))
+    if threads <= 1:
+        for block in blocks:
+            work(block)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(work, blocks))

@@ -1,0 +1,67 @@
+"""The terms of a block of normalised rows, (member, item, class), each as a sum of non-negative parts."""
+
+import numpy as np
+
+from oracle.ensembles.layout import Array
+
+
+def excess(rows: Array, mean: Array) -> Array:
+    """u log u − (u − 1) at u = rows / mean. Weighted by the mean, it sums to KL(row ‖ mean).
+
+    It is flat at u = 1, so rounding costs ε·|u − 1| where a difference of entropies costs ε.
+    """
+    tiny = np.finfo(rows.dtype).tiny
+    ratio = rows / np.maximum(mean, tiny)
+    ratio += tiny
+    parts = np.log(ratio)
+    parts *= ratio
+    ratio -= 1
+    parts -= ratio
+    return parts
+
+
+def _without_top(rows: Array) -> tuple[Array, Array]:
+    """The rows with any probability above ¾ set to 0, and 1 less that probability (0 if there is none).
+
+    The second is summed from the other classes: for a confident row, a subtraction would keep no digit.
+    """
+    top = rows > 0.75
+    others = np.where(top, 0, rows)
+    rest = np.einsum("...k->...", others)
+    return others, np.where(rest < 0.5, rest, 0)
+
+
+def entropy(rows: Array) -> Array:
+    others, rest = _without_top(rows)
+    logs = np.log(others + np.finfo(rows.dtype).smallest_subnormal)
+    return 0.0 - np.einsum("...k,...k->...", others, logs) - (1 - rest) * np.log1p(-rest)
+
+
+def gini(rows: Array) -> Array:
+    """Σ p (1 − p): the variance of the one-hot outcome, summed over classes."""
+    others, rest = _without_top(rows)
+    return np.einsum("...k,...k->...", others, 1 - others) + (1 - rest) * rest
+
+
+def mean_row(rows: Array) -> Array:
+    """The members' mean, taken about the first so that identical members give it back exactly."""
+    return rows[0] + (rows - rows[0]).mean(axis=0)
+
+
+def divergences(rows: Array, mean: Array) -> Array:
+    """KL(member ‖ mean), (member, item)."""
+    return np.maximum(np.einsum("mnk,nk->mn", excess(rows, mean), mean), 0)
+
+
+def drifts(rows: Array, mean: Array) -> Array:
+    """KL(mean of the other members ‖ mean), (member, item)."""
+    return divergences(np.maximum(mean - (rows - mean) / (len(rows) - 1), 0), mean)
+
+
+def covariances(rows: Array, logs: Array) -> Array:
+    """Σ (p − mean p)(log p − mean log p), (member, item). Its mean is the mean KL over all ordered pairs."""
+    impossible = np.isneginf(logs)
+    disputed = (impossible.any(axis=0) & ~impossible.all(axis=0)).any(axis=1)
+    logs = np.where(impossible, 0, logs)
+    parts = np.einsum("mnk,mnk->mn", rows - mean_row(rows), logs - mean_row(logs))
+    return np.where(disputed, np.inf, parts)
