@@ -1,0 +1,49 @@
+"""Kernels for `GaussianProcess`, on (n, d) arrays."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from oracle.regression.arguments import Array
+
+Kernel = Callable[[Array, Array], Array]
+
+
+def _differences(first: Array, second: Array) -> Iterator[Array]:
+    """One matrix a coordinate. Expanding the square instead would lose digits far from the origin."""
+    return (np.subtract.outer(a, b) for a, b in zip(first.T, second.T, strict=True))
+
+
+def rbf(length: float, variance: float = 1.0) -> Kernel:
+    """variance · exp(−‖a − b‖² / 2 length²)."""
+    return lambda a, b: variance * np.exp(sum(d**2 for d in _differences(a, b)) / (-2 * length**2))
+
+
+def periodic(period: float, length: float = 1.0, variance: float = 1.0) -> Kernel:
+    """variance · exp(−2 Σ sin²(π (aᵢ − bᵢ) / period) / length²).
+
+    The sum is over coordinates: with the Euclidean distance inside the sine, it is no covariance for d > 1.
+    """
+
+    def kernel(a: Array, b: Array) -> Array:
+        squares = sum(np.sin(d * (np.pi / period)) ** 2 for d in _differences(a, b))
+        return variance * np.exp(squares * (-2 / length**2))
+
+    return kernel
+
+
+def relu(weight_variance: float = 1.0, bias_variance: float = 1.0, variance: float = 1.0) -> Kernel:
+    """One infinitely wide hidden layer: 2 variance · E relu(w·a + c) relu(w·b + c), w and c Gaussian.
+
+    This is the arc-cosine kernel of order 1, with θ the angle between the two pre-activations.
+    """
+
+    def kernel(a: Array, b: Array) -> Array:
+        left, right = (np.sqrt(bias_variance + weight_variance * (x**2).sum(axis=1)) for x in (a, b))
+        norms = np.outer(left, right)
+        inner = bias_variance + weight_variance * (a @ b.T)
+        cosine = np.clip(np.divide(inner, norms, out=np.zeros(norms.shape), where=norms > 0), -1, 1)
+        angle = np.arccos(cosine)
+        return variance / np.pi * norms * (np.sin(angle) + (np.pi - angle) * cosine)
+
+    return kernel
