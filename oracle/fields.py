@@ -44,6 +44,22 @@ class Number:
             raise ValueError(f"must be {kind} from {self.low:g} to {self.high:g}, not {quoted(raw)}")
         return int(value) if self.whole else value
 
+    def stops(self) -> tuple[float, ...]:
+        """Round values for a slider to rest on."""
+        low, high = self.span or (self.low, self.high)
+        if self.log:
+            first = math.floor(math.log10(low)) if low > 0 else 0 if self.whole else -4
+            powers = range(first, math.ceil(math.log10(high)) + 1)
+            grid = [float(f"{digits}e{power}") for power in powers for digits in (1, 1.5, 2, 3, 5, 7)]
+        else:
+            power = math.floor(math.log10((high - low) / 100 or 1))
+            digit = next(d for d in (1, 2, 5, 10) if (high - low) / (d * 10.0**power) <= 120)
+            digit, power = (1, 0) if self.whole and digit * 10.0**power < 1 else (digit, power)
+            step = digit * 10.0**power
+            grid = [float(f"{i * digit}e{power}") for i in range(int(low / step), int(high / step) + 1)]
+        inside = (value for value in grid if low < value < high and not (self.whole and value % 1))
+        return tuple(map(self.read, sorted({low, high, *inside})))
+
 
 @dataclass(frozen=True)
 class Numbers:

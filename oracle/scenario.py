@@ -11,6 +11,10 @@ VERSION = 1
 LARGEST_FILE = 10_000_000  # bytes
 
 
+def _bulky(value: object) -> bool:
+    return isinstance(value, tuple) and len(value) > 1500
+
+
 class Scenario(Mapping[str, Any]):
     """An experiment's name and every one of its settings, checked.
 
@@ -48,14 +52,19 @@ class Scenario(Mapping[str, Any]):
     def unit(self) -> Unit:
         return Unit(self.get("unit", "nats"))
 
+    @property
+    def bulky(self) -> bool:
+        return any(map(_bulky, self.values()))
+
     def under(self, choice: str) -> dict[str, Any]:
         """The settings that the chosen option of `choice` brought, by their own names."""
         prefix = choice + "."
         return {key.removeprefix(prefix): value for key, value in self.items() if key.startswith(prefix)}
 
     def to_query(self) -> dict[str, str]:
-        """Every setting, defaults too, so that a link keeps its meaning when a default changes."""
-        return {"version": str(VERSION)} | {key: as_text(value) for key, value in self.items()}
+        """Every setting but bulk data: defaults too, so that a link keeps its meaning when one changes."""
+        small = {key: as_text(value) for key, value in self.items() if not _bulky(value)}
+        return {"version": str(VERSION)} | small
 
     def to_json(self) -> str:
         stored = {"version": VERSION, "experiment": self.experiment, "settings": self._settings}
@@ -64,11 +73,17 @@ class Scenario(Mapping[str, Any]):
 
 
 def settle(
-    experiment: str, fields: Sequence[Field], given: Mapping[str, Any], *, complete: bool = False
+    experiment: str,
+    fields: Sequence[Field],
+    given: Mapping[str, Any],
+    *,
+    complete: bool = False,
+    strict: bool = False,
 ) -> tuple[Scenario, list[str]]:
     """The scenario that `given` describes, and a sentence for each value that had to fall back.
 
     What was stored is `complete`: a setting missing from it is a sign of damage, and is reported too.
+    If `strict`, nothing falls back, and the problems are raised as a ValueError.
     """
     settings: dict[str, Any] = {}
     problems: list[str] = []
@@ -77,20 +92,22 @@ def settle(
         for field in fields:
             key = prefix + field.name
             settings[key] = field.read(field.default)
-            fallback = f"it fell back on {quoted(as_text(settings[key]))}"
+            fallback = "" if strict else f"; it fell back on {quoted(as_text(settings[key]))}"
             if key in given:
                 try:
                     settings[key] = field.read(given[key])
                 except ValueError as error:
-                    problems.append(f"{key} {error}; {fallback}.")
+                    problems.append(f"{key} {error}{fallback}.")
             elif complete:
-                problems.append(f"{key} is missing; {fallback}.")
+                problems.append(f"{key} is missing{fallback}.")
             if isinstance(field, Choice):
                 visit(field.options[settings[key]].fields, key + ".")
 
     visit(fields, "")
     if unknown := [quoted(key) for key in given if key not in settings]:
-        problems.append(f"Left out, as there is no such setting here: {', '.join(unknown[:10])}.")
+        problems.append(f"There is no setting {' or '.join(unknown[:10])} here.")
+    if strict and problems:
+        raise ValueError(" ".join(problems))
     return Scenario(experiment, settings), problems
 
 

@@ -4,6 +4,7 @@ from importlib import import_module
 
 from oracle.experiments.base import Experiment
 from oracle.fields import quoted
+from oracle.scenario import Scenario, settle, unpack
 
 # The names are stored in scenario files, so they never change. Each module holds an `EXPERIMENT`.
 _MODULES = {
@@ -16,6 +17,8 @@ _MODULES = {
     "out-of-distribution": "detection",
     "active-learning": "active_learning",
     "networks": "networks",
+    "ensemble": "ensemble",
+    "derivations": "derivations",
 }
 NAMES = tuple(_MODULES)
 
@@ -24,3 +27,9 @@ def find(name: str) -> Experiment:
     if name not in _MODULES:
         raise ValueError(f"There is no experiment {quoted(name)}. There are: {', '.join(NAMES)}.")
     return import_module(f"{__name__}.{_MODULES[name]}").EXPERIMENT
+
+
+def load(file: bytes, *, strict: bool = False) -> tuple[Scenario, list[str]]:
+    """The scenario in a file, and a sentence for each value that had to fall back."""
+    name, settings = unpack(file)
+    return settle(name, find(name).fields, settings, complete=True, strict=strict)

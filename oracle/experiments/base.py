@@ -46,9 +46,14 @@ class Experiment:
 
     def scenario(self, settings: Mapping[str, Any] | None = None) -> Scenario:
         """These settings over the fields' defaults; without any, the first preset."""
-        scenario, problems = settle(
-            self.name, self.fields, self.presets[0].settings if settings is None else settings
+        given = self.presets[0].settings if settings is None else settings
+        return settle(self.name, self.fields, given, strict=True)[0]
+
+    def script(self, scenario: Scenario) -> str:
+        """Python that reproduces the page's numbers: the snippet, or else a call of the command line."""
+        if snippet := self.snippet and self.snippet(scenario):
+            return snippet
+        return (
+            f"from oracle.cli import main\n\n# Save the scenario file in this folder first.\n"
+            f'main(["run", "{self.name}.json", "--json"])\n'
         )
-        if problems:
-            raise ValueError(" ".join(problems))
-        return scenario

@@ -1,0 +1,150 @@
+"""A control for each declared setting."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import streamlit as st
+
+from oracle.experiments.base import Experiment
+from oracle.fields import Choice, Field, Flag, Number, Numbers, as_text
+from oracle.scenario import Scenario
+from oracle.ui import sharing, state, words
+
+Item = str | Callable[[Scenario], object]
+"""A setting's name, or a function that draws controls of its own or returns a list of names."""
+
+
+def controls(
+    experiment: Experiment,
+    *,
+    main: Sequence[Item] = (),
+    drawers: Mapping[str, Sequence[Item]] | None = None,
+    hidden: Sequence[str] = (),
+) -> Scenario:
+    """The presets and `main` controls in place, the `drawers` beside the page, and the scenario they set.
+
+    A choice brings the controls of its option's settings, except for the dotted keys in `hidden`.
+    """
+    state.follow_link(experiment)
+    scenario = state.current(experiment)
+    fields = {field.name: field for field in experiment.fields}
+
+    def draw(item: Item) -> None:
+        if callable(item):
+            names = item(scenario)
+            for name in names if isinstance(names, list) else ():
+                draw(name)
+        else:
+            _control(experiment, scenario, fields[item], item, f"{experiment.name}/{item}", hidden)
+
+    with st.container():
+        if problems := state.kept("problems").get(experiment.name):
+            words.warning("Not all of these settings could be used. " + " ".join(problems))
+        if len(experiment.presets) > 1:
+            _presets(experiment, scenario)
+        with st.container(key="main"):
+            for item in main:
+                draw(item)
+    if drawers:
+        st.html('<a class="to-settings" href="#settings">All settings, and sharing ↓</a>')
+    with st.container(key="settings" if drawers else "sharing"):
+        if drawers:
+            st.html('<span id="settings"></span>')
+        for index, (title, items) in enumerate((drawers or {}).items()):
+            with st.expander(title, expanded=index < 2):
+                for item in items:
+                    draw(item)
+        with st.expander("Link, file and Python"):
+            sharing.share(experiment, scenario)
+        if drawers:
+            _synced("typed", _typed())
+            st.toggle("Type exact values", key="typed", on_change=_remember_typed)
+    return scenario
+
+
+def _typed() -> bool:
+    return state.kept("preferences").get("typed", False)
+
+
+def _remember_typed() -> None:
+    state.kept("preferences")["typed"] = st.session_state["typed"]
+
+
+def _synced(widget: str, value: Any) -> None:
+    # Only when it differs: a value sent to the browser would undo a drag that is under way.
+    if widget not in st.session_state or st.session_state[widget] != value:
+        st.session_state[widget] = value
+
+
+def _presets(experiment: Experiment, scenario: Scenario) -> None:
+    presets = {preset.title: preset for preset in experiment.presets}
+    widget = f"{experiment.name}/preset"
+
+    def of(title: str) -> Scenario:
+        settings = presets[title].settings
+        return experiment.scenario({**settings, "unit": scenario["unit"]} if "unit" in scenario else settings)
+
+    def choose() -> None:
+        if title := st.session_state[widget]:
+            state.replace(of(title))
+            state.kept("mistyped").clear()
+
+    standing = next((title for title in presets if of(title) == scenario), None)
+    _synced(widget, standing)
+    st.selectbox(
+        "Preset", presets, index=None, key=widget, on_change=choose, placeholder="Your own settings",
+        filter_mode=None,
+    )  # fmt: skip
+    with st.container():
+        if standing:
+            words.caption(presets[standing].lesson)
+
+
+def _control(
+    experiment: Experiment, scenario: Scenario, field: Field, key: str, widget: str, hidden: Sequence[str]
+) -> None:
+    if key in hidden:
+        return
+    value = scenario[key]
+    slider = isinstance(field, Number) and not _typed()
+    widget += "/slider" if slider else ""
+    mistyped = state.kept("mistyped")
+
+    def changed() -> None:
+        mistyped.pop(widget, None)
+        try:
+            state.change(experiment, {key: field.read(st.session_state[widget])})
+        except ValueError as error:
+            mistyped[widget] = (
+                st.session_state[widget],
+                f"{field.label} {error}. It is still {as_text(value)}.",
+            )
+
+    shared: dict[str, Any] = {"key": widget, "on_change": changed, "help": field.help or None}
+    if isinstance(field, Choice):
+        _synced(widget, value)
+        labels = {name: option.label for name, option in field.options.items()}
+        if len(labels) <= 3:
+            st.radio(field.label, labels, format_func=labels.__getitem__, horizontal=True, **shared)
+        else:
+            st.selectbox(field.label, labels, format_func=labels.__getitem__, **shared)
+        for inner in field.options[value].fields:
+            name = inner.name
+            _control(experiment, scenario, inner, f"{key}.{name}", f"{widget}/{value}/{name}", hidden)
+    elif isinstance(field, Flag):
+        _synced(widget, value)
+        st.toggle(field.label, **shared)
+    elif slider and isinstance(field, Number):
+        _synced(widget, value)
+        st.select_slider(field.label, sorted({*field.stops(), value}), format_func=_stop, **shared)
+    else:
+        text, message = mistyped.get(widget, (None, None))
+        spaced = as_text(value).replace(",", ", ") if isinstance(field, Numbers) else as_text(value)
+        _synced(widget, spaced if text is None else text)
+        st.text_input(field.label, **shared)
+        if message:
+            words.error(message)
+
+
+def _stop(value: float) -> str:
+    return f"{int(value):,}" if value % 1 == 0 and abs(value) <= 1e6 else f"{value:.15g}"

@@ -1,0 +1,64 @@
+"""Running work for a page: cached, with progress, and one heavy job at a time."""
+
+import threading
+import time
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TypeVar
+
+import streamlit as st
+
+from oracle import experiments, progress
+from oracle.experiments.base import Report
+from oracle.scenario import Scenario
+from oracle.ui import state, words
+
+T = TypeVar("T")
+_HEAVY_WORK = threading.Lock()
+
+
+def working(work: Callable[[], T], *, heavy: bool = True) -> T:
+    """Do `work` under a progress bar. Heavy work waits its turn, so that other visitors' pages stay usable."""
+    bar = st.empty()
+    shown = time.monotonic()
+
+    # Each update is also the moment at which Streamlit drops work that its visitor no longer wants.
+    def show(fraction: float, doing: str) -> None:
+        nonlocal shown
+        if time.monotonic() - shown > 0.25:
+            bar.progress(fraction, words.plain(doing))
+            shown = time.monotonic()
+
+    while heavy and not _HEAVY_WORK.acquire(timeout=0.3):
+        show(0.0, "Waiting for another visitor's computation to finish")
+    try:
+        with progress.listening(show):
+            return work()
+    finally:
+        if heavy:
+            _HEAVY_WORK.release()
+        bar.empty()
+
+
+@lru_cache(maxsize=96)
+def _shared(scenario: Scenario) -> list[Report]:
+    """A place for this scenario's report. Only a visitor who has the same settings and data can reach it."""
+    return []
+
+
+def run(scenario: Scenario) -> Report:
+    """The scenario's report. If its settings cannot go together, the page ends here with the reason."""
+    experiment = experiments.find(scenario.experiment)
+    last, slot = state.kept("reports").get(experiment.name, (None, []))
+    if last != scenario:
+        slot = [] if scenario.bulky else _shared(scenario)
+        state.kept("reports")[experiment.name] = scenario, slot
+    with st.container(key="work"):
+        if not slot:
+            heavy = experiment.heavy(scenario) if callable(experiment.heavy) else experiment.heavy
+            try:
+                slot[:] = [working(lambda: slot[0] if slot else experiment.run(scenario), heavy=heavy)]
+            except ValueError as error:
+                words.error(error)
+                st.stop()
+    return slot[0]
