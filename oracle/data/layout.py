@@ -79,7 +79,7 @@ def _top(rows: list[Row]) -> tuple[int, bool]:
     if above:
         # Of two rows of names, such as names and units, the second is then reported as not a number.
         index = above[-1]
-        while width > 1 and index - 1 in above and _continues(top[index - 1], top[index]):
+        while index - 1 in above and _continues(top[index - 1], top[index]):
             index -= 1
         return index, True
     if names_a_number(top[first][1]) or _is_pandas_header(top[first][1]):
@@ -88,7 +88,11 @@ def _top(rows: list[Row]) -> tuple[int, bool]:
 
 
 def _continues(upper: Row, lower: Row) -> bool:
-    return upper[0] + 1 == lower[0] and _filled(upper[1]) == _filled(lower[1]) and upper[1][0][-1:] != ":"
+    """Whether `upper` is the header, and `lower` a row of the table although it holds no number."""
+    if upper[0] + 1 != lower[0] or _filled(upper[1]) != _filled(lower[1]) or upper[1][0].endswith(":"):
+        return False
+    # In one column, two texts are a title and a name, unless the second is such as 'about 5'.
+    return _filled(lower[1]) > 1 or any(map(is_number, _label(lower[1]).split()))
 
 
 def _is_pandas_header(cells: list[str]) -> bool:
@@ -107,7 +111,7 @@ def _bottom(body: list[Row], width: int) -> int:
     while end > max(1, len(body) - MOST_MARGIN):
         number, cells = body[end - 1]
         label = _label(cells)
-        set_apart = number > body[end - 2][0] + 1 or label.startswith("#")
+        set_apart = number > body[end - 2][0] + 1 or label.startswith(("#", "```"))
         footnote = _filled(cells) == 1 and not is_value(label) and (set_apart or (width > 1 and " " in label))
         summary = _TOTAL.fullmatch(label) or (
             _STATISTIC.fullmatch(label) and not any(label in others for _, others in body[: end - 1])

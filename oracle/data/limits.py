@@ -7,6 +7,7 @@ LARGEST_UNPACKED = 40_000_000  # bytes of XML in an xlsx file
 MOST_ROWS = 200_000
 MOST_COLUMNS = 1_000
 MOST_CELLS = 2_000_000
+LAST_ROW = 2**20  # counting empty rows, as in a spreadsheet
 MOST_MARGIN = 50  # rows of title, header and footnotes
 
 LIMITS = (

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-_PLAIN = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+_PLAIN = str.maketrans("−–－．，\xa0\u202f\u2009’", "---.,   '")
+_LONGEST = 400  # characters: any float64 written out in full
 _TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 _MISSING = re.compile(r"n/?a|n\.a\.|nan|null|none|missing|[-–—.?]+|[+-]?inf(inity)?|#[a-z/0]+[!?]?", re.I)
 _QUANTITY = re.compile(r"[<>≤≥~≈$€£(='+−-]*\s?[.,]?\d[\d.,:/ -]*(\s?[^\d\s]{1,4})?")
@@ -11,7 +12,7 @@ _QUANTITY = re.compile(r"[<>≤≥~≈$€£(='+−-]*\s?[.,]?\d[\d.,:/ -]*(\s?[
 
 def _pattern(decimal: str, groups: str) -> re.Pattern[str]:
     whole = rf"\d+|[1-9]\d{{0,2}}(?P<group>[{groups}])\d{{3}}(?:(?P=group)\d{{3}})*"
-    return re.compile(rf"[+-]?(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+    return re.compile(rf"[+-]?(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?")
 
 
 _PATTERNS = {".": _pattern(".", ", '"), ",": _pattern(",", ". '")}
@@ -19,6 +20,8 @@ _PATTERNS = {".": _pattern(".", ", '"), ",": _pattern(",", ". '")}
 
 def read(cell: str, mark: str) -> float | None:
     """The number in `cell` if `mark` is the decimal mark."""
+    if len(cell) > _LONGEST:
+        return None
     text = cell if cell.isascii() else cell.translate(_PLAIN)
     match = _PATTERNS[mark].fullmatch(text)
     if not match:

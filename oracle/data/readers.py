@@ -1,6 +1,6 @@
 """A file or pasted text in, a table out."""
 
-from oracle.data.limits import LARGEST_FILE
+from oracle.data.limits import LARGEST_FILE, LAST_ROW, MOST_ROWS, too_large
 from oracle.data.table import Table
 from oracle.data.text import from_list, from_text
 from oracle.data.workbook import from_workbook
@@ -42,4 +42,6 @@ def _check_size(size: int) -> None:
 def _checked(text: str) -> str:
     if "\0" in text:
         raise ValueError('This is not UTF-8 text. Save the table as "CSV UTF-8" or as xlsx.')
+    if max(map(text.count, "\r\n")) > LAST_ROW:
+        raise too_large("rows", MOST_ROWS)
     return text

@@ -1,7 +1,7 @@
 """A table of text, and the numbers in its columns."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -50,7 +50,11 @@ class Table:
     @cached_property
     def numeric_columns(self) -> tuple[str, ...]:
         """The columns that are mostly numbers. A stray word in one is reported when it is read."""
-        return tuple(name for name in self.columns if _mostly_numbers(self._sample(name)))
+        # Failing any, columns such as '12 kg' are offered, so that reading one says what is wrong with it.
+        for test in (numerals.is_number, numerals.is_value):
+            if names := tuple(name for name in self.columns if _mostly(test, self._sample(name))):
+                return names
+        return ()
 
     def cells(self, column: str) -> list[str]:
         """One text for each of `rows`."""
@@ -173,9 +177,9 @@ class Table:
         return [f"{finding}. It was read as an observation; delete the row if it is a total."]
 
 
-def _mostly_numbers(cells: list[str]) -> bool:
+def _mostly(test: Callable[[str], bool], cells: list[str]) -> bool:
     present = [cell for cell in cells if not numerals.is_missing(cell)]
-    return bool(present) and 2 * sum(map(numerals.is_number, present)) >= len(present)
+    return bool(present) and 2 * sum(map(test, present)) >= len(present)
 
 
 def _complaint(cell: str) -> str:

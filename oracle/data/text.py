@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from oracle.data.layout import arrange
-from oracle.data.limits import MOST_MARGIN, MOST_ROWS, Row, filled_rows, too_large
+from oracle.data.limits import MOST_CELLS, MOST_MARGIN, MOST_ROWS, Row, filled_rows, too_large
 from oracle.data.numerals import is_number, is_value
 from oracle.data.table import Table
 from oracle.fields import quoted
@@ -23,6 +23,8 @@ def from_text(text: str) -> Table:
         text, separator = text[declared.end() :], declared[1]
     else:
         separator = _separator(text)
+    if separator != " " and text.count(separator) > 2 * MOST_CELLS:
+        raise too_large("cells", MOST_CELLS)
     return arrange(filled_rows(_rows(text, separator)), semicolons=separator == ";")
 
 

@@ -7,12 +7,11 @@ from contextlib import closing
 from typing import Any
 
 from oracle.data.layout import arrange
-from oracle.data.limits import LARGEST_UNPACKED, MOST_CELLS, Row, filled_rows, too_large
+from oracle.data.limits import LARGEST_UNPACKED, LAST_ROW, MOST_CELLS, Row, filled_rows, too_large
 from oracle.data.numerals import is_ambiguous, is_number
 from oracle.data.table import Table
 from oracle.fields import quoted
 
-_LAST_ROW = 2**20  # of a spreadsheet
 _DAMAGED = "This xlsx file is damaged, or is not a workbook. Open it in a spreadsheet and save it again."
 
 
@@ -53,7 +52,7 @@ def _rows(sheet: Any) -> Iterator[Row]:
     try:
         for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
             cells += len(values)
-            if cells > 2 * MOST_CELLS or number > _LAST_ROW:
+            if cells > 2 * MOST_CELLS or number > LAST_ROW:
                 break
             if values:
                 yield number, [_text(value) for value in values]

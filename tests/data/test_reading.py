@@ -61,6 +61,8 @@ def test_every_spelling_gives_the_clean_result(text, rows):
         ("y\n1,234,567\n2,500\n", "y", [1234567, 2500]),
         ("wait in days\n1 500\n20\n2 500\n", "wait in days", [1500, 20, 2500]),
         ("y\n1.234\n2.345\n", "y", [1.234, 2.345]),
+        ("y\n１．５\n２\n", "y", [1.5, 2]),
+        ("```\ny\n1\n2\n```", "y", [1, 2]),
         ("y\nTRUE\nFALSE\n", "y", [1, 0]),
     ],
 )
@@ -81,6 +83,7 @@ def test_one_column(text, name, values):
         ("y\n1\n\n2\nfive\n4\n", r"Row 5.*'five' is not a number"),
         ("y\nNA\n1\n2\n", r"Row 2.*'NA'.*empty the cell"),
         ("y\n<5\n1\n2\n", r"Row 2.*'<5'"),
+        ("y\nabout 5\n1\n2\n", r"Row 2.*'about 5'"),
         ("x,y\nms,g\n1,2\n3,4\n", r"Row 2.*'g'"),
         ("y\n1\ninf\n", r"Row 3.*'inf'"),
         ("y\n1\n1e999\n", r"Row 3.*too large"),
@@ -115,6 +118,11 @@ def test_names_stay_text_and_distinct():
     assert table.columns == ("=a.b[0]", "<b>y</b>", "<b>y</b> (column 3)", "label")
     assert table.numeric_columns == table.columns[:3]
     assert read("label\ncat\nsea lion\n").cells("label") == ["cat", "sea lion"]
+
+
+def test_a_column_with_units_is_offered_so_that_it_can_be_refused():
+    assert read("y\n1 kg\n2 kg\n").numeric_columns == ("y",)
+    assert read("day,y\n2024-01-02,1\n").numeric_columns == ("y",)
 
 
 def test_counts():
