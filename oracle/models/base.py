@@ -1,0 +1,246 @@
+"""What all families share. A family supplies the abstract methods, in one file of this package."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from oracle.fields import Numbers, quoted
+from oracle.models.declaration import COUNT, Family, is_count, numbers
+from oracle.models.distributions import Distribution
+from oracle.models.summary import Summary, summarise, summarise_without_each
+from oracle.numerics.special import Array
+from oracle.results import Split, check_measure
+
+if TYPE_CHECKING:
+    from oracle.symbolic import Derivation, Pair
+
+FAMILIES: dict[str, type["Model"]] = {}
+
+
+class Model(ABC):
+    """A likelihood p(y|θ) and a current distribution p(θ), prior or posterior. Immutable.
+
+    Parameters may be arrays, which broadcast: the object then stands for one model an entry.
+    """
+
+    _family: ClassVar[Family]
+    _shape: tuple[int, ...]
+
+    def __init_subclass__(cls) -> None:
+        if "_family" in vars(cls):
+            FAMILIES[cls._family.name] = cls
+
+    def __post_init__(self) -> None:
+        shapes = {}
+        for parameter in self._family.parameters:
+            field = parameter.field
+            values = parameter.domain.read(field.name, getattr(self, field.name))
+            values.flags.writeable = False
+            stored = values if values.ndim else float(values)
+            if isinstance(field, Numbers):
+                if values.ndim == 0 or values.shape[-1] < field.fewest:
+                    raise ValueError(
+                        f"{field.name} must have {field.fewest} or more entries on its last axis"
+                    )
+            elif field.whole and values.ndim == 0:
+                stored = int(values)
+            shapes[field.name] = values.shape[:-1] if isinstance(field, Numbers) else values.shape
+            object.__setattr__(self, field.name, stored)
+        try:
+            object.__setattr__(self, "_shape", np.broadcast_shapes(*shapes.values()))
+        except ValueError:
+            found = ", ".join(f"{name} has shape {shape}" for name, shape in shapes.items())
+            raise ValueError(f"the arguments must broadcast together, but {found}") from None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def _key(self) -> tuple[Any, ...]:
+        arrays = (np.asarray(value) + 0.0 for value in self._arguments().values())
+        return self._family.name, *((array.shape, array.tobytes()) for array in arrays)
+
+    def _arguments(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in self._family.fields}
+
+    def _with(self: Any, **arguments: Array) -> Any:
+        """A copy with the arguments that an update has changed."""
+        try:
+            return replace(self, **arguments)
+        except ValueError as error:
+            raise ValueError(f"these data take the posterior beyond float64: {error}") from None
+
+    def update(self, values: Any, counts: Any = None) -> Self:
+        """The posterior after observing `values`, each as often as `counts` says (once by default)."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self._after(self._summarise(*self._observations(values, counts)))
+
+    @property
+    @abstractmethod
+    def predictive(self) -> Distribution:
+        """q(y) = E p(y|θ), with SciPy's logpmf or logpdf, cdf and rvs."""
+
+    def decompose(self, measure: str = "entropy") -> Split:
+        """The total and its two parts in float64, in nats (or y's unit squared, for "variance")."""
+        check_measure(measure)
+        if 0 in self._shape:
+            return Split(**{term: np.empty(self._shape) for term in _TERMS}, measure=measure)
+        self._require_trusted()
+        try:
+            with np.errstate(all="ignore"):
+                terms = self._terms(measure)
+            if any(np.isnan(term).any() for term in terms):
+                raise ValueError("an intermediate value is beyond float64")
+        except ValueError as error:
+            raise ValueError(f"{self._family.title} cannot be decomposed accurately here: {error}") from None
+        return Split(
+            **{name: self._shaped(term) for name, term in zip(_TERMS, terms, strict=True)},
+            measure=measure,
+            method="closed form" if measure == "variance" else self._family.method,
+        )
+
+    def exact(self, digits: int = 50, measure: str = "entropy") -> Split:
+        """The same terms as mpmath numbers, right to `digits` digits, evaluated from the derivation."""
+        self._require_single("exact")
+        digits = _whole("digits", digits, 1)
+        from oracle.symbolic import evaluate
+
+        values = {name: np.asarray(value).tolist() for name, value in self._arguments().items()}
+        return evaluate(self.derivation(measure), values, digits)
+
+    def derivation(self, measure: str = "entropy") -> "Derivation":
+        """The same terms as SymPy expressions in symbols named after the arguments, with the steps."""
+        check_measure(measure)
+        from oracle.symbolic import derive_pair
+
+        return derive_pair(self._pair(), measure)
+
+    def sample(self, size: int, seed: Any = None) -> Array:
+        """`size` draws of θ, along the first axis. `seed` is a whole number or a NumPy generator."""
+        try:
+            generator = np.random.default_rng(seed)
+        except (TypeError, ValueError):
+            raise ValueError(f"seed must be a whole number, 0 or more, not {quoted(seed)}") from None
+        with np.errstate(over="ignore", divide="ignore"):
+            return self._draw(generator, (_whole("size", size, 0), *self._shape))
+
+    def _terms(self, measure: str) -> tuple[Array, Array, Array]:
+        if measure == "entropy":
+            return self._entropies()
+        if measure == "variance":
+            within, between = self._variances()
+        else:
+            within, between = self._entropies()[1], self._pairwise()
+        return within + between, within, between
+
+    def _shaped(self, term: Array) -> Array:
+        if not self._shape:
+            return float(term)
+        return term if np.shape(term) == self._shape else np.broadcast_to(term, self._shape).copy()
+
+    def _require_single(self, what: str) -> None:
+        if self._shape:
+            raise ValueError(f"{what} needs a single model, not parameters of shape {self._shape}")
+
+    def _require_trusted(self) -> None:
+        for parameter in self._family.parameters:
+            name, (low, high) = parameter.field.name, parameter.domain.trusted
+            if np.min(getattr(self, name)) < low or np.max(getattr(self, name)) > high:
+                raise ValueError(
+                    f"float64 results can be trusted only for {name} from {low:g} to {high:g}; try exact()"
+                )
+
+    def _observations(self, values: Any, counts: Any) -> tuple[Array, Array]:
+        values = np.atleast_1d(numbers("values", values))
+        if values.ndim > 1:
+            raise ValueError(f"values must be one list of observations, not an array of shape {values.shape}")
+        counts = np.ones(len(values)) if counts is None else np.atleast_1d(COUNT.read("counts", counts))
+        if counts.shape != values.shape:
+            raise ValueError(f"counts must have one entry for each of the {len(values):,} values")
+        if np.any(bad := self._impossible(values) & (counts > 0)):
+            index = np.argmax(bad)
+            raise ValueError(
+                f"values must be {self._outcomes()}, but values[{index}] is {values[index]:.15g}"
+            )
+        return values, counts
+
+    def _outcomes(self) -> str:
+        """The support, in words."""
+        low, high = self._support()
+        kind = "whole numbers" if self._family.discrete else "finite numbers"
+        if np.isfinite(high):
+            return f"{kind} from {low:g} to {high:.15g}"
+        return f"{kind}, {low:g} or more" if np.isfinite(low) else kind
+
+    def _impossible(self, values: Array) -> Array:
+        """Which of `values` no hypothesis can produce."""
+        values = np.asarray(values, dtype=float)
+        low, high = self._support()
+        valid = is_count(values) if self._family.discrete else np.isfinite(values)
+        return ~(valid & (values >= low) & (values <= high))
+
+    def _summarise(self, values: Array, counts: Array) -> Summary:
+        return summarise(values, counts)
+
+    def _leave_one_out(self, values: Any, counts: Any = None) -> Array:
+        """log q(y | all the data but one copy of y), for each y of `values`."""
+        self._require_single("leave-one-out")
+        values, counts = self._observations(values, counts)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self._held_out(values, counts)
+
+    def _held_out(self, values: Array, counts: Array) -> Array:
+        return self._after(summarise_without_each(values, counts)).predictive._log(values)
+
+    def _support(self) -> tuple[float, float]:
+        """The least and the greatest value of y."""
+        return 0, np.inf
+
+    @classmethod
+    @abstractmethod
+    def _pair(cls) -> "Pair":
+        """The two densities and their supports: all that the symbolic engine is told."""
+
+    @abstractmethod
+    def _after(self, summary: Summary) -> Self:
+        """The posterior. Arrays in `summary` broadcast against the parameters."""
+
+    @abstractmethod
+    def _entropies(self) -> tuple[Array, Array, Array]:
+        """Total, expected entropy and mutual information."""
+
+    @abstractmethod
+    def _variances(self) -> tuple[Array, Array]:
+        """E Var(y|θ) and Var E(y|θ)."""
+
+    @abstractmethod
+    def _pairwise(self) -> Array:
+        """The expected KL between two independent hypotheses."""
+
+    @abstractmethod
+    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        """Draws of θ. A θ of several numbers has them on an extra last axis."""
+
+    @abstractmethod
+    def _hypothesis(self, theta: Array) -> Distribution:
+        """p(·|θ)."""
+
+    def _hypothesis_entropy(self, theta: Array) -> Array:
+        return self._hypothesis(theta)._entropy()
+
+    @abstractmethod
+    def _nearest(self, mean: float, variance: float) -> Array | None:
+        """The θ nearest in KL to a truth with these moments, among those that data can lead to."""
+
+
+_TERMS = ("total", "within", "between")
+
+
+def _whole(name: str, given: Any, least: int) -> int:
+    if isinstance(given, bool) or not isinstance(given, int | np.integer) or given < least:
+        raise ValueError(f"{name} must be a whole number, {least} or more, not {quoted(given)}")
+    return int(given)

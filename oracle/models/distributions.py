@@ -1,0 +1,169 @@
+"""Distributions of y, called as SciPy's frozen ones are, but quick to import and right at any parameters.
+
+Those that one family alone uses are in its file.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from oracle.models.declaration import is_count
+from oracle.numerics.conjugate import others
+from oracle.numerics.special import LOG_2PI, Array
+
+
+class Distribution(ABC):
+    """Parameters may be arrays, and broadcast against y."""
+
+    def cdf(self, y: Any) -> Array:
+        """P(Y ≤ y)."""
+        with np.errstate(all="ignore"):
+            return np.asarray(self._cdf(np.asarray(y, dtype=float)))[()]
+
+    def rvs(self, size: Any = None, random_state: Any = None) -> Array:
+        """Draws of y: one for each entry of the parameters, or an array of shape `size`."""
+        shape = self._shape() if size is None else tuple(np.atleast_1d(size))
+        with np.errstate(over="ignore", divide="ignore"):
+            return np.asarray(self._draw(np.random.default_rng(random_state), shape))[()]
+
+    def _shape(self) -> tuple[int, ...]:
+        return np.broadcast_shapes(*map(np.shape, vars(self).values()))
+
+    def _log(self, y: Any) -> Array:
+        """The log probability or log density, whichever applies."""
+        y = np.asarray(y, dtype=float)
+        with np.errstate(all="ignore"):
+            possible = self._possible(y)
+            inside = self._log_inside(np.where(possible, y, 0.0))
+        return np.where(possible, inside, np.where(np.isnan(y), np.nan, -np.inf))[()]
+
+    def _entropy(self) -> Array:
+        """Needed of hypotheses only: a predictive's entropy comes from `decompose`."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def _possible(self, y: Array) -> Array: ...
+
+    @abstractmethod
+    def _log_inside(self, y: Array) -> Array:
+        """`_log` on the support. For counts it is smooth between them."""
+
+    @abstractmethod
+    def _cdf(self, y: Array) -> Array: ...
+
+    @abstractmethod
+    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array: ...
+
+
+class Counts(Distribution):
+    def logpmf(self, y: Any) -> Array:
+        return self._log(y)
+
+    def pmf(self, y: Any) -> Array:
+        return np.exp(self._log(y))
+
+    def _last(self) -> Array:
+        return np.inf
+
+    def _possible(self, y: Array) -> Array:
+        return is_count(y) & (y <= self._last())
+
+    def _cdf(self, y: Array) -> Array:
+        inside = (y >= 0) & (y < self._last())
+        below = np.clip(self._up_to(np.where(inside, np.floor(y), 0.0)), 0, 1)
+        return np.where(inside, below, np.heaviside(y, 1))
+
+    @abstractmethod
+    def _up_to(self, y: Array) -> Array:
+        """P(Y ≤ y) at counts before the last."""
+
+
+class Density(Distribution):
+    def logpdf(self, y: Any) -> Array:
+        return self._log(y)
+
+    def pdf(self, y: Any) -> Array:
+        return np.exp(self._log(y))
+
+    def ppf(self, probability: Any) -> Array:
+        """The inverse of `cdf`."""
+        probability = np.asarray(probability, dtype=float)
+        with np.errstate(all="ignore"):
+            quantile = self._quantile(probability)
+        return np.where((probability >= 0) & (probability <= 1), quantile, np.nan)[()]
+
+    def _possible(self, y: Array) -> Array:
+        return np.isfinite(y)
+
+    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return self._quantile(generator.random(shape))
+
+    @abstractmethod
+    def _quantile(self, probability: Array) -> Array: ...
+
+
+def pick(table: Array, index: Array) -> Array:
+    """table[..., index], with `index` broadcast against the other axes."""
+    shape = np.broadcast_shapes(table.shape[:-1], np.shape(index))
+    index = np.broadcast_to(index, shape).astype(int)[..., None]
+    return np.take_along_axis(np.broadcast_to(table, (*shape, table.shape[-1])), index, -1)[..., 0]
+
+
+def as_counts(draws: Array) -> Array:
+    """Integers, unless a heavy tail has gone past what they can hold."""
+    return draws.astype(np.int64) if np.all(draws < 2**63) else draws
+
+
+@dataclass(frozen=True, eq=False)
+class Categorical(Counts):
+    weights: Array
+    """Proportional to the probabilities of the classes, on the last axis."""
+
+    def _shape(self) -> tuple[int, ...]:
+        return self.weights.shape[:-1]
+
+    def _last(self) -> int:
+        return self.weights.shape[-1] - 1
+
+    def _log_probabilities(self) -> Array:
+        weights = np.moveaxis(self.weights, -1, 0)
+        with np.errstate(divide="ignore", over="ignore"):
+            return np.moveaxis(-np.log1p(others(weights) / weights), 0, -1)
+
+    def _log_inside(self, y: Array) -> Array:
+        return pick(self._log_probabilities(), y)
+
+    def _cumulative(self) -> Array:
+        cumulative = np.cumsum(self.weights, axis=-1)
+        return cumulative / cumulative[..., -1:]
+
+    def _up_to(self, y: Array) -> Array:
+        return pick(self._cumulative(), y)
+
+    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return (generator.random((*shape, 1)) >= self._cumulative()).sum(axis=-1)
+
+    def _entropy(self) -> Array:
+        log_p = self._log_probabilities()
+        return 0.0 - (np.exp(log_p) * np.where(np.isinf(log_p), 0, log_p)).sum(axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Normal(Density):
+    location: Array
+    scale: Array
+
+    def _log_inside(self, y: Array) -> Array:
+        return -(((y - self.location) / self.scale) ** 2 + LOG_2PI) / 2 - np.log(self.scale)
+
+    def _cdf(self, y: Array) -> Array:
+        return special.ndtr((y - self.location) / self.scale)
+
+    def _quantile(self, probability: Array) -> Array:
+        return self.location + self.scale * special.ndtri(probability)
+
+    def _entropy(self) -> Array:
+        return (1 + LOG_2PI) / 2 + np.log(self.scale)

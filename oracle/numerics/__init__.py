@@ -1,0 +1,1 @@
+"""Special functions, series and quadrature that keep their relative accuracy in float64."""
