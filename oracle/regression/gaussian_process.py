@@ -7,7 +7,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import LinAlgError, cholesky, solve_triangular
+from scipy.linalg.blas import dtrsm
+from scipy.linalg.lapack import dpotrf
 
 from oracle.fields import quoted
 from oracle.models import NormalNormal
@@ -19,7 +20,7 @@ MOST_ROWS = 5000
 _ROUNDING = 1e-8  # how far below 0 an eigenvalue of the kernel's correlation matrix is put down to rounding
 _LEAST_NOISE = 1e-12  # as a share of the kernel's variance; the posterior variance errs by 1e-16 of that
 _BATCH = 2048
-_DIAGONAL_BATCH = 64
+_STRIP = 128
 _INDEFINITE = "kernel is not positive semi-definite at these inputs, so it is not a covariance"
 
 
@@ -35,20 +36,27 @@ class _Data(NamedTuple):
 
 
 def _forward(root: Array, right: Array) -> Array:
-    return solve_triangular(root, right, lower=True, check_finite=False)
+    return dtrsm(1.0, root, right, lower=True) if right.size else right
+
+
+def _root(upper: Array, diagonal: Array | float) -> Array:
+    """The Cholesky factor of a symmetric matrix, given by its upper triangle, plus a diagonal."""
+    matrix = upper.copy()
+    matrix.flat[:: len(matrix) + 1] += diagonal
+    # The transpose is in LAPACK's order, which saves a copy.
+    root, failed = dpotrf(matrix.T, lower=True, overwrite_a=True)
+    if failed:
+        raise ValueError(_INDEFINITE)
+    return root
 
 
 def _extended(root: Array, cross: Array, corner: Array, diagonal: Array | float) -> Array:
     """The Cholesky factor of [[root rootᵀ, cross], [crossᵀ, corner + diagonal]]."""
-    old, below = len(root), _forward(root, cross).T
-    rest = corner - below @ below.T if old else corner.copy()
-    rest[np.diag_indices_from(rest)] += diagonal
-    try:
-        # The transpose is the same matrix in LAPACK's order, which saves a copy.
-        rest = cholesky(rest.T, lower=True, overwrite_a=True, check_finite=False)
-    except LinAlgError:
-        raise ValueError(_INDEFINITE) from None
-    return np.block([[root, np.zeros(cross.shape)], [below, rest]]) if old else rest
+    if not len(root):
+        return _root(corner, diagonal)
+    above = _forward(root, cross)
+    rest = _root(corner - above.T @ above, diagonal)
+    return np.block([[root.T, above], [np.zeros(above.T.shape), rest.T]]).T
 
 
 def _slack(variances: Array) -> Array:
@@ -56,10 +64,8 @@ def _slack(variances: Array) -> Array:
 
 
 def _require_symmetry(block: Array, mirrored: Array, variances: Array) -> None:
-    allowed = _slack(variances).max()
-    for rows in arguments.batches(len(block), _DIAGONAL_BATCH):
-        if np.abs(block[rows] - mirrored[:, rows].T).max() > allowed:
-            raise ValueError("kernel is not symmetric, so it is not a positive semi-definite covariance")
+    if np.abs(block - mirrored.T).max(initial=0) > _slack(variances).max():
+        raise ValueError("kernel is not symmetric, so it is not a positive semi-definite covariance")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -91,14 +97,14 @@ class GaussianProcess:
                 f"a GaussianProcess takes at most {MOST_ROWS:,} observations in all, not {rows:,}; "
                 "LinearRegression takes millions"
             )
-        cross, corner = self._kernel(old.x, x), self._square(x)
+        cross, corner = self._kernel(old.x, x), self._upper(x)
         variances = corner.diagonal()
-        _require_symmetry(cross, self._kernel(x, old.x), variances)
+        _require_symmetry(cross[:_STRIP], self._kernel(x, old.x[:_STRIP]), variances)
         witness = _extended(old.witness, cross, corner, _slack(variances))
         self._require_resolution(variances)
         root = _extended(old.root, cross, corner, self.noise_variance)
         new = slice(len(old.x), None)
-        whitened = _forward(root[new, new], y - root[new, : len(old.x)] @ old.whitened)
+        whitened = _forward(root[new, new], (y - root[new, : len(old.x)] @ old.whitened)[:, None])
         after = copy.copy(self)
         vars(after)["_data"] = _Data(np.vstack([old.x, x]), root, np.append(old.whitened, whitened), witness)
         return after
@@ -170,13 +176,30 @@ class GaussianProcess:
             raise ValueError(f"kernel must return shape {shape} for these inputs, not {matrix.shape}")
         return matrix
 
-    def _square(self, x: Array) -> Array:
-        matrix = self._kernel(x, x)
-        _require_symmetry(matrix, matrix, matrix.diagonal())
+    def _upper(self, x: Array) -> Array:
+        """The upper triangle of k(x, x), which is all that a factorisation reads."""
+        matrix = np.zeros((len(x), len(x)))
+        for rows in arguments.batches(len(x), _STRIP):
+            matrix[rows, rows.start :] = self._kernel(x[rows], x[rows.start :])
+            _require_symmetry(matrix[rows, rows], matrix[rows, rows], matrix[rows, rows].diagonal())
         # scikit-learn's WhiteKernel is 0 when given two arrays, and would be dropped without a word.
-        if hasattr(self.kernel, "diag") and not np.allclose(self.kernel.diag(x), matrix.diagonal(), atol=0):
-            raise ValueError("kernel holds a white-noise term: leave it out, and add it to noise_variance")
+        if hasattr(self.kernel, "diag"):
+            excess = self.kernel.diag(x) - matrix.diagonal()
+            if (excess > 1e-13 * np.abs(matrix.diagonal())).any():
+                raise ValueError(
+                    "kernel holds a white-noise term: leave it out, and add it to noise_variance"
+                )
         return matrix
+
+    def _prior_variance(self, x: Array) -> Array:
+        if self._data and hasattr(self.kernel, "diag"):  # a short cut, once `update` has vetted the kernel
+            return self.kernel.diag(x)
+        variances = np.empty(len(x))
+        for rows in arguments.batches(len(x), _STRIP):
+            block = self._upper(x[rows])
+            variances[rows] = block.diagonal()
+            _root(block, _slack(variances[rows]))
+        return variances
 
     def _explained(self, x: Array) -> Array:
         """L⁻¹ k(data, x). Products of its columns are what the data take off the prior covariance."""
@@ -188,11 +211,7 @@ class GaussianProcess:
         return self._data.whitened @ explained if self._data else np.zeros(explained.shape[1])
 
     def _variance(self, x: Array, explained: Array) -> Array:
-        prior = np.empty(len(x))
-        for batch in arguments.batches(len(x), _DIAGONAL_BATCH):
-            block = self._square(x[batch])
-            prior[batch] = block.diagonal()
-            _extended(block[:0, :0], block[:0], block, _slack(prior[batch]))
+        prior = self._prior_variance(x)
         variance = prior - np.einsum("ij,ij->j", explained, explained)
         if (variance < -_slack(prior)).any():
             raise ValueError(_INDEFINITE)

@@ -18,6 +18,26 @@ from oracle.regression.information import shared_information
 _BATCH = 4096  # rows at a time, so that memory does not grow with the data
 
 
+class _Data(NamedTuple):
+    """All that the rows [basis(x), y] say: R of the QR factorisation of [1, rows − origin].
+
+    Raw inputs such as years make the rows nearly equal. Their differences from a typical row are exact, and
+    factorising those keeps rounding from piling up over many updates.
+    """
+
+    size: int
+    origin: Array
+    root: Array
+
+    def extended(self, rows: Array) -> "_Data":
+        shifted = np.column_stack([np.ones(len(rows)), rows - self.origin])
+        return _Data(self.size + len(rows), self.origin, np.linalg.qr(np.vstack([self.root, shifted]), "r"))
+
+    def rows(self) -> Array:
+        """A few rows with the same inner products between columns as all of them."""
+        return self.root[:, 1:] + self.root[:, :1] * self.origin
+
+
 class _Posterior(NamedTuple):
     """The distribution of u, the weights in units of their prior standard deviation, taken in `order`.
 
@@ -45,9 +65,7 @@ class LinearRegression:
     prior_variance: Any
     noise_variance: float | None = None
     noise_prior: tuple[float, float] | None = None
-    _rows: int = field(default=0, init=False, repr=False)
-    _data: Array | None = field(default=None, init=False, repr=False)
-    """R of the QR factorisation of [basis(x), y]: all that the data say."""
+    _data: _Data | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if not callable(self.basis):
@@ -73,9 +91,8 @@ class LinearRegression:
         after = copy.copy(self)
         for batch in arguments.batches(len(x), _BATCH):
             rows = np.column_stack([after._features(x[batch]), y[batch]])
-            rows = rows if after._data is None else np.vstack([after._data, rows])
-            vars(after)["_data"] = np.linalg.qr(rows, mode="r")
-        vars(after)["_rows"] = self._rows + len(x)
+            data = after._data or _Data(0, np.median(rows, axis=0), np.empty((0, rows.shape[1] + 1)))
+            vars(after)["_data"] = data.extended(rows)
         return after
 
     def at(self, x: ArrayLike) -> NormalNormal | NormalInverseGamma:
@@ -131,16 +148,17 @@ class LinearRegression:
 
     def _noise_posterior(self, squares: float) -> tuple[float, float]:
         assert self.noise_prior is not None
-        return self.noise_prior[0] + self._rows / 2, self.noise_prior[1] + squares / 2
+        count = self._data.size if self._data else 0
+        return self.noise_prior[0] + count / 2, self.noise_prior[1] + squares / 2
 
     def _features(self, x: Array) -> Array:
         features = arguments.finite("basis(x)", self.basis(x))
         if features.ndim != 2 or len(features) != len(x) or not features.shape[1]:
             raise ValueError(f"basis must return shape ({len(x)}, p) for these inputs, not {features.shape}")
         width = features.shape[1]
-        if self._data is not None and self._data.shape[1] != width + 1:
+        if self._data is not None and len(self._data.origin) != width + 1:
             raise ValueError(
-                f"basis returned {width} columns, and {self._data.shape[1] - 1} for earlier inputs"
+                f"basis returned {width} columns, and {len(self._data.origin) - 1} for earlier inputs"
             )
         if np.shape(self.prior_variance) not in ((), (width,)):
             raise ValueError(
@@ -158,7 +176,7 @@ class LinearRegression:
         rows = np.eye(width, width + 1)
         if self._data is not None:
             scales = np.append(np.broadcast_to(np.sqrt(self.prior_variance), width), 1)
-            rows = np.vstack([self._data * scales / np.sqrt(self.noise_variance or 1), rows])
+            rows = np.vstack([self._data.rows() * scales / np.sqrt(self.noise_variance or 1), rows])
         # Sorted rows and pivoted columns keep the prior's rows from drowning in far larger ones
         # (the row-wise stable form of Householder QR).
         rows = rows[np.argsort(-np.abs(rows[:, :width]).max(axis=1), kind="stable")]
