@@ -1,0 +1,63 @@
+"""The truths that SciPy cannot freeze."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from oracle.fields import quoted
+
+
+@dataclass(frozen=True)
+class PointMass:
+    """A process with no noise at all: every outcome is `value`."""
+
+    value: float
+
+    def __post_init__(self) -> None:
+        try:
+            value = float(self.value)
+        except (TypeError, ValueError, OverflowError):
+            value = math.nan
+        if not math.isfinite(value):
+            raise ValueError(f"value must be one finite number, not {quoted(self.value)}")
+        object.__setattr__(self, "value", value)
+
+
+@dataclass(frozen=True, init=False)
+class Mixture:
+    """Each outcome comes from one of `components`, picked with probabilities `weights` (equal if left out).
+
+    A component is a frozen scipy.stats distribution, a `PointMass` or another `Mixture`.
+    """
+
+    components: tuple[Any, ...]
+    weights: tuple[float, ...]
+
+    def __init__(self, components: Sequence[Any], weights: Sequence[float] | None = None) -> None:
+        if not isinstance(components, Sequence | np.ndarray) or not (count := len(components)):
+            raise ValueError(f"components must be a list of one or more truths, not {quoted(components)}")
+        try:
+            shares = np.full(count, 1 / count) if weights is None else np.asarray(weights, dtype=float)
+        except (TypeError, ValueError):
+            shares = np.empty(0)
+        if shares.shape != (count,):
+            raise ValueError(f"weights must be {count} numbers, one a component, not {quoted(weights)}")
+        if not ((shares >= 0).all() and abs(shares.sum() - 1) <= 1e-9):
+            raise ValueError(f"weights must be at least 0 and add up to 1, not {quoted(shares.tolist())}")
+        object.__setattr__(self, "components", tuple(components))
+        object.__setattr__(self, "weights", tuple((shares / shares.sum()).tolist()))
+
+
+@dataclass(frozen=True, init=False)
+class Named:
+    """A scipy.stats distribution by name. Unlike a frozen one it is hashable, and needs no slow import."""
+
+    name: str
+    arguments: tuple[tuple[str, float], ...]
+
+    def __init__(self, name: str, /, **arguments: float) -> None:
+        object.__setattr__(self, "name", name)
+        object.__setattr__(self, "arguments", tuple(arguments.items()))
