@@ -1,0 +1,83 @@
+"""Active learning with exact posteriors: four rules for buying labels, scored by the real error."""
+
+import numpy as np
+import pandas as pd
+
+from oracle.experiments.active_learning import findings
+from oracle.experiments.active_learning.learners import RULES
+from oracle.experiments.active_learning.simulation import BUDGET, simulate
+from oracle.experiments.active_learning.tasks import REACH, TASK
+from oracle.experiments.bands import band, seeds_field
+from oracle.experiments.base import Experiment, Preset, Report
+from oracle.fields import SEED, Choice, Number, options
+from oracle.scenario import Scenario
+from oracle.units import UNIT
+
+FIELDS = (
+    Number("picks", "Labels bought so far", 30, 1, BUDGET, whole=True),
+    Choice("shown", "Show the picks of", "bald", options(RULES)),
+    TASK,
+    Number("candidates", "Candidates", 500, BUDGET, 2000, log=True, whole=True),
+    Number("targets", "Target inputs", 50, 5, 200, log=True, whole=True, help="Where the error is measured."),
+    Number(
+        "outliers", "Share of outliers", 0, 0, 0.9, help="Candidates beyond [−1, 1], where no target lies."
+    ),
+    Number("reach", "Outliers reach to |x| =", 6, 1.5, REACH),
+    seeds_field(20, 20, 100),
+    SEED,
+    UNIT,
+)
+
+PRESETS = (
+    Preset(
+        "The usual story holds: BALD wins",
+        "The model suits the truth and the pool looks like the targets. Labelling where mutual information "
+        "is largest leaves no gaps, and beats random choice.",
+        {},
+    ),
+    Preset(
+        "A wrong model: BALD loses to random",
+        "A straight line is least sure at the two ends, so BALD labels only there. The truth is a parabola, "
+        "and the line through its ends misses the middle. EPIG trusts the same model, and fails with it.",
+        {"task.truth": "parabola", "task.model": "polynomial"},
+    ),
+    Preset(
+        "Outliers: BALD wastes labels, EPIG does not",
+        "Mutual information is largest far from all data, whether or not anyone will ask about it. EPIG "
+        "counts only what a label says about the targets.",
+        {"outliers": 0.2},
+    ),
+    Preset(
+        "A classifier, where the rules differ",
+        "Half of the inputs have coin flips for labels. Total entropy stays high there however many are "
+        "bought, so that rule keeps buying them; mutual information moves on.",
+        {"task": "cells", "picks": 100},
+    ),
+)
+
+
+def run(scenario: Scenario) -> Report:
+    picks, shown, unit = scenario["picks"], scenario["shown"], scenario.unit
+    # Settings that only choose what is read out are left out, so that changing them simulates nothing.
+    simulated = {key: value for key, value in scenario.items() if key not in ("picks", "shown", "unit")}
+    simulation = simulate(Scenario(scenario.experiment, simulated))
+    labels = np.arange(BUDGET + 1)
+    curves = (
+        pd.DataFrame({"rule": rule, "labels": labels} | band(unit.convert(simulation.errors[rule])))
+        for rule in RULES
+    )
+    answers = [findings.answer(simulation, count, unit) for count in range(1, BUDGET + 1)]
+    relabelled = {"x": simulation.inputs["bald"][0], "x_with_nonsense": simulation.blind_inputs[0]}
+    tables = {
+        "errors": pd.concat(curves, ignore_index=True),
+        "fit": simulation.fits[shown],
+        "bought": simulation.bought[shown],
+        "truth": simulation.truth,
+        "relabelled": pd.DataFrame({"pick": labels[1:]} | relabelled),
+        "answers": pd.DataFrame({"labels": labels[1:], "answer": answers}),
+    }
+    quantities = findings.quantities(simulation, picks, unit)
+    return Report(quantities, findings.findings(simulation, scenario, quantities), tables)
+
+
+EXPERIMENT = Experiment("active-learning", FIELDS, PRESETS, run, heavy=True)

@@ -1,0 +1,84 @@
+"""Which rule is ahead after so many labels, in numbers and in sentences."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import bdtr
+
+from oracle.experiments.active_learning.learners import RULES
+from oracle.experiments.active_learning.simulation import Simulation
+from oracle.regression.arguments import Array
+from oracle.scenario import Scenario
+from oracle.units import Unit
+
+
+def versus(errors: Array, others: Array) -> tuple[str, int]:
+    """A verdict on two rules' errors on the same seeds, and how many seeds the first won.
+
+    A verdict needs both a two-sided sign test at 5% and a mean that points the same way.
+    """
+    # The same labels bought in another order give the same posterior, up to rounding.
+    gaps = np.where(np.abs(errors - others) <= 1e-6 * others, 0, errors - others)
+    wins, losses = int(np.sum(gaps < 0)), int(np.sum(gaps > 0))
+    if bdtr(min(wins, losses), wins + losses, 0.5) < 0.025 and (wins > losses) == (gaps.mean() < 0):
+        return ("beats" if wins > losses else "loses to"), wins
+    return "is not clearly better or worse than", wins
+
+
+def answer(simulation: Simulation, picks: int, unit: Unit) -> str:
+    bald, random, epig = (simulation.errors[rule][:, picks] for rule in ("bald", "random", "epig"))
+    verdict, wins = versus(bald, random)
+    return (
+        f"After {picks} label{'s' * (picks > 1)}, BALD {verdict} random choice: its real error is "
+        f"{unit.show(bald.mean())} against {unit.show(random.mean())}, and is the lower in {wins} of "
+        f"{len(bald)} seeds. EPIG, with {unit.show(epig.mean())}, {versus(epig, bald)[0]} BALD."
+    )
+
+
+def quantities(simulation: Simulation, picks: int, unit: Unit) -> dict[str, Any]:
+    unmoved = (simulation.blind_inputs == simulation.inputs["bald"])[:, :picks].all(axis=1)
+    return (
+        {
+            f"{rule}_divergence": float(unit.convert(simulation.errors[rule][:, picks].mean()))
+            for rule in RULES
+        }
+        | {
+            f"{rule}_outlier_share": float(np.mean(abs(simulation.inputs[rule][:, :picks]) > 1))
+            for rule in RULES
+        }
+        | {"seeds_with_same_picks": int(unmoved.sum())}
+    )
+
+
+def findings(simulation: Simulation, scenario: Scenario, values: dict[str, Any]) -> dict[str, str]:
+    picks, unit = scenario["picks"], scenario.unit
+    found = {"answer": answer(simulation, picks, unit)}
+    same = (
+        f"BALD's picks up to number {picks} are the same, and in the same order, in "
+        f"{values['seeds_with_same_picks']} of {scenario['seeds']} seeds."
+    )
+    if scenario["task"] == "regression":
+        found["total"] = (
+            "With constant Gaussian noise, total entropy is mutual information plus a constant, so the "
+            "largest total picks just what BALD picks."
+        )
+        found["labels"] = (
+            f"With every label replaced by noise of standard deviation 100, {same} With known Gaussian "
+            "noise, mutual information depends on where the labels were taken, never on what they said."
+        )
+    else:
+        total, bald = (simulation.errors[rule][:, picks] for rule in ("total", "bald"))
+        found["total"] = (
+            f"The largest total entropy, with {unit.show(total.mean())}, {versus(total, bald)[0]} BALD."
+        )
+        found["labels"] = (
+            f"With every label replaced by a coin flip, {same} A classifier's mutual information can depend "
+            "on what the labels said."
+        )
+    if scenario["outliers"]:
+        bald, epig, random = (values[f"{rule}_outlier_share"] for rule in ("bald", "epig", "random"))
+        found["outliers"] = (
+            f"BALD spends {bald:.0%} of its labels on outliers, EPIG {epig:.0%} and random choice "
+            f"{random:.0%}."
+        )
+    return found

@@ -1,0 +1,87 @@
+"""Every rule on every seed, for the whole budget of labels."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from oracle import progress
+from oracle.experiments.active_learning.learners import RULES, acquire
+from oracle.experiments.active_learning.tasks import Classification, Regression, draw_inputs
+from oracle.regression.arguments import Array
+from oracle.scenario import Scenario
+
+BUDGET = 100
+MOST_PAIRS = 4_000_000
+"""Repeats × candidates × targets: the pairs that EPIG scores for each label."""
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """Arrays are by seed and by number of labels. The tables are of the first seed; dicts go by rule."""
+
+    errors: dict[str, Array]
+    """The real error in nats, averaged over the targets, from 0 labels on."""
+    inputs: dict[str, Array]
+    blind_inputs: Array
+    """What BALD buys when the labels are nonsense."""
+    fits: dict[str, pd.DataFrame]
+    bought: dict[str, pd.DataFrame]
+    truth: pd.DataFrame
+
+
+def _fit(x: Array, means: Array, variances: Array, bounded: bool) -> pd.DataFrame:
+    """The posterior of the function after each label: its mean, ± 2 standard deviations."""
+    spread = 2 * np.sqrt(variances)
+    low, high = np.clip([means - spread, means + spread], *((0, 1) if bounded else (-np.inf, np.inf)))
+    columns = {"labels": np.arange(1, BUDGET + 1)[:, None], "x": x, "mean": means, "low": low, "high": high}
+    return pd.DataFrame(
+        {name: np.broadcast_to(values, means.shape).ravel() for name, values in columns.items()}
+    )
+
+
+def _bought(x: Array, y: Array) -> pd.DataFrame:
+    """For each number of labels, all that were bought by then."""
+    last, pick = np.tril_indices(BUDGET)
+    return pd.DataFrame(
+        {"labels": last + 1, "pick": pick + 1, "x": x[pick], "y": y[pick], "latest": pick == last}
+    )
+
+
+@lru_cache(maxsize=8)  # under 4 MB each
+def simulate(scenario: Scenario) -> Simulation:
+    seeds, count = scenario["seeds"], scenario["targets"]
+    if (pairs := seeds * scenario["candidates"] * count) > MOST_PAIRS:
+        raise ValueError(
+            f"Repeats × candidates × target inputs may be at most {MOST_PAIRS:,}, and here it is {pairs:,}."
+        )
+    classify = scenario["task"] == "cells"
+    task = (Classification if classify else Regression)(scenario.under("task"))
+    edge, points = (scenario["reach"], 100) if scenario["outliers"] else (1, 64)
+    grid = np.linspace(-edge, edge, points)
+
+    errors = {rule: np.empty((seeds, BUDGET + 1)) for rule in RULES}
+    inputs = {rule: np.empty((seeds, BUDGET)) for rule in RULES}
+    blind_inputs = np.empty((seeds, BUDGET))
+    fits, bought = {}, {}
+    for repeat in range(seeds):
+        progress.report(repeat / seeds, f"Seed {repeat + 1} of {seeds}")
+        random = np.random.default_rng([scenario["seed"], repeat])
+        pool, targets = draw_inputs(scenario, random)
+        labels, nonsense = task.labels(pool, random), task.nonsense(pool, random)
+        setting = pool, targets, grid[:0] if repeat else grid, BUDGET
+        for rule in RULES:
+            chosen, means, variances = acquire(task.learner(*setting), rule, labels, BUDGET)
+            errors[rule][repeat] = task.divergence(targets, means[:, :count], variances[:, :count]).mean(
+                axis=1
+            )
+            inputs[rule][repeat] = pool[chosen]
+            if not repeat:
+                fits[rule] = _fit(grid, means[1:, count:], variances[1:, count:], classify)
+                bought[rule] = _bought(pool[chosen], labels[chosen])
+        blind_inputs[repeat] = pool[acquire(task.learner(*setting), "bald", nonsense, BUDGET)[0]]
+    fine = np.linspace(-edge, edge, 3 * points)
+    return Simulation(
+        errors, inputs, blind_inputs, fits, bought, pd.DataFrame({"x": fine, "truth": task.truth(fine)})
+    )

@@ -1,0 +1,144 @@
+"""Training inputs on [−1, 1], and outsiders on both sides: three regressions, or the per-cell classifier."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from oracle.experiments.detection.ranking import beta_ranks
+from oracle.experiments.detection.trial import TESTS, Scores, Trial, gaussian_scores, streams
+from oracle.fields import Number
+from oracle.models import BetaBernoulli
+from oracle.regression import LinearRegression, bases
+from oracle.regression.arguments import Array
+from oracle.regression.cells import CellClassifier
+from oracle.scenario import Scenario
+from oracle.units import Unit
+
+REACH = 12
+_OUTSIDERS = (
+    Number("near", "Outsiders start at |x| =", 3, 1, 8),
+    Number("depth", "Outsiders go on for", 2, 0.1, 4),
+)
+REGRESSION_FIELDS = (*_OUTSIDERS, Number("noise", "Noise, σ", 0.1, 0.01, 1, log=True))
+CLASSIFIER_FIELDS = (
+    *_OUTSIDERS,
+    Number(
+        "signal",
+        "Signal",
+        1,
+        0,
+        10,
+        help="The true log odds are signal × sin 2x. At 0 labels are coin flips.",
+    ),
+    Number("cells", "Cells in the training range", 8, 1, 40, whole=True),
+    Number("prior", "Prior count of each class", 1, 0.1, 10, log=True),
+)
+BASES = {
+    "Quintic": bases.polynomial(5),
+    "Bumps": bases.bumps(np.linspace(-1, 1, 9), 0.25),
+    "Fourier": bases.fourier(4, period=4),
+}
+CLASSIFIER = "Cells"
+
+
+def _test_inputs(settings: Mapping[str, Any], random: np.random.Generator) -> Array:
+    insiders = random.uniform(-1, 1, TESTS)
+    outsiders = settings["near"] + settings["depth"] * random.random(TESTS)
+    return np.append(insiders, outsiders * random.choice([-1, 1], TESTS))
+
+
+def _grid(settings: Mapping[str, Any]) -> Array:
+    return np.linspace(-1, 1, 301) * (settings["near"] + settings["depth"])
+
+
+def regression_trial(settings: Mapping[str, Any], n: int, seed: tuple[int, int]) -> Trial:
+    inputs, labels, testing = streams(seed)
+    x, tests = inputs.uniform(-1, 1, n), _test_inputs(settings, testing)
+    y = np.sin(2 * x) + settings["noise"] * labels.standard_normal(n)
+    posteriors = {
+        name: LinearRegression(basis=basis, prior_variance=1, noise_variance=settings["noise"] ** 2).update(
+            x, y
+        )
+        for name, basis in BASES.items()
+    }
+    # Far from the bumps the variance underflows to 0. That ties outsiders only with one another, which
+    # AUROC never compares: every insider lies under a bump.
+    signal = np.sin(2 * tests[:TESTS])
+    models: dict[str, Any] = {name: posterior.at(tests) for name, posterior in posteriors.items()}
+    return Trial(x, y, tests, posteriors, {name: gaussian_scores(m, signal) for name, m in models.items()})
+
+
+def regression_picture(settings: Mapping[str, Any], trial: Trial, unit: Unit) -> pd.DataFrame:
+    x = _grid(settings)
+    models = {name: posterior.at(x) for name, posterior in trial.posteriors.items()}
+    return pd.concat(
+        (
+            pd.DataFrame({"model": name, "x": x, "truth": np.sin(2 * x), "prediction": model.mean}).assign(
+                mutual_information=unit.convert(model.decompose().mutual_information)
+            )
+            for name, model in models.items()
+        ),
+        ignore_index=True,
+    )
+
+
+def regression_snippet(scenario: Scenario) -> str:
+    settings = scenario.under("view")
+    return f"""\
+import numpy as np
+import oracle
+from sklearn.metrics import roc_auc_score
+
+bases = {{
+    "quintic": lambda x: x[:, None] ** np.arange(6),
+    "bumps": lambda x: np.exp(-8 * (x[:, None] - np.linspace(-1, 1, 9)) ** 2),
+    "fourier": lambda x: np.column_stack(
+        [x**0] + [wave(k * np.pi / 2 * x) for wave in (np.cos, np.sin) for k in range(1, 5)]
+    ),
+}}
+n, noise = {scenario["n"]}, {settings["noise"]}
+for name, basis in bases.items():
+    areas = []
+    for repeat in range({scenario["seeds"]}):
+        inputs, labels, tests = np.random.default_rng([{scenario["seed"]}, repeat]).spawn(3)
+        x = inputs.uniform(-1, 1, n)
+        y = np.sin(2 * x) + noise * labels.standard_normal(n)
+        inside = tests.uniform(-1, 1, {TESTS})
+        outside = {settings["near"]} + {settings["depth"]} * tests.random({TESTS})
+        outside *= tests.choice([-1, 1], {TESTS})
+        model = oracle.LinearRegression(basis=basis, prior_variance=1, noise_variance=noise**2)
+        scores = model.update(x, y).at(np.append(inside, outside)).decompose().mutual_information
+        areas.append(roc_auc_score(np.repeat([0, 1], {TESTS}), scores))
+    print(f"{{name}}_mutual_information_auroc =", np.mean(areas))
+"""
+
+
+def classifier_trial(settings: Mapping[str, Any], n: int, seed: tuple[int, int]) -> Trial:
+    inputs, labels, testing = streams(seed)
+    x, tests = inputs.uniform(-1, 1, n), _test_inputs(settings, testing)
+    y = (labels.random(n) < expit(settings["signal"] * np.sin(2 * x))).astype(int)
+    # A cell's edges fall on −1 and 1, however many cells there are between.
+    reach = 1 + 2 * REACH
+    prior = CellClassifier.prior(-reach, reach, reach * settings["cells"], 2, settings["prior"])
+    posterior = prior.update(x, y)
+    counts = np.rint(posterior.alpha - prior.alpha)[posterior.cell(tests)]
+    # Sorted, so that mirror-image cells get the very same float.
+    fewer, more = np.sort(counts, axis=1).T + settings["prior"]
+    zeros, ones = counts[:TESTS].T + settings["prior"]
+    truth = expit(settings["signal"] * np.sin(2 * tests[:TESTS]))
+    scores = Scores(
+        beta_ranks(counts, settings["prior"]),
+        BetaBernoulli(alpha=fewer, beta=more).decompose().mutual_information,
+        float(np.mean(np.log(ones + zeros) - truth * np.log(ones) - (1 - truth) * np.log(zeros))),
+    )
+    return Trial(x, y, tests, {CLASSIFIER: posterior}, {CLASSIFIER: scores})
+
+
+def classifier_picture(settings: Mapping[str, Any], trial: Trial, unit: Unit) -> pd.DataFrame:
+    x = _grid(settings)
+    split = trial.posteriors[CLASSIFIER].at(x).decompose()
+    terms = ("total", "expected_entropy", "mutual_information")
+    return pd.DataFrame({"x": x} | {term: unit.convert(getattr(split, term)) for term in terms})

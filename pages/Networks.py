@@ -1,0 +1,162 @@
+import streamlit as st
+
+from oracle import ui
+from oracle.experiments.bands import MEANING
+from oracle.experiments.networks import EXPERIMENT
+from oracle.experiments.networks.deep_ensemble import VARIED
+
+ui.page("What do a neural network's two terms measure?")
+scenario = ui.controls(
+    EXPERIMENT,
+    main=["study.vary", "study.test"],
+    drawers={"Networks and their data": ["study"], "Seeds and units": ["seeds", "seed", "unit"]},
+)
+report = ui.run(scenario)
+ui.finding(report.findings["answer"])
+unit = scenario.unit.name
+
+
+def curves(table: str, x: str, *series: tuple[str, str, str]) -> list[ui.Mark]:
+    """A line and its band for each (quantity, colour, label). Exact values are dashed."""
+    rows = report.tables[table]
+    marks: list[ui.Mark] = []
+    for name, colour, label in series:
+        where = "quantity", name
+        marks.append(ui.Band(rows, x, "low", colour, y2="high", where=where))
+        marks.append(ui.Line(rows, x, "mean", colour, label, where=where, dashed=label.startswith("Exact")))
+    return marks
+
+
+def deep_ensemble() -> None:
+    varied = ui.Axis(VARIED[scenario["study.vary"]], scale="log")
+    ui.chart(
+        "Mutual information against the real error",
+        curves(
+            "sweep",
+            "setting",
+            ("divergence", "error", "Real error"),
+            ("mutual_information", "mutual_information", "Mutual information"),
+        ),
+        x=varied,
+        y=ui.Axis(f"Mean over inputs ({unit})", scale="log"),
+        caption="Mutual information is how much the members disagree. The real error is the KL divergence "
+        f"from the truth to their average. Each line is {MEANING}.",
+    )
+    ui.sentence(report.findings["ranking"])
+    ui.chart(
+        "Expected entropy against the true entropy",
+        curves(
+            "sweep",
+            "setting",
+            ("true_entropy", "truth", "True entropy"),
+            ("expected_entropy", "expected_entropy", "Expected entropy"),
+        ),
+        x=varied,
+        y=ui.Axis(f"Mean over inputs ({unit})", zero=True),
+        caption="Expected entropy is the noise that the members see, on average. The true entropy is the "
+        "noise that is there.",
+    )
+    members = report.tables["members"]
+    ui.chart(
+        "The members, at your settings",
+        [
+            ui.Points(report.tables["data"], "x", "y", "data", "Training labels", size=18, opacity=0.5),
+            ui.Line(members, "x", "probability", "a", "Members", group="member", size=1.4),
+            ui.Line(members, "x", "truth", "truth", "Truth", where=("member", 1)),
+        ],
+        x=ui.Axis("Input, x"),
+        y=ui.Axis("Probability of class 1", domain=(0, 1)),
+        caption="The first seed, with at most 1,000 of its labels. Where all members make the same mistake, "
+        "mutual information cannot see it.",
+    )
+    ui.sentence(report.findings["chosen"])
+    ui.prose(
+        "A **deep ensemble** is several networks trained on the same data from different random starts. Each "
+        "has two hidden ReLU layers, and is trained here with scikit-learn. The ensemble stands in for a "
+        "posterior, but nobody wrote its prior down: width, weight decay and training time decide which "
+        "functions it can hold, and both terms follow from that."
+    )
+
+
+def amortised() -> None:
+    ui.sentence(report.findings.get("prior"))
+    flips = ui.Axis("Flips in the data set, n", scale="count")
+    edges = report.tables["edges"]
+    edge = ui.Rule(edges, "largest", None, "data", "End of the training range", size=1.5)
+    ui.chart(
+        "The total, learnt without a posterior",
+        [
+            edge,
+            *curves(
+                "sizes", "n", ("network_total", "a", "The network's total"), ("total", "total", "Exact total")
+            ),
+        ],
+        x=flips,
+        y=ui.Axis(f"Total entropy ({unit})", zero=True),
+        caption="The network reads the counts of ones and zeros, and returns the chance that the next flip "
+        "is a 1. It was trained on simulated coins, and never saw a formula. Values are averaged exactly "
+        f"over all test data sets. Each line is {MEANING}.",
+    )
+    ui.chart(
+        "Their disagreement is not the mutual information",
+        [
+            edge,
+            *curves(
+                "sizes",
+                "n",
+                ("network_error", "error", "The network's real error"),
+                ("disagreement", "a", "Ensemble disagreement"),
+                ("mutual_information", "mutual_information", "Exact mutual information"),
+            ),
+        ],
+        x=flips,
+        y=ui.Axis(f"Information ({unit})", scale="log"),
+        caption="Disagreement is the sample-based mutual information of networks that differ only in their "
+        "random start. They all aim at the same predictive, so it measures their training, not doubt about "
+        "the coin's bias θ. The real error is the KL divergence from the exact predictive to the network's.",
+    )
+    ui.sentence(report.findings["disagreement"])
+
+    st.subheader("A prediction holds no split", anchor=False)
+    ui.sentence(report.findings["split"])
+    splits = report.tables["splits"]
+    ui.chart(
+        "A prediction holds no split",
+        [
+            ui.Bars(
+                splits, "total", "belief", "mutual_information", "Mutual information", x2="expected_entropy"
+            ),
+            ui.Bars(splits, "expected_entropy", "belief", "expected_entropy", "Expected entropy"),
+        ],
+        x=ui.Axis(f"Entropy ({unit})", zero=True),
+        y=ui.Axis("", scale="names"),
+        caption="Four Beta distributions of θ, each with the network's prediction as its mean.",
+        height=200,
+        heading=False,
+    )
+    ui.chart(
+        "What imagined outcomes recover",
+        [
+            ui.Rule(
+                edges[edges.imagined > 0], "imagined", None, "data", "End of the training range", size=1.5
+            ),
+            *curves(
+                "recovery",
+                "imagined",
+                ("recovered", "a", "From the network"),
+                ("recoverable", "total", "Exact predictive"),
+                ("mutual_information", "mutual_information", "Exact mutual information"),
+            ),
+        ],
+        x=ui.Axis("Imagined outcomes", scale="log"),
+        y=ui.Axis(f"Information recovered ({unit})", zero=True),
+        caption="Draw the next flip from the network, add it to the data, and repeat. How far the prediction "
+        "then scatters says how much was left to learn. All paths are summed exactly.",
+    )
+    ui.sentence(report.findings["recovery"])
+
+
+if scenario["study"] == "ensemble":
+    deep_ensemble()
+else:
+    amortised()

@@ -1,0 +1,127 @@
+from oracle import ui
+from oracle.experiments.bands import MEANING
+from oracle.experiments.detection import EXPERIMENT, line, plane
+
+ui.page("Does detecting outsiders show that uncertainty is right?")
+scenario = ui.controls(
+    EXPERIMENT,
+    main=["view"],
+    drawers={"Data and models": ["n"], "Seeds and units": ["seeds", "seed", "unit"]},
+)
+report = ui.run(scenario)
+ui.finding(report.findings["answer"])
+unit, picture, data = scenario.unit.name, report.tables["picture"], report.tables["data"]
+inputs = ui.Axis("Input, x")
+
+
+def outsiders(low: float, high: float) -> ui.Mark:
+    zones = report.tables["outsiders"].assign(low=low, high=high)
+    return ui.Bars(zones, "start", "low", "truth", "Outsiders", x2="end", y2="high", opacity=0.15)
+
+
+def regressions() -> None:
+    def lines(column: str) -> list[ui.Mark]:
+        return [
+            ui.Line(picture, "x", column, colour, model, where=("model", model))
+            for model, colour in zip(line.BASES, ui.SERIES, strict=False)
+        ]
+
+    ui.chart(
+        "Exact mutual information, three ways",
+        [outsiders(1e-6, 30), *lines("mutual_information")],
+        x=inputs,
+        y=ui.Axis(f"Mutual information ({unit})", scale="log", domain=(1e-6, 30)),
+        caption="The first seed. Training inputs lie between −1 and 1. A quintic grows without bound, nine "
+        "Gaussian bumps die away, and a Fourier basis repeats itself with period 4.",
+    )
+    ui.chart(
+        "The three fits",
+        [
+            outsiders(-3, 3),
+            ui.Points(data, "x", "y", "data", "Training data", size=12, opacity=0.5),
+            ui.Line(picture, "x", "truth", "truth", "Truth, sin 2x", where=("model", "Quintic")),
+            *lines("prediction"),
+        ],
+        x=inputs,
+        y=ui.Axis("Predicted y", domain=(-3, 3)),
+        caption="Beyond the data, each model does what its basis dictates.",
+    )
+
+
+def maps() -> None:
+    captions = {
+        "RBF": "Doubt grows with distance from the data, and then levels off.",
+        "Periodic": "Every shift of the data by one period looks like the data.",
+        "ReLU": "One infinitely wide hidden layer. Its doubt keeps growing away from the origin.",
+    }
+    edges = (-plane.EDGE, plane.EDGE)
+    for kernel, caption in captions.items():
+        heat = ui.Heat(
+            picture, "left", "bottom", "mutual_information", f"Mutual information ({unit})",
+            x2="right", y2="top", group=kernel.lower(),
+        )  # fmt: skip
+        ui.chart(
+            f"{kernel} kernel",
+            [heat, ui.Points(data, "x1", "x2", "b", size=14)],
+            x=ui.Axis("x₁", domain=edges),
+            y=ui.Axis("x₂", domain=edges),
+            caption=caption,
+            height=380,
+        )
+    ui.caption(
+        "Gaussian processes on the first seed's training inputs (the dots), whose two clusters are labelled "
+        "−1 and 1, with noise. Outsiders are spread evenly over the rest of the square."
+    )
+
+
+def cells() -> None:
+    ui.chart(
+        "The three scores, cell by cell",
+        [
+            outsiders(0, float(picture.total.max())),
+            ui.Steps(picture, "x", "total", "total", "Total"),
+            ui.Steps(picture, "x", "expected_entropy", "expected_entropy", "Expected entropy"),
+            ui.Steps(picture, "x", "mutual_information", "mutual_information", "Mutual information"),
+        ],
+        x=inputs,
+        y=ui.Axis(f"Entropy ({unit})", zero=True),
+        caption="The first seed. Each cell has its own Beta-Bernoulli model. Training inputs lie between −1 "
+        "and 1, so every other cell keeps its prior.",
+    )
+
+
+{"line": regressions, "plane": maps, "cells": cells}[scenario["view"]]()
+
+aurocs = report.tables["auroc"]
+colours = {name: name for name in ("mutual_information", "expected_entropy", "total")} | {"distance": "data"}
+ui.chart(
+    "Detection by each score",
+    [
+        mark
+        for score, colour in colours.items()
+        for mark in (
+            ui.Rule(aurocs, "low", "name", colour, x2="high", where=("score", score)),
+            ui.Points(aurocs, "mean", "name", colour, where=("score", score), size=90),
+        )
+    ],
+    x=ui.Axis("AUROC", domain=(0, 1)),
+    y=ui.Axis("", scale="names"),
+    caption="AUROC is the chance that a random outsider scores above a random insider, with a tie counting a "
+    f"half: 1 is perfect, 0.5 is guessing and 0 is backwards. Each dot is {MEANING}.",
+    height=70 + 26 * len(aurocs),
+)
+ui.sentence(report.findings["scores"])
+
+distortions = report.tables["distortions"]
+ui.chart(
+    "Wrong values detect just as well",
+    [
+        ui.Points(distortions, "median_inside", "name", "a", "Median insider", size=140),
+        ui.Points(distortions, "median_outside", "name", "b", "Median outsider", size=50),
+    ],
+    x=ui.Axis(f"Reported score ({unit})", scale="log"),
+    y=ui.Axis("", scale="names"),
+    caption="AUROC sees only the order of the scores, so no increasing distortion can change it. Each row's "
+    "AUROC is computed afresh from the distorted scores.",
+)
+ui.sentence(report.findings["distortion"])

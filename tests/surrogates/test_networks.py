@@ -1,0 +1,192 @@
+import itertools
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import integrate, stats
+from scipy.special import expit
+
+import oracle
+from oracle import progress
+from oracle.experiments.networks import EXPERIMENT, amortised, deep_ensemble
+from oracle.experiments.networks.imagination import imagine
+from oracle.experiments.networks.training import train_by_adam
+
+
+def preset(title, **changes):
+    (settings,) = [preset.settings for preset in EXPERIMENT.presets if title in preset.title]
+    return EXPERIMENT.run(EXPERIMENT.scenario({**settings, **changes}))
+
+
+def means(report, table="sweep", index="setting"):
+    return report.tables[table].pivot(index=index, columns="quantity", values="mean")
+
+
+def entropy(p):
+    return stats.bernoulli(p).entropy()
+
+
+def test_a_trained_network_learns_the_rate_of_each_input():
+    x = np.repeat([[-1.0], [1.0]], 10, axis=0)
+    y = np.array([1] * 2 + [0] * 8 + [1] * 9 + [0])
+    network = train_by_adam(x, y, width=8, decay=1e-8, steps=300, random=np.random.default_rng(0))
+    assert expit(network.logits(x[[0, -1]])[:, 1]) == pytest.approx([0.2, 0.9], abs=0.06)
+
+
+@pytest.mark.parametrize("truth", deep_ensemble.LOG_ODDS)
+def test_the_terms_of_two_known_members_match_quadrature(truth):
+    x = deep_ensemble.GRID
+    found = deep_ensemble.terms(np.array([np.column_stack([0 * x, odds]) for odds in (x, 2 - x)]), truth)
+
+    def naive(x):
+        p, members = expit(deep_ensemble.LOG_ODDS[truth](x)), expit([x, 2 - x])
+        q, within = members.mean(), stats.entropy([members, 1 - members]).mean()
+        total = stats.entropy([q, 1 - q])
+        error = stats.entropy([p, 1 - p], [q, 1 - q])
+        return np.array([total, within, total - within, stats.entropy([p, 1 - p]), error]) / 4
+
+    expected = integrate.quad_vec(naive, -2, 2, epsrel=1e-7)[0]
+    assert [found[term].mean() for term in deep_ensemble.TERMS] == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_saturated_ensemble_has_a_finite_error():
+    logits = np.broadcast_to([0.0, 2000.0], (2, len(deep_ensemble.GRID), 2))
+    assert deep_ensemble.terms(logits, "coin")["divergence"] == pytest.approx(1000 - np.log(2))
+
+
+def test_weight_decay_raises_the_error_and_lowers_mutual_information():
+    sweep = means(preset("Weight decay"))
+    weak, strong = sweep.iloc[0], sweep.iloc[-1]
+    assert strong.divergence > 3 * weak.divergence
+    assert strong.mutual_information < weak.mutual_information / 3
+    assert strong.expected_entropy > weak.expected_entropy + 0.2
+
+
+def test_narrow_networks_call_the_wave_noise():
+    sweep = means(preset("Width"))
+    gap = sweep.expected_entropy - sweep.true_entropy
+    assert gap[2] > 0.15
+    assert abs(gap[128]) < 0.05
+
+
+def test_long_training_memorises_coin_flips():
+    sweep = means(preset("Training time"))
+    longest = sweep.iloc[-1]
+    assert longest.expected_entropy < longest.true_entropy - 0.25
+    assert sweep.iloc[0].expected_entropy > longest.true_entropy - 0.1
+    assert longest.mutual_information < longest.divergence / 10
+
+
+def test_more_members_show_more_mutual_information_but_not_the_error():
+    sweep = means(preset("More members"))
+    assert 1.1 * sweep.mutual_information[2] < sweep.mutual_information[10] < sweep.divergence[10] / 2
+
+
+def test_the_usual_story_holds_with_more_data():
+    sweep = means(preset("usual story"))
+    least, most = sweep.iloc[0], sweep.iloc[-1]
+    assert most.expected_entropy == pytest.approx(most.true_entropy, abs=0.02)
+    assert most.mutual_information < least.mutual_information / 5
+    assert most.divergence < least.divergence / 5
+    assert 1 / 3 < most.mutual_information / most.divergence < 3
+
+
+def test_amortised_networks_match_the_total_and_miss_the_mutual_information():
+    report = preset("total without")
+    values = report.quantities
+    assert "matches the exact predictive" in report.findings["answer"]
+    assert values["error_in_range"] < 1e-3
+    assert values["total_gap_in_range"] < 0.01
+    assert values["error_beyond_range"] > 100 * values["error_in_range"]
+    assert values["mutual_information_without_data"] == pytest.approx(np.log(2) - 0.5)
+    within = means(report, "sizes", "n").loc[:40]
+    assert (within.disagreement < within.mutual_information / 20).all()
+    assert values["recovered"] == pytest.approx(values["mutual_information"], rel=0.25)
+    splits = report.tables["splits"]
+    assert splits.total.to_numpy() == pytest.approx(entropy(values["prediction"]))
+    assert splits.mutual_information.max() > 100 * splits.mutual_information.min()
+
+
+def test_another_prior_costs_what_it_costs_exact_inference():
+    report = preset("different prior")
+    values = report.quantities
+    assert "misses the exact predictive" in report.findings["answer"]
+    assert values["prior_error_without_data"] == pytest.approx(stats.entropy([0.8, 0.2], [0.5, 0.5]))
+    assert values["error_without_data"] == pytest.approx(values["prior_error_without_data"], rel=0.1)
+    assert values["disagreement_without_data"] < values["error_without_data"] / 100
+
+
+def test_imagining_past_the_training_range_fails():
+    report = preset("too far")
+    values = report.quantities
+    assert values["recoverable"] == pytest.approx(values["mutual_information"], rel=0.02)
+    assert abs(values["recovered"] / values["mutual_information"] - 1) > 0.5
+    assert "past its training range" in report.findings["recovery"]
+
+
+def test_imagination_sums_every_path():
+    def odds(ones, zeros):
+        return np.sin(ones) - 0.3 * zeros
+
+    chances, ends = [], []
+    for path in itertools.product((0, 1), repeat=6):
+        ones, zeros, chance = 2, 1, 1
+        for outcome in path:
+            chance *= expit(odds(ones, zeros) * (1 if outcome else -1))
+            ones, zeros = ones + outcome, zeros + 1 - outcome
+        chances.append(chance)
+        ends.append(expit(odds(ones, zeros)))
+    information, drift = imagine(lambda a, b: np.column_stack([0 * a, odds(a, b)]), 2, 1, 6)
+    mean = np.dot(chances, ends)
+    assert information[-1] == pytest.approx(entropy(mean) - np.dot(chances, entropy(ends)))
+    assert drift[-1] == pytest.approx(mean - expit(odds(2, 1)))
+
+
+def test_exact_imagination_recovers_what_the_imagined_data_take_off_the_mutual_information():
+    information, drift = imagine(amortised.bayes(0.5, 2), 3, 1, 50)
+    k = np.arange(51)
+    now = oracle.BetaBernoulli(alpha=3.5, beta=3).decompose().mutual_information
+    later = oracle.BetaBernoulli(alpha=3.5 + k, beta=53 - k).decompose().mutual_information
+    assert information[-1] == pytest.approx(now - stats.betabinom(50, 3.5, 3).pmf(k) @ later, rel=1e-10)
+    assert np.abs(drift).max() < 1e-13
+
+
+def test_data_sets_are_weighted_by_the_test_prior():
+    values = amortised.at_size([amortised.bayes(1, 1)] * 2, 7, (1, 1), (8, 2))
+    k = np.arange(8)
+    chance = stats.betabinom(7, 8, 2).pmf(k)
+    assert values["network_total"] == pytest.approx(chance @ entropy((k + 1) / 9))
+    assert values["total"] == pytest.approx(chance @ entropy((k + 8) / 17))
+
+
+def test_progress_is_reported_and_a_change_of_unit_trains_nothing():
+    nats = preset("Weight decay").quantities
+    trained, heard = deep_ensemble.member_logits.cache_info().misses, []
+    with progress.listening(lambda fraction, doing: heard.append(fraction)):
+        bits = preset("Weight decay", unit="bits").quantities
+    assert deep_ensemble.member_logits.cache_info().misses == trained
+    assert bits == pytest.approx({name: value / np.log(2) for name, value in nats.items()})
+    assert heard == sorted(heard)
+    assert heard[-1] > 0.9
+
+
+def test_too_much_training_is_refused_before_scikit_learn_is_loaded():
+    script = """
+import sys
+from oracle.experiments.networks import EXPERIMENT
+for settings in (
+    {"study.width": 256, "study.steps": 5000},
+    {"study": "amortised", "study.largest": 100, "study.members": 10, "seeds": 10},
+):
+    try:
+        EXPERIMENT.run(EXPERIMENT.scenario(settings))
+    except ValueError as error:
+        print(error)
+print("sklearn" in sys.modules)
+"""
+    root = Path(__file__).parents[2]
+    output = subprocess.run([sys.executable, "-c", script], cwd=root, capture_output=True, text=True).stdout
+    assert output.count("more training than one run may do") == 2
+    assert output.endswith("False\n")
