@@ -10,6 +10,7 @@ from oracle.fields import Numbers, quoted
 from oracle.models.declaration import COUNT, Family, is_count, numbers
 from oracle.models.distributions import Distribution
 from oracle.models.summary import Summary, summarise, summarise_without_each
+from oracle.numerics.quadrature import Rule
 from oracle.numerics.special import Array
 from oracle.results import Split, check_measure
 
@@ -226,11 +227,19 @@ class Model(ABC):
         """Draws of θ. A θ of several numbers has them on an extra last axis."""
 
     @abstractmethod
+    def _rule(self, points: int) -> Rule:
+        """Values of θ laid out as its draws are, and their probabilities: the checks integrate with these."""
+
+    @abstractmethod
     def _hypothesis(self, theta: Array) -> Distribution:
         """p(·|θ)."""
 
     def _hypothesis_entropy(self, theta: Array) -> Array:
         return self._hypothesis(theta)._entropy()
+
+    @abstractmethod
+    def _hypothesis_variance(self, theta: Array) -> Array:
+        """Var(y|θ); for classes, the sum over their indicators."""
 
     @abstractmethod
     def _nearest(self, mean: float, variance: float) -> Array | None:

@@ -10,6 +10,7 @@ from oracle.models.declaration import Family, positive
 from oracle.models.distributions import Categorical
 from oracle.models.summary import Summary
 from oracle.numerics.conjugate import dirichlet_terms
+from oracle.numerics.quadrature import Rule, beta_rule
 from oracle.numerics.special import Array
 
 if TYPE_CHECKING:
@@ -68,8 +69,14 @@ class BetaBernoulli(Model):
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return generator.beta(self.alpha, self.beta, shape)
 
+    def _rule(self, points: int) -> Rule:
+        return beta_rule(self.alpha, self.beta, points)
+
     def _hypothesis(self, theta: Array) -> Categorical:
         return Categorical(np.stack([1.0 - np.asarray(theta), theta], axis=-1))
+
+    def _hypothesis_variance(self, theta: Array) -> Array:
+        return theta * (1 - theta)
 
     def _nearest(self, mean: float, variance: float) -> float | None:
         return mean if 0 <= mean <= 1 else None

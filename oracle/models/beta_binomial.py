@@ -12,7 +12,8 @@ from oracle.models.declaration import Domain, Family, Parameter, is_count, posit
 from oracle.models.distributions import Counts, pick
 from oracle.models.summary import Summary
 from oracle.numerics.conjugate import beta_step
-from oracle.numerics.series import expectations, reach
+from oracle.numerics.quadrature import Rule, beta_rule
+from oracle.numerics.series import Terms, Window, bernstein, expectations
 from oracle.numerics.special import Array, binomial_peak, deviance, digamma_rise, patch
 
 if TYPE_CHECKING:
@@ -87,8 +88,14 @@ class BetaBinomial(Model):
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return generator.beta(self.alpha, self.beta, shape)
 
+    def _rule(self, points: int) -> Rule:
+        return beta_rule(self.alpha, self.beta, points)
+
     def _hypothesis(self, theta: Array) -> "Binomial":
         return Binomial(self.trials, np.asarray(theta, dtype=float))
+
+    def _hypothesis_variance(self, theta: Array) -> Array:
+        return self.trials * theta * (1 - theta)
 
     def _nearest(self, mean: float, variance: float) -> float | None:
         return mean / self.trials if 0 <= mean <= self.trials else None
@@ -99,10 +106,8 @@ def _variances(n: Array, a: Array, b: Array) -> tuple[Array, Array]:
     return (a + b) * spread, n * spread
 
 
-def _mean_of(terms: Array, n: Array, a: Array, b: Array) -> Array:
-    mean, sd = n * a / (a + b), np.sqrt(sum(_variances(n, a, b)))
-    high = reach(mean, sd, np.log1p(np.maximum(b - 1, 0) / n))
-    return expectations(terms, (n, a, b), mean=mean, sd=sd, high=high, last=n)
+def _mean_of(terms: Terms, n: Array, a: Array, b: Array) -> Array:
+    return expectations(terms, (n, a, b), Polya(n, a, b)._window())
 
 
 def _information(y: Array, n: Array, a: Array, b: Array) -> tuple[Array, Array]:
@@ -132,6 +137,11 @@ class Polya(Counts):
     def _log_inside(self, y: Array) -> Array:
         return _information(y, self.trials, self.alpha, self.beta)[0]
 
+    def _window(self) -> Window:
+        n, a, b = self.trials, self.alpha, self.beta
+        right, left = (np.log1p(np.maximum(each - 1, 0) / n) for each in (b, a))
+        return bernstein(n * a / (a + b), sum(_variances(n, a, b)), right, n, left)
+
     def _up_to(self, y: Array) -> Array:
         columns = Polya(*(np.expand_dims(each, -1) for each in (self.trials, self.alpha, self.beta)))
         return pick(np.cumsum(columns.pmf(np.arange(np.max(y, initial=0) + 1)), axis=-1), y)
@@ -153,22 +163,12 @@ class Binomial(Counts):
         excess = (n - y) * p - y * (1 - p)
         return binomial_peak(y, n - y) - deviance(y, n * p, excess) - deviance(n - y, n * (1 - p), -excess)
 
+    def _window(self) -> Window:
+        mean = self.trials * self.p
+        return bernstein(mean, mean * (1 - self.p), last=self.trials)
+
     def _up_to(self, y: Array) -> Array:
         return special.betaincc(y + 1, self.trials - y, self.p)
 
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return generator.binomial(np.asarray(self.trials, dtype=np.int64), self.p, shape)
-
-    def _entropy(self) -> Array:
-        n, rare = self.trials, np.minimum(self.p, 1 - self.p)
-        p = np.where(rare > 1e-300, rare, 0.5)
-        mean, sd = n * p, np.sqrt(n * p * (1 - p))
-        (entropy,) = expectations(
-            lambda y, n, p: [Binomial(n, p)._log_inside(y)],
-            (n, p),
-            mean=mean,
-            sd=sd,
-            high=reach(mean, sd, np.inf),
-            last=n,
-        )
-        return np.where(rare > 1e-300, entropy, 0.0)[()]

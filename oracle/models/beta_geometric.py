@@ -11,7 +11,8 @@ from oracle.models.declaration import Family, positive
 from oracle.models.distributions import Counts, as_counts
 from oracle.models.summary import Summary
 from oracle.numerics.conjugate import beta_step
-from oracle.numerics.series import DEPTH, expectations
+from oracle.numerics.quadrature import Rule, beta_rule
+from oracle.numerics.series import DEPTH, Window, expectations
 from oracle.numerics.special import Array, digamma_rise, digamma_slope
 
 if TYPE_CHECKING:
@@ -58,9 +59,7 @@ class BetaGeometric(Model):
         a, b = self.alpha, self.beta
         # β (ψ(α + β) − ψ(β + 1)) / (α − 1) is a slope of ψ, so α = 1 is no singularity.
         within = digamma_rise(a, b) + b * digamma_slope(b + np.minimum(a, 1), np.abs(a - 1))
-        # P(Y ≥ y) ≤ (1 + y/(α + β))^−α, and from 1e17 (α + β) on the tail is a pure power.
-        high = DEPTH + (a + b + 1) * np.expm1(np.minimum(DEPTH / a, 40))
-        _, between = expectations(_information, (a, b), mean=0, sd=1, high=high, power=a)
+        _, between = expectations(_information, (a, b), self.predictive._window())
         return within + between, within, between
 
     def _variances(self) -> tuple[Array, Array]:
@@ -74,8 +73,14 @@ class BetaGeometric(Model):
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return generator.beta(self.alpha, self.beta, shape)
 
+    def _rule(self, points: int) -> Rule:
+        return beta_rule(self.alpha, self.beta, points)
+
     def _hypothesis(self, theta: Array) -> "Geometric":
         return Geometric(np.asarray(theta, dtype=float))
+
+    def _hypothesis_variance(self, theta: Array) -> Array:
+        return (1 - theta) / theta / theta
 
     def _nearest(self, mean: float, variance: float) -> float | None:
         return 1 / (1 + mean) if 0 <= mean < np.inf else None
@@ -97,6 +102,11 @@ class Waring(Counts):
     def _log_inside(self, y: Array) -> Array:
         return _information(y, self.alpha, self.beta)[0]
 
+    def _window(self) -> Window:
+        # P(Y ≥ y) ≤ (1 + y/(α + β))^−α, and from 1e17 (α + β) on the tail is a pure power.
+        reach = (self.alpha + self.beta + 1) * np.expm1(np.minimum(DEPTH / self.alpha, 40))
+        return Window(0, DEPTH + reach, power=self.alpha)
+
     def _up_to(self, y: Array) -> Array:
         return -np.expm1(beta_step(self.alpha, self.beta, 0.0, y + 1)[0])
 
@@ -110,6 +120,9 @@ class Geometric(Counts):
 
     def _log_inside(self, y: Array) -> Array:
         return np.log(self.p) + special.xlog1py(y, -self.p)
+
+    def _window(self) -> Window:
+        return Window(0, DEPTH / self.p)
 
     def _up_to(self, y: Array) -> Array:
         return -np.expm1((y + 1) * np.log1p(-self.p))

@@ -12,6 +12,7 @@ from oracle.models.declaration import SHAPE, Family, Parameter
 from oracle.models.distributions import Categorical
 from oracle.models.summary import Summary
 from oracle.numerics.conjugate import dirichlet_terms, others
+from oracle.numerics.quadrature import Rule
 from oracle.numerics.special import Array
 
 if TYPE_CHECKING:
@@ -90,8 +91,14 @@ class DirichletCategorical(Model):
         )
         return special.softmax(logs, axis=-1)
 
+    def _rule(self, points: int) -> Rule:
+        raise NotImplementedError("a simplex is integrated one class at a time, over its Beta marginals")
+
     def _hypothesis(self, theta: Array) -> Categorical:
         return Categorical(np.asarray(theta, dtype=float))
+
+    def _hypothesis_variance(self, theta: Array) -> Array:
+        return (theta * (1 - theta)).sum(axis=-1)
 
     def _nearest(self, mean: float, variance: float) -> None:
         """Two moments do not determine the member: see `_nearest_classes`."""

@@ -12,6 +12,8 @@ from scipy import special
 
 from oracle.models.declaration import is_count
 from oracle.numerics.conjugate import others
+from oracle.numerics.quadrature import Rule, depth, line_rule
+from oracle.numerics.series import Window, count_rule, expectations
 from oracle.numerics.special import LOG_2PI, Array
 
 
@@ -45,6 +47,10 @@ class Distribution(ABC):
         raise NotImplementedError
 
     @abstractmethod
+    def _rule(self, points: int) -> Rule:
+        """Values of y and their probabilities, for taking means. More `points` make it finer."""
+
+    @abstractmethod
     def _possible(self, y: Array) -> Array: ...
 
     @abstractmethod
@@ -76,6 +82,21 @@ class Counts(Distribution):
         below = np.clip(self._up_to(np.where(inside, np.floor(y), 0.0)), 0, 1)
         return np.where(inside, below, np.heaviside(y, 1))
 
+    def _entropy(self) -> Array:
+        def log_mass(y: Array, *parameters: Array) -> list[Array]:
+            return [np.maximum(type(self)(*parameters)._log_inside(y), -1e3)]
+
+        return expectations(log_mass, list(vars(self).values()), self._window())[0] + 0.0
+
+    def _rule(self, points: int) -> Rule:
+        window = self._window()
+        further = np.exp(np.minimum(depth(points) / window.power, 500))
+        y, weight = count_rule(window._replace(high=window.high * further * np.ones(self._shape())))
+        return y, weight * np.exp(self._log_inside(y))
+
+    def _window(self) -> Window:
+        return Window(0, self._last(), last=self._last())
+
     @abstractmethod
     def _up_to(self, y: Array) -> Array:
         """P(Y ≤ y) at counts before the last."""
@@ -101,8 +122,32 @@ class Density(Distribution):
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return self._quantile(generator.random(shape))
 
+    def _rule(self, points: int) -> Rule:
+        lower, median, upper = (self.ppf(np.full(self._shape(), p)) for p in (0.25, 0.5, 0.75))
+        width = upper - lower
+
+        def log_density(s: Array) -> Array:
+            return self._log(median + width * np.sinh(s)) + np.log(width * np.cosh(s))
+
+        s, weight = line_rule(log_density, np.ones(self._shape()), points)
+        return median + width * np.sinh(s), weight
+
     @abstractmethod
     def _quantile(self, probability: Array) -> Array: ...
+
+
+class Positive(Density):
+    """A density on y ≥ 0."""
+
+    def _possible(self, y: Array) -> Array:
+        return (y >= 0) & (y < np.inf)
+
+    def _rule(self, points: int) -> Rule:
+        centre = np.log(self.ppf(0.5))
+        s, weight = line_rule(
+            lambda s: self._log(np.exp(centre + s)) + centre + s, np.ones(self._shape()), points
+        )
+        return np.exp(centre + s), weight
 
 
 def pick(table: Array, index: Array) -> Array:

@@ -7,8 +7,9 @@ import numpy as np
 
 from oracle.models.base import Model
 from oracle.models.declaration import SCALE, Family, positive
-from oracle.models.distributions import Density
+from oracle.models.distributions import Positive
 from oracle.models.summary import Summary
+from oracle.numerics.quadrature import Rule, gamma_rule
 from oracle.numerics.special import Array, digamma_gap, log1p_ratio, log_ratio
 
 if TYPE_CHECKING:
@@ -66,20 +67,22 @@ class GammaExponential(Model):
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return generator.gamma(self.shape, size=shape) / self.rate
 
+    def _rule(self, points: int) -> Rule:
+        standard, weight = gamma_rule(np.broadcast_to(self.shape, self._shape), points)
+        return standard / self.rate, weight
+
     def _hypothesis(self, theta: Array) -> "Exponential":
         return Exponential(np.asarray(theta, dtype=float))
+
+    def _hypothesis_variance(self, theta: Array) -> Array:
+        return 1 / theta / theta
 
     def _nearest(self, mean: float, variance: float) -> float | None:
         return 1 / mean if 0 < mean < np.inf else None
 
 
-class _Wait(Density):
-    def _possible(self, y: Array) -> Array:
-        return (y >= 0) & (y < np.inf)
-
-
 @dataclass(frozen=True, eq=False)
-class Lomax(_Wait):
+class Lomax(Positive):
     shape: Array
     scale: Array
 
@@ -94,7 +97,7 @@ class Lomax(_Wait):
 
 
 @dataclass(frozen=True, eq=False)
-class Exponential(_Wait):
+class Exponential(Positive):
     rate: Array
 
     def _log_inside(self, y: Array) -> Array:

@@ -11,7 +11,8 @@ from oracle.models.declaration import Family, positive
 from oracle.models.distributions import Counts, as_counts
 from oracle.models.summary import Summary
 from oracle.numerics.conjugate import shape_step
-from oracle.numerics.series import expectations, reach
+from oracle.numerics.quadrature import Rule, gamma_rule
+from oracle.numerics.series import Window, bernstein, expectations
 from oracle.numerics.special import LOG_2PI, Array, deviance, patch, poisson_peak
 
 if TYPE_CHECKING:
@@ -59,13 +60,10 @@ class GammaPoisson(Model):
         return NegativeBinomial(self.shape, self.rate)
 
     def _entropies(self) -> tuple[Array, Array, Array]:
-        a, b = self.shape, self.rate
-        mean, sd = a / b, np.sqrt(sum(self._variances()))
-        if np.any(mean > _SHARPEST * sd):
+        window = self.predictive._window()
+        if np.any(window.sharpness > _SHARPEST):
             raise ValueError(f"the mean count is over {_SHARPEST:,.0f} standard deviations from 0")
-        total, between = expectations(
-            _information, (a, b), mean=mean, sd=sd, high=reach(mean, sd, np.log1p(b))
-        )
+        total, between = expectations(_information, (self.shape, self.rate), window)
         return total, total - between, between
 
     def _variances(self) -> tuple[Array, Array]:
@@ -77,8 +75,15 @@ class GammaPoisson(Model):
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return generator.gamma(self.shape, size=shape) / self.rate
 
+    def _rule(self, points: int) -> Rule:
+        standard, weight = gamma_rule(np.broadcast_to(self.shape, self._shape), points)
+        return standard / self.rate, weight
+
     def _hypothesis(self, theta: Array) -> "Poisson":
         return Poisson(np.asarray(theta, dtype=float))
+
+    def _hypothesis_variance(self, theta: Array) -> Array:
+        return theta
 
     def _nearest(self, mean: float, variance: float) -> float | None:
         return mean if 0 <= mean < np.inf else None
@@ -100,6 +105,10 @@ class NegativeBinomial(Counts):
     def _log_inside(self, y: Array) -> Array:
         return _information(y, self.shape, self.rate)[0]
 
+    def _window(self) -> Window:
+        mean = self.shape / self.rate
+        return bernstein(mean, mean + mean / self.rate, np.log1p(self.rate))
+
     def _up_to(self, y: Array) -> Array:
         a, b = self.shape, self.rate
         return np.where(
@@ -117,6 +126,9 @@ class Poisson(Counts):
     def _log_inside(self, y: Array) -> Array:
         return poisson_peak(y) - deviance(y, self.mean, self.mean - y)
 
+    def _window(self) -> Window:
+        return bernstein(self.mean, self.mean)
+
     def _up_to(self, y: Array) -> Array:
         return special.gammaincc(y + 1, self.mean)
 
@@ -130,16 +142,4 @@ class Poisson(Counts):
         # Past 1e5 the next term of the expansion, 19/360λ³, is below float64's rounding.
         large = np.maximum(self.mean, 1e5)
         expansion = (1 + LOG_2PI + np.log(large)) / 2 - (1 + 0.5 / large) / (12 * large)
-        entropy = np.where(self.mean > 1e5, expansion, 0.0)
-        return patch(entropy, (self.mean > 1e-300) & (self.mean <= 1e5), _poisson_entropy, self.mean)[()]
-
-
-def _poisson_entropy(mean: Array) -> Array:
-    sd = np.sqrt(mean)
-    return expectations(
-        lambda y, mean: [Poisson(mean)._log_inside(y)],
-        (mean,),
-        mean=mean,
-        sd=sd,
-        high=reach(mean, sd, np.inf),
-    )[0]
+        return patch(expansion, self.mean <= 1e5, lambda mean: Counts._entropy(Poisson(mean)), self.mean)[()]

@@ -11,6 +11,7 @@ from oracle.models.declaration import SCALE, Domain, Family, location, positive
 from oracle.models.distributions import Density, Normal
 from oracle.models.summary import Summary
 from oracle.numerics.conjugate import shape_step
+from oracle.numerics.quadrature import Rule, gamma_rule, normal_rule
 from oracle.numerics.special import LOG_2PI, Array, digamma_gap, digamma_gap_drop, log1p_ratio, log_ratio
 
 if TYPE_CHECKING:
@@ -95,13 +96,25 @@ class NormalInverseGamma(Model):
         return np.where(a > 1, (0.5 + (a - 0.5) / self.kappa) / (a - 1), np.inf)
 
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        variance = self.scale / generator.gamma(self.shape, size=shape)
+        return self._theta(generator.gamma(self.shape, size=shape), generator.standard_normal(shape))
+
+    def _rule(self, points: int) -> Rule:
+        standard, of_noise = gamma_rule(np.broadcast_to(self.shape, self._shape), points // 2)
+        z, of_mean = normal_rule(self._shape, points // 2)
+        theta = self._theta(standard, z[:, None])
+        return theta.reshape(-1, *self._shape, 2), (of_noise * of_mean[:, None]).reshape(-1, *self._shape)
+
+    def _theta(self, standard_gamma: Array, standard_normal: Array) -> Array:
+        variance = self.scale / standard_gamma
         spread = np.sqrt(np.where(np.isinf(self.kappa), 0, variance) / self.kappa)
-        return np.stack([self.mean + spread * generator.standard_normal(shape), variance], axis=-1)
+        return np.stack(np.broadcast_arrays(self.mean + spread * standard_normal, variance), axis=-1)
 
     def _hypothesis(self, theta: Array) -> Normal:
         theta = np.asarray(theta, dtype=float)
         return Normal(theta[..., 0], np.sqrt(theta[..., 1]))
+
+    def _hypothesis_variance(self, theta: Array) -> Array:
+        return theta[..., 1]
 
     def _nearest(self, mean: float, variance: float) -> Array | None:
         if np.isinf(self.kappa):

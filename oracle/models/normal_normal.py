@@ -10,6 +10,7 @@ from oracle.models.base import Model
 from oracle.models.declaration import SCALE, Domain, Family, Parameter, location
 from oracle.models.distributions import Normal
 from oracle.models.summary import Summary
+from oracle.numerics.quadrature import Rule, normal_rule
 from oracle.numerics.special import LOG_2PI, Array, log1p_ratio
 
 if TYPE_CHECKING:
@@ -89,8 +90,15 @@ class NormalNormal(Model):
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return generator.normal(self.mean, np.sqrt(self.variance), shape)
 
+    def _rule(self, points: int) -> Rule:
+        z, weight = normal_rule(self._shape, points)
+        return self.mean + np.sqrt(self.variance) * z, weight
+
     def _hypothesis(self, theta: Array) -> Normal:
         return Normal(*np.broadcast_arrays(theta, np.sqrt(self.noise_variance)))
+
+    def _hypothesis_variance(self, theta: Array) -> Array:
+        return self.noise_variance + np.zeros_like(theta)
 
     def _nearest(self, mean: float, variance: float) -> float | None:
         if self.variance == 0:

@@ -6,6 +6,7 @@ at a stride, and any other summand count by count at first and then, after a smo
 """
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,30 +25,49 @@ Terms = Callable[..., Sequence[Array]]
 """(y, *parameters) -> log q(y), then each function of y to be averaged. Smooth in real y ≥ 0."""
 
 
-def reach(mean: Array, sd: Array, decay: Array) -> Array:
-    """Bernstein's bound on where the mass ends, for a tail that falls by exp(−decay) a count."""
-    return mean + np.sqrt(2 * DEPTH) * sd + DEPTH * (1 / decay + 1 / 3)
+class Window(NamedTuple):
+    """Where the mass of a distribution on the counts lies."""
+
+    low: Array
+    high: Array
+    sd: Array = np.inf
+    sharpness: Array = 0.0
+    """The distance from the mean to the nearer end of the support, in standard deviations."""
+    last: Array = np.inf
+    """Where the support ends."""
+    power: Array = np.inf
+    """If finite, q goes on past `high` as y^(−1−power), and each term grows there as power·log y."""
 
 
-def expectations(
-    terms: Terms,
-    parameters: Sequence[Array],
-    *,
-    mean: Array,
-    sd: Array,
-    high: Array,
-    last: Array = np.inf,
-    power: Array = np.inf,
-) -> Array:
-    """The entropy of q, then the mean under q of each further term, stacked on the first axis.
+def bernstein(
+    mean: Array, variance: Array, decay: Array = np.inf, last: Array = np.inf, left_decay: Array = np.inf
+) -> Window:
+    """The window by Bernstein's bound, for tails that fall by at least exp(−decay) a count.
 
-    `mean` and `sd` locate the mass, and `last` is where the support ends. Past `high` there is no mass to
-    speak of, unless `power` is finite: then q falls there as y^(−1−power) and each term grows as power·log y.
+    Only the tail that points away from the nearer end of the support is heavier than a Normal's.
     """
-    arrays = np.broadcast_arrays(mean, sd, high, last, power, *parameters)
-    shape = arrays[0].shape
-    mean, sd, high, last, power, *columns = (np.reshape(each, (-1, 1)).astype(float) for each in arrays)
-    low, stride, fold, count = _plan(mean, sd, high, last)
+    sd, leans_left = np.sqrt(variance), mean > last / 2
+    with np.errstate(divide="ignore", invalid="ignore"):
+        sharpness = np.where(sd > 0, np.minimum(mean, last - mean) / sd, 0)
+        skew = DEPTH * (1 / np.where(leans_left, left_decay, decay) + 1 / 3)
+    low = mean - np.sqrt(2 * DEPTH) * sd - np.where(leans_left, skew, 0)
+    high = mean + np.sqrt(2 * DEPTH) * sd + np.where(leans_left, 0, skew)
+    return Window(low, high, sd, sharpness, last)
+
+
+def count_rule(window: Window) -> tuple[Array, Array]:
+    """Nodes and weights that stand for the counts up to `window.high`, along a new first axis."""
+    shape, columns = _columns(*window)
+    y, weight = _nodes(*_plan(Window(*columns)))
+    return y.T.reshape(-1, *shape), weight.T.reshape(-1, *shape)
+
+
+def expectations(terms: Terms, parameters: Sequence[Array], window: Window) -> Array:
+    """The entropy of q, then the mean under q of each further term, stacked on the first axis."""
+    shape, columns = _columns(*window, *parameters)
+    window, columns = Window(*columns[: len(window)]), columns[len(window) :]
+    low, stride, fold, count = _plan(window)
+    power = window.power
     blocks = _blocks(count[:, 0])
     sums = []
     for rows in blocks:
@@ -69,16 +89,20 @@ def expectations(
     return np.reshape(means, (len(means), *shape))
 
 
-def _plan(mean: Array, sd: Array, high: Array, last: Array) -> tuple[Array, Array, Array, Array]:
+def _columns(*arrays: Array) -> tuple[tuple[int, ...], list[Array]]:
+    alike = np.broadcast_arrays(*arrays)
+    return alike[0].shape, [np.reshape(each, (-1, 1)).astype(float) for each in alike]
+
+
+def _plan(window: Window) -> tuple[Array, Array, Array, Array]:
     """Each sum's first node, stride, nodes per e-fold of y (0 for an even stride) and number of nodes."""
-    sharpness = np.divide(mean, sd, out=np.zeros_like(mean), where=sd > 0)
-    bell = sharpness > _BELL
-    low = np.where(bell, np.floor(np.maximum(mean - np.sqrt(2 * DEPTH) * sd, 0)), 0)
+    low, high, sd, sharpness, last, power = window
+    low, bell = np.floor(np.maximum(low, 0)), sharpness > _BELL
     stride = np.where(bell, np.maximum(np.floor(sd / 2), 1), 1)
     even = np.floor((np.minimum(np.ceil(high), last) - low) / stride) + 1
     fold = np.maximum(5.0, 2.2 * sharpness)
     stretched = np.ceil(fold * (_ONSET + np.log1p(high / fold))) + 1
-    stretch = ~bell & (stretched < even) & (3 * high < last)
+    stretch = np.isfinite(power) | (~bell & (stretched < even) & (3 * high < last))
     count = np.where(stretch, stretched, even)
     if not np.all(count <= _MOST_TERMS):
         raise ValueError(f"the series needs more than {_MOST_TERMS:,} terms")

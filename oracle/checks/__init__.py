@@ -1,0 +1,1 @@
+"""Numerical routes against symbolic results."""
