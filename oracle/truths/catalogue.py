@@ -102,7 +102,7 @@ _COUNTS = {
         "Heavy-tailed counts (Zipf)",
         (
             Number("exponent", "Exponent", 2.5, 1.5, 20, span=(1.5, 6),
-                   help="The probability of y goes as (y + 1) to minus this power. Up to 2 there is no mean."),
+                   help="P(y) goes as (y + 1) to minus this power. Up to 2 there is no mean."),
         ),
         lambda exponent: Named("zipf", a=exponent, loc=-1),
     ),
@@ -140,7 +140,7 @@ _DENSITIES = {
     "student-t": _Kind(
         "Heavy tails (Student's t)",
         (
-            _shape("df", "Degrees of freedom", 3, 0.5, "Fewer give heavier tails. Up to 2 there is no variance."),
+            _shape("df", "Degrees of freedom", 3, 0.5, "Fewer give heavier tails: up to 2, no variance."),
             _place("location", "Location"),
             _width("scale", "Scale"),
         ),

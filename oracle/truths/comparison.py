@@ -1,7 +1,7 @@
 """A model against a truth."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,9 @@ from oracle.models import DirichletCategorical, Model, NormalInverseGamma, Norma
 from oracle.truths.components import Array
 from oracle.truths.prepared import Prepared, log_density_of, prepare
 
+QUANTITIES = (
+    "true_entropy", "aleatoric_gap", "cross_entropy", "divergence", "limit_entropy", "misspecification",
+)  # fmt: skip
 _ROUNDING = 1e-11
 """A misspecification below this cannot be told from 0."""
 _NO_LIMIT = "so no hypothesis is nearest to it, and the limits as data grow are undefined."
@@ -34,6 +37,8 @@ class Comparison:
     """KL(p* ‖ p(·|θ°)): the error that no data remove. None if there is no θ°."""
     notes: tuple[str, ...] = ()
     """A sentence for each infinity and each undefined limit."""
+    _nearest: Any = field(default=None, repr=False, compare=False)
+    """θ°, as the model's `sample` would give it."""
 
     @property
     def well_specified(self) -> bool:
@@ -44,7 +49,7 @@ class Comparison:
 def compare(model: Model, truth: Any) -> Comparison:
     """How one model stands against `truth`: a frozen scipy.stats distribution, a Mixture or a PointMass.
 
-    Each value is right to 1e-8, relative to itself or to 1 nat. Where that cannot be met, ValueError says why.
+    Each value is right to 1e-8, relative to itself or to 1 nat. Failing that, ValueError says why.
     """
     if not isinstance(model, Model):
         raise ValueError(
@@ -57,7 +62,7 @@ def compare(model: Model, truth: Any) -> Comparison:
         return _without_noise(model, truth.support[0])
     truth.check_kind(model)
 
-    limit_entropy = misspecification = None
+    limit_entropy = misspecification = theta = None
     if values := truth.impossible_under(model):
         divergence = math.inf
         notes = [
@@ -78,6 +83,7 @@ def compare(model: Model, truth: Any) -> Comparison:
         if isinstance(nearest, str):
             notes.append(f"{nearest}, {_NO_LIMIT}")
         else:
+            theta = _nearest(model, truth, 0.0)
             limit_entropy = float(centred._hypothesis_entropy(nearest))
             misspecification = _divergence(truth, centred._hypothesis(nearest), origin, "misspecification")
             misspecification = misspecification if misspecification > _ROUNDING else 0.0
@@ -89,6 +95,7 @@ def compare(model: Model, truth: Any) -> Comparison:
         limit_entropy=limit_entropy,
         misspecification=misspecification,
         notes=tuple(notes),
+        _nearest=theta,
     )
 
 

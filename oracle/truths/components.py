@@ -42,7 +42,7 @@ class Component:
     jumps: tuple[float, ...] = ()
 
     def log_density(self, z: Array) -> Array:
-        """log p(z). Formulas overflow to NaN far out in a tail, which counts as no mass: the total is checked."""
+        """log p(z). Far out in a tail a formula may give NaN, which counts as no mass: the total is checked."""
         with np.errstate(all="ignore"):
             try:
                 values = np.asarray(self.formula(z), dtype=float)
@@ -122,6 +122,18 @@ def _own_counts(name: str, shapes: dict[str, Any], location: float = 0.0) -> Com
     )  # fmt: skip
 
 
+def _gamma(z: Array, a: float) -> Array:
+    return Poisson(z)._log_inside(np.float64(a)) + np.log(a / z)
+
+
+def _beta(z: Array, a: float, b: float) -> Array:
+    return Binomial(a + b, z)._log_inside(np.float64(a)) + np.log(a * b / (a + b) / (z * (1 - z)))
+
+
+# At large shapes SciPy's formulas for these subtract nearly equal terms.
+_PEAKED: dict[str, Callable[..., Array]] = {"gamma": _gamma, "beta": _beta}
+
+
 def _call(name: str, arguments: dict[str, Any]) -> str:
     return f"{name}({', '.join(f'{key}={value}' for key, value in arguments.items())})"[:100]
 
@@ -163,9 +175,9 @@ def _from_scipy(truth: Any) -> Component:
         raise ValueError(f"The truth {name} has a parameter outside the range that SciPy allows.")
     if hasattr(family, "xk"):
         return _table(family.xk, family.pk, location)
-    if type(family) is type(getattr(stats, family.name, None)) and (
-        component := _own_counts(family.name, shapes, location)
-    ):
+    # A user's own class may bear any name.
+    known = family.name if type(family) is type(getattr(stats, family.name, None)) else ""
+    if component := _own_counts(known, shapes, location):
         return component
 
     low, high = map(float, family.support(**shapes))
@@ -181,16 +193,19 @@ def _from_scipy(truth: Any) -> Component:
         edges = family._hbins
         filled = np.flatnonzero(family.pdf((edges[:-1] + edges[1:]) / 2))
         low, high, jumps = edges[filled[0]], edges[filled[-1] + 1], tuple(edges)
-    elif family.name == "pearson3" and abs(skew := shapes["skew"]) >= 1.6e-5:  # SciPy's switch to a Normal
+    elif known == "pearson3" and abs(skew := shapes["skew"]) >= 1.6e-5:  # SciPy's switch to a Normal
         low, high = (-2 / skew, high) if skew > 0 else (low, -2 / skew)
-    elif family.name == "vonmises":  # Its density repeats for ever; its draws are angles.
+    elif known == "vonmises":  # Its density repeats for ever; its draws are angles.
         low, high = -math.pi, math.pi
 
+    formula = partial(family.logpdf, **shapes)
+    if known in _PEAKED and min(shapes.values()) > 1000:
+        formula = partial(_PEAKED[known], **shapes)
     with np.errstate(all="ignore"):
         first, centre, third = family.ppf([0.25, 0.5, 0.75], **shapes)
     if not np.isfinite([first, centre, third]).all():
         raise ValueError(f"SciPy cannot find the quartiles of the truth {name}.")
     return common(
-        discrete=False, low=low, high=high, formula=partial(family.logpdf, **shapes), centre=centre,
-        spread=max(third - first, 1e-30), jumps=jumps,
+        discrete=False, low=low, high=high, formula=formula, centre=centre, spread=max(third - first, 1e-30),
+        jumps=jumps,
     )  # fmt: skip

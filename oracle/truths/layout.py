@@ -52,9 +52,9 @@ def survey(component: Component) -> Survey:
         z = np.arange(low, high + 1)
         log_p = component.log_density(z)
         if (taken := np.flatnonzero(log_p > -np.inf)).size:
-            if taken[0] > 0 and log_p[taken[0]] > _UNDERFLOW / 2:
+            if taken[0] > 0 and log_p[taken[0]] > _NEGLIGIBLE:
                 component = replace(component, low=(low := z[taken[0]]))
-            if taken[-1] < len(z) - 1 and log_p[taken[-1]] > _UNDERFLOW / 2:
+            if taken[-1] < len(z) - 1 and log_p[taken[-1]] > _NEGLIGIBLE:
                 component = replace(component, high=(high := z[taken[-1]]))
     return Survey(component, low, high)
 
@@ -97,7 +97,9 @@ def _outward(
     for count in range(1, len(rungs) + 1):
         if count > len(log_p):
             z = anchor + direction * np.minimum(np.exp(rungs[len(log_p) : len(log_p) + 3]), room)
-            log_p = np.append(log_p, component.log_density(np.round(z) if component.discrete else z))
+            if component.discrete:  # The best of a few neighbours, in case some counts never occur.
+                z = np.round(z) + direction * np.arange(16)[:, None]
+            log_p = np.append(log_p, np.atleast_2d(component.log_density(z)).max(axis=0))
         u, seen = rungs[:count], log_p[:count]
         if seen[-1] < _UNDERFLOW and count > 3:
             earlier, decay = -np.diff((seen + u)[-4:-1]) / np.diff(u[-4:-1])

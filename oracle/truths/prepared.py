@@ -46,10 +46,8 @@ class Prepared:
                 mass, rule = rule.integrate(lambda z, _: np.ones(z.shape), floor=0)
                 if not abs(mass.value - 1) + mass.error <= ACCURACY:
                     raise ValueError(
-                        f"The truth {component.name} cannot be used to {ACCURACY:g}: its "
-                        f"{'probabilities' if component.discrete else 'density'}, as SciPy gives "
-                        f"{'them, add' if component.discrete else 'it, integrates'} to {mass.value:.10g} "
-                        f"± {mass.error:.1g} where 1 is needed."
+                        f"The truth {component.name} cannot be used to {ACCURACY:g}: by SciPy's formula its "
+                        f"total probability is {mass.value:.10g} ± {mass.error:.1g}, where 1 is needed."
                     )
                 self._rules.append(rule)
                 self._masses.append(mass.value)

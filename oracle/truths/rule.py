@@ -140,7 +140,7 @@ class Rule:
         table, panels = self.table, self.panels
         heights = panels.terms(integrand).sum(axis=-1)
         deadline = time.thread_time() + _MOST_SECONDS
-        before = np.inf
+        history = [np.inf] * 3
         while True:
             errors = np.abs(heights @ _TO_CHEBYSHEV[-4:].T).max(axis=1)
             whole_size = size + (np.abs(heights) @ _WEIGHTS).sum()
@@ -148,10 +148,10 @@ class Rule:
             split = errors > max(allowed / max(len(table), 1), errors.max(initial=0) / 100)
             spent = len(table) > len(self.table) + _MOST_SPLITS or time.thread_time() > deadline
             # Rounding in the density leaves a floor that no halving lowers.
-            noise = 0.8 * before < errors.sum() < 1000 * allowed
+            noise = history[-3] / 2 < errors.sum() < 1000 * allowed
             if spent or noise or errors.sum() <= allowed or not split.any():
                 break
-            before = errors.sum()
+            history.append(errors.sum())
             left, right = table[split], table[split]
             left[:, STOP] = right[:, START] = (left[:, START] + left[:, STOP]) / 2
             halves = np.concatenate([left, right])
