@@ -8,6 +8,7 @@ import numpy as np
 
 from oracle.numerics.quadrature import short_integral
 from oracle.numerics.special import (
+    BLOCK,
     Array,
     deviance,
     digamma_gap,
@@ -68,16 +69,19 @@ def dirichlet_terms(alpha: Array) -> tuple[Array, Array, Array]:
 
     I = Σ p (g(α) − g(Σα)), with p = α/Σα and g(x) = ψ(x + 1) − log x.
     """
-    shape, alpha = alpha.shape[1:], alpha.reshape(len(alpha), -1)
-    size = alpha.sum(axis=0)
-    p, floor = alpha / size, digamma_gap(size)
-    total = -(p * np.log(p)).sum(axis=0)
-    between = (p * digamma_gap(alpha)).sum(axis=0) - floor
-    within = total - between
-    if np.any(cancelled := (within < 0.01) | (between < 0.01 * floor)):
-        alpha, p = alpha[:, cancelled], p[:, cancelled]
-        rest = others(alpha)
-        within[cancelled] = (p * digamma_rise(alpha + 1, rest)).sum(axis=0)
-        between[cancelled] = (p * digamma_gap_drop(alpha, rest)).sum(axis=0)
-        total[cancelled] = within[cancelled] + between[cancelled]
-    return total.reshape(shape), within.reshape(shape), between.reshape(shape)
+    flat = alpha.reshape(len(alpha), -1)
+    blocks = np.array_split(flat, flat.size // BLOCK + 1, axis=1)
+    total, within, between = np.hstack([_dirichlet_block(block) for block in blocks]).reshape(
+        3, *alpha.shape[1:]
+    )
+    return total, within, between
+
+
+def _dirichlet_block(alpha: Array) -> Array:
+    size, rest = alpha.sum(axis=0), others(alpha)
+    p, surprise = alpha / size, np.log1p(rest / alpha)
+    # Where the other classes have next to no weight, α and Σα are too close to subtract their functions.
+    close = rest < 0.01
+    drop = patch(digamma_gap(alpha) - digamma_gap(size), close, digamma_gap_drop, alpha, rest)
+    rise = patch(surprise - drop, close, lambda own, rest: digamma_rise(own + 1, rest), alpha, rest)
+    return [(p * term).sum(axis=0) for term in (surprise, rise, drop)]

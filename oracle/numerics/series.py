@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oracle.numerics.special import Array
+from oracle.numerics.special import BLOCK, Array
 
 DEPTH = 42.0
 """A window leaves out less than exp(−DEPTH) of the mass."""
@@ -18,7 +18,6 @@ DEPTH = 42.0
 _BELL = 7.0  # standard deviations from 0, past which the end of the support is not felt
 _ONSET = 4.0  # e-folds before the change to log y, which is below 1e-25 at 0
 _MOST_TERMS = 2_000_000
-_BLOCK = 12_000  # terms in one pass, so that the temporaries stay in cache
 _MASS_ERROR = 5e-11
 
 Terms = Callable[..., Sequence[Array]]
@@ -114,7 +113,7 @@ def _blocks(count: Array) -> list[Array]:
     order = np.argsort(-count)
     blocks, start = [], 0
     while start < len(order):
-        size = max(_BLOCK // count[order[start]], 1)
+        size = max(BLOCK // count[order[start]], 1)
         blocks.append(order[start : start + size])
         start += size
     return blocks

@@ -12,6 +12,7 @@ from scipy import special
 Array = Any
 """A float64 array, or a number."""
 
+BLOCK = 12_000  # numbers in one pass, so that the temporaries stay in cache
 LOG_2PI = float(np.log(2 * np.pi))
 
 # From here on, eight terms of Stirling's series (DLMF 5.11.1, 5.11.2) are exact in float64.
