@@ -31,7 +31,8 @@ class _Data(NamedTuple):
 
     def extended(self, rows: Array) -> "_Data":
         shifted = np.column_stack([np.ones(len(rows)), rows - self.origin])
-        return _Data(self.size + len(rows), self.origin, np.linalg.qr(np.vstack([self.root, shifted]), "r"))
+        root = qr(np.vstack([self.root, shifted]), mode="raw", check_finite=False)[1]
+        return _Data(self.size + len(rows), self.origin, root)
 
     def rows(self) -> Array:
         """A few rows with the same inner products between columns as all of them."""

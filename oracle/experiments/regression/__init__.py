@@ -1,0 +1,20 @@
+"""The hypothesis class in regression: the data stay, the curves on offer change, and both terms move."""
+
+from oracle.experiments.base import Experiment, Report
+from oracle.experiments.regression import measured, simulated
+from oracle.experiments.regression.presets import PRESETS
+from oracle.experiments.regression.settings import FIELDS, MOST_ROWS_FOR_A_PROCESS
+from oracle.experiments.regression.snippet import snippet
+from oracle.scenario import Scenario
+
+
+def run(scenario: Scenario) -> Report:
+    return simulated.run(scenario) if scenario["source"] == "simulated" else measured.run(scenario)
+
+
+def _heavy(scenario: Scenario) -> bool:
+    rows = scenario["n"] if scenario["source"] == "simulated" else len(scenario.get("source.x", ()))
+    return scenario["model"] == "gaussian-process" and 1000 < rows <= MOST_ROWS_FOR_A_PROCESS
+
+
+EXPERIMENT = Experiment("regression", FIELDS, PRESETS, run, heavy=_heavy, snippet=snippet)

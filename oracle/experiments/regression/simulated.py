@@ -1,0 +1,176 @@
+"""The experiment on a known truth, at every amount of data on the slider."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from oracle import progress
+from oracle.experiments.base import Report
+from oracle.experiments.regression import fitting, scores
+from oracle.experiments.regression.fitting import GRID, MOST_DRAWN, Regression, Scaling
+from oracle.experiments.regression.process import Process
+from oracle.experiments.regression.settings import SHOWN, N
+from oracle.numerics.special import Array
+from oracle.regression.averages import average
+from oracle.scenario import Scenario
+from oracle.units import Unit, number
+
+_NEGLIGIBLE = 1e-9  # nats; the averages are no better than this
+_IN_NATS = {
+    "expected_entropy",
+    "mutual_information",
+    "total",
+    "true_entropy",
+    "aleatoric_gap",
+    "cross_entropy",
+}
+_IN_NATS |= {"divergence", "limit_entropy", "misspecification"}
+
+
+def run(scenario: Scenario) -> Report:
+    process, unit, n = Process(scenario), scenario.unit, scenario["n"]
+    stops = sorted({*map(int, N.stops()), n})
+    x, y = process.sample(stops[-1], scenario["seed"])
+    added_x, added_y = fitting.added(scenario, Scaling(), Scaling())
+    prior = fitting.prior(scenario, n)
+    grid = _grid(process)
+    true_entropy, average_entropy = process.entropy(grid), process.average_entropy()
+
+    model, along, averages = prior.update(added_x, added_y), [], []
+    for seen, stop in zip([0, *stops], stops, strict=False):
+        progress.report(seen / stops[-1], f"Fitting {stop:,} observations")
+        model = model.update(x[seen:stop], y[seen:stop])
+        at = model.at(grid)
+        along.append(
+            {"n": np.full(len(grid), stop), "x": grid}
+            | fitting.curves(model, at, grid, scenario["seed"], Scaling())
+            | {"true_entropy": true_entropy, "divergence": scores.log_loss(at, process, grid) - true_entropy}
+        )
+        averages.append({"n": stop} | _averages(model, process, average_entropy))
+
+    limit = scores.limit(prior, process)
+    limits = _limits(limit, average_entropy)
+    now = averages[stops.index(n)] | limits
+    growth = pd.DataFrame(averages).assign(finding=[_answer(row, unit) for row in averages])
+    truth = _truth(process, grid)
+    heights = np.append(truth["low"], truth["high"])
+    tables = {
+        "curves": pd.DataFrame({name: np.concatenate([part[name] for part in along]) for name in along[0]}),
+        "growth": growth,
+        "limits": pd.DataFrame([limits], dtype=float),
+        "truth": truth,
+        "points": _points(x, y, stops),
+        "added": pd.DataFrame({"x": added_x, "y": added_y}),
+        "gaps": pd.DataFrame(
+            np.r_[-SHOWN, np.ravel(process.intervals), SHOWN].reshape(-1, 2), columns=["x", "end"]
+        ),
+        "poles": pd.DataFrame({"x": process.pinches, "true_entropy": -np.inf, "divergence": np.inf}),
+        "canvas": fitting.canvas(heights, added_y, Scaling()),
+    }
+    findings = {"answer": _answer(now, unit), "limit": _outlook(limit, now, prior, unit)}
+    if process.pinches.size:
+        findings["poles"] = (
+            "At x = ±π there is no noise at all: the true entropy is −∞ and the real error ∞. Their averages "
+            "over the inputs are finite."
+        )
+    return Report(
+        {name: unit.convert(value) if name in _IN_NATS else value for name, value in now.items()},
+        findings | fitting.added_note(len(added_x)),
+        {name: _converted(table, unit) for name, table in tables.items()},
+    )
+
+
+def _converted(table: pd.DataFrame, unit: Unit) -> pd.DataFrame:
+    return table.assign(**{name: unit.convert(table[name]) for name in _IN_NATS.intersection(table)})
+
+
+def _grid(process: Process) -> Array:
+    """Where the curves are drawn: closer together beside a pinch or a jump."""
+    pinches = np.add.outer(process.pinches, [-0.03, -0.01, 0, 0.01, 0.03])
+    return np.unique(np.concatenate([GRID, pinches, process.jumps - 1e-6, process.jumps], axis=None))
+
+
+def _averages(model: Regression, process: Process, true_entropy: float) -> dict[str, float]:
+    def terms(x: Array) -> list[Array]:
+        at = model.at(x)
+        split = at.decompose()
+        return [split.expected_entropy, split.mutual_information, scores.log_loss(at, process, x)]
+
+    within, between, log_loss = average(terms, process.panels(0.5)).tolist()
+    return {
+        "total": within + between,
+        "expected_entropy": within,
+        "mutual_information": between,
+        "true_entropy": true_entropy,
+        "aleatoric_gap": within - true_entropy,
+        "cross_entropy": log_loss,
+        "divergence": log_loss - true_entropy,
+    }
+
+
+def _limits(limit: scores.Limit | str, true_entropy: float) -> dict[str, float | None]:
+    if isinstance(limit, str):
+        return {"limit_entropy": None, "misspecification": None}
+    rest = float(limit.log_loss - true_entropy)
+    return {"limit_entropy": limit.entropy, "misspecification": rest if rest > _NEGLIGIBLE else 0.0}
+
+
+def _truth(process: Process, grid: Array) -> pd.DataFrame:
+    """Each branch, with the central 95% of its noise."""
+    reach = special.ndtri(0.975) if process.df is None else special.stdtrit(process.df, 0.975)
+    spread = reach * process.scale(grid)
+    return pd.concat(
+        [
+            pd.DataFrame(
+                {"branch": index, "x": grid, "mean": mean, "low": mean - spread, "high": mean + spread}
+            )
+            for index, mean in enumerate(process.branches(grid), 1)
+        ],
+        ignore_index=True,
+    )
+
+
+def _points(x: Array, y: Array, stops: list[int]) -> pd.DataFrame:
+    sizes = np.minimum(stops, MOST_DRAWN)
+    rows = np.concatenate([np.arange(size) for size in sizes])
+    return pd.DataFrame({"n": np.repeat(stops, sizes), "x": x[rows], "y": y[rows]})
+
+
+def _answer(row: dict[str, Any], unit: Unit) -> str:
+    seen = {0: "Before any observation", 1: "After 1 observation"}.get(
+        row["n"], f"After {row['n']:,} observations"
+    )
+    return (
+        f"{seen}, expected entropy is {unit.show(row['expected_entropy'])} where the true entropy is "
+        f"{unit.show(row['true_entropy'])}. Mutual information is {unit.show(row['mutual_information'])} "
+        f"where the real error is {unit.show(row['divergence'])}. All four are averages over the inputs."
+    )
+
+
+def _outlook(limit: scores.Limit | str, now: dict[str, Any], prior: Regression, unit: Unit) -> str:
+    if isinstance(limit, str):
+        return limit
+    if not now["misspecification"]:
+        return (
+            "The class holds the truth, or comes within a billionth of a nat of it. As data grow, expected "
+            "entropy goes to the true entropy, and both mutual information and the real error go to 0."
+        )
+    lasting = f"mutual information goes to 0 and the real error to {unit.show(now['misspecification'])}"
+    if prior.noise_variance:
+        return (
+            f"As data grow, {lasting}. Expected entropy stays at {unit.show(limit.entropy)} whatever the "
+            "data, because the noise level was fixed in advance."
+        )
+    share = limit.bias / limit.squares
+    cause = (
+        f"Of the noise variance that the model settles on, {number(100 * share)}% is the bias of its best "
+        "curve."
+        if share > 1e-4
+        else "Its best curve has next to no bias, but it has only Normal noise of one size for all x."
+    )
+    return (
+        f"As data grow, {lasting}. Expected entropy goes to {unit.show(limit.entropy)}, which overstates the "
+        f"true entropy by that same amount. {cause}"
+    )

@@ -1,0 +1,75 @@
+"""The hypothesis class in regression."""
+
+from typing import Any
+
+import streamlit as st
+
+from oracle import ui
+from oracle.experiments.regression import EXPERIMENT, measured
+from oracle.experiments.regression.settings import BULK, MOST_ADDED
+from oracle.scenario import Scenario
+from oracle.ui.regression_charts import RegressionCharts
+
+
+def add_point(point: dict[str, Any]) -> None:
+    now = ui.current(EXPERIMENT)
+    if len(now["source.added_x"]) == MOST_ADDED:
+        st.toast(f"You can add up to {MOST_ADDED} points.")
+    else:
+        ui.change(EXPERIMENT, {f"source.added_{k}": (*now[f"source.added_{k}"], point[k]) for k in "xy"})
+
+
+def keep_points(count: int) -> None:
+    now = ui.current(EXPERIMENT)
+    ui.change(EXPERIMENT, {f"source.added_{k}": now[f"source.added_{k}"][:count] for k in "xy"})
+
+
+def data(scenario: Scenario) -> list[str]:
+    if scenario["source"] == "own":
+        own_data()
+    if scenario["source.added_x"] or scenario["source.added_y"]:
+        st.button("Undo the last point", on_click=keep_points, args=(-1,))
+        st.button("Remove added points", on_click=keep_points, args=(0,))
+    return ["mean", "noise", "inputs"] if scenario["source"] == "simulated" else []
+
+
+def own_data() -> None:
+    if (table := ui.own_table("regression")) is None:
+        return
+    if len(columns := table.numeric_columns) < 2:
+        ui.error("The table needs two columns of numbers: one for x and one for y.")
+        return
+    x, y = st.selectbox("Column for x", columns), st.selectbox("Column for y", columns, index=1)
+    try:
+        for note in table.notes(x, y):
+            ui.warning(note)
+        if ui.kept("regression").get("taken") != (table, x, y):
+            ui.change(EXPERIMENT, measured.own_settings(table, x, y))
+            ui.kept("regression")["taken"] = table, x, y
+            st.rerun()
+    except ValueError as error:
+        ui.error(error)
+
+
+def assumptions(scenario: Scenario) -> list[str]:
+    return ["learn_noise"] * (scenario["model"] != "gaussian-process") + ["noise_sd", "prior_sd"]
+
+
+ui.page("Is it noise, or a curve the model cannot draw?")
+scenario = ui.controls(
+    EXPERIMENT,
+    main=[lambda scenario: ["n"] if scenario["source"] == "simulated" else []],
+    drawers={"Model": ["model", assumptions], "Data": ["source", data], "Seed and units": ["seed", "unit"]},
+    hidden=BULK,
+)
+report = ui.run(scenario)
+findings, charts, growth = report.findings, RegressionCharts(scenario, report), report.tables.get("growth")
+
+ui.finding(findings["answer"], frames=None if growth is None else dict(growth[["n", "finding"]].to_numpy()))
+charts.fit(on_click=add_point)
+charts.entropy()
+charts.error()
+ui.sentence(*(findings.get(name) for name in ("poles", "limit", "added", "credit")))
+if growth is not None:
+    charts.growth()
+ui.numbers(report.quantities, scenario.unit.name)
