@@ -1,5 +1,19 @@
 """Densities in, expressions out."""
 
+from oracle.symbolic.derivation import Derivation, Step
+from oracle.symbolic.engine import derive, derive_pair, expansion, prove_identity, reverse_information
+from oracle.symbolic.exact import evaluate
 from oracle.symbolic.pair import Pair, Simplex
 
-__all__ = ["Pair", "Simplex"]
+__all__ = [
+    "Derivation",
+    "Pair",
+    "Simplex",
+    "Step",
+    "derive",
+    "derive_pair",
+    "evaluate",
+    "expansion",
+    "prove_identity",
+    "reverse_information",
+]

@@ -1,0 +1,186 @@
+"""Bounded polynomial algebra. SymPy's `expand` and `simplify` have no bound on their work."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import lru_cache
+from math import comb
+from typing import Any
+
+import sympy as sp
+from sympy.core.exprtools import decompose_power
+from sympy.polys.fields import FracField
+
+MAX_POWER = 12
+"""A sum raised to more than this is not multiplied out."""
+MAX_TERMS = 300
+MAX_GENERATORS = 24
+MAX_FACTORED = 60
+"""A polynomial of more terms than this is not factorised."""
+
+Terms = dict[sp.Expr, sp.Expr]
+Factors = tuple[tuple[sp.Expr, int], ...]
+
+
+class Refusal(ValueError):
+    """The engine cannot go on. The message gives the cause."""
+
+
+def _limit(size: int, most: int = MAX_TERMS) -> None:
+    if size > most:
+        raise Refusal("the formulas grow too large to work with when they are multiplied out")
+
+
+def collect(expression: sp.Expr, matters: Callable[[sp.Expr], bool]) -> Terms:
+    """The expression as {product of factors that matter: coefficient}; the key 1 holds the rest."""
+
+    def spread(part: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
+        if not matters(part):
+            return [(sp.S.One, part)]
+        if part.is_Add:
+            return [term for summand in part.args for term in spread(summand)]
+        if part.is_Mul:
+            pieces = part.args
+        elif part.is_Pow and part.base.is_Add and part.exp.is_Integer and 1 < part.exp <= MAX_POWER:
+            pieces = [part.base] * int(part.exp)
+        else:
+            return [(part, sp.S.One)]
+        terms = [(sp.S.One, sp.S.One)]
+        for piece in pieces:
+            others = spread(piece)
+            _limit(len(terms) * len(others))
+            terms = list(gather([(a * b, c * d) for a, c in terms for b, d in others]).items())
+        return terms
+
+    def gather(terms: list[tuple[sp.Expr, sp.Expr]]) -> Terms:
+        groups = defaultdict(list)
+        for key, coefficient in terms:
+            # A product such as √(2x)·√(2x) sheds a constant.
+            shed = [factor for factor in sp.Mul.make_args(key) if not matters(factor)]
+            kept = [factor for factor in sp.Mul.make_args(key) if factor not in shed]
+            groups[sp.Mul(*kept)].append(sp.Mul(coefficient, *shed))
+        return {key: sp.Add(*group) for key, group in groups.items()}
+
+    return gather(spread(sp.S(expression)))
+
+
+def terms_in(expression: sp.Expr, *variables: sp.Symbol) -> tuple[Terms, sp.Expr]:
+    """The terms that hold a variable, with their coefficients in lowest terms, and the rest."""
+    terms = collect(expression, lambda part: part.has(*variables))
+    rest = terms.pop(sp.S.One, sp.S.Zero)
+    reduced = {key: factored(coefficient) for key, coefficient in terms.items()}
+    return {key: coefficient for key, coefficient in reduced.items() if coefficient != 0}, rest
+
+
+def join(terms: Terms) -> sp.Expr:
+    return sp.Add(*(coefficient * key for key, coefficient in terms.items()))
+
+
+def coefficients(expression: sp.Expr, x: sp.Symbol) -> dict[int, sp.Expr] | None:
+    """{degree: coefficient} of a polynomial in x, or None for anything else."""
+    terms, rest = terms_in(expression, x)
+    found = {0: rest}
+    for key, coefficient in terms.items():
+        base, power = key.as_base_exp()
+        if base != x or not (power.is_Integer and power > 0):
+            return None
+        found[int(power)] = coefficient
+    return found
+
+
+def line(expression: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
+    """(slope, intercept) of an expression of degree one in x."""
+    found = coefficients(expression, x)
+    return (found[1], found[0]) if found and max(found) == 1 else None
+
+
+@lru_cache(maxsize=MAX_GENERATORS + 1)
+def _field(size: int) -> FracField:
+    return FracField([sp.Dummy() for _ in range(size)], sp.QQ)
+
+
+def _as_power(part: sp.Expr) -> tuple[sp.Expr, int]:
+    base, power = decompose_power(part)
+    return (base, power) if abs(power) <= (MAX_POWER if base.is_Add else 2 * MAX_POWER) else (part, 1)
+
+
+def _fraction(expression: sp.Expr) -> tuple[Any, list[sp.Expr]]:
+    """The expression as a ratio of polynomials in whatever is not a sum, product or whole power."""
+    leaves: set[sp.Expr] = set()
+
+    def find(part: sp.Expr) -> None:
+        if part.is_Add or part.is_Mul:
+            for argument in part.args:
+                find(argument)
+        elif not part.is_Rational:
+            base, _ = _as_power(part)
+            if base == part:
+                leaves.add(part)
+            else:
+                find(base)
+
+    find(expression)
+    _limit(len(leaves), MAX_GENERATORS)
+    generators = sorted(leaves, key=sp.default_sort_key)
+    field = _field(max(len(generators), 1))
+    known = dict(zip(generators, field.gens, strict=False))
+
+    def convert(part: sp.Expr) -> Any:
+        if part in known:
+            return known[part]
+        if part.is_Rational:
+            return field(sp.QQ(part.p, part.q))
+        if part.is_Add or part.is_Mul:
+            result, *others = map(convert, part.args)
+            for other in others:
+                _limit(_size(result) * _size(other), 10 * MAX_TERMS)
+                result = result + other if part.is_Add else result * other
+                _limit(_size(result))
+            return result
+        base, power = _as_power(part)
+        result = convert(base)
+        _limit(comb(_size(result) + abs(power) - 1, abs(power)))
+        if power < 0 and not result:
+            raise Refusal("a formula divides by zero")
+        return result**power
+
+    return convert(expression), generators or [sp.S.One]
+
+
+def _size(fraction: Any) -> int:
+    return max(len(fraction.numer), len(fraction.denom))
+
+
+def _irreducibles(polynomial: Any) -> tuple[Any, list[tuple[Any, int]]]:
+    ring = polynomial.ring
+    lowest = tuple(map(min, zip(*polynomial.monoms(), strict=True)))
+    content, polynomial = polynomial.quo_term((lowest, ring.domain.one)).primitive()
+    if polynomial.LC < 0:
+        content, polynomial = -content, -polynomial
+    found = [(generator, power) for generator, power in zip(ring.gens, lowest, strict=True) if power]
+    degree = max(map(sum, polynomial.monoms()))
+    # 1 − x³ stays whole: it is the form that a change of variable recognises.
+    if 2 < len(polynomial) <= MAX_FACTORED and 1 < degree <= MAX_POWER:
+        unit, parts = polynomial.factor_list()
+        return content * unit, found + parts
+    return content, found + ([(polynomial, 1)] if degree else [])
+
+
+@lru_cache(maxsize=2048)
+def factors(expression: sp.Expr) -> tuple[sp.Rational, Factors]:
+    """A number and (factor, whole power) pairs whose product is the expression."""
+    fraction, generators = _fraction(expression)
+    if not fraction:
+        return sp.S.Zero, ()
+    above, numerator = _irreducibles(fraction.numer)
+    below, denominator = _irreducibles(fraction.denom)
+    found = [(part.as_expr(*generators), power) for part, power in numerator]
+    found += [(part.as_expr(*generators), -power) for part, power in denominator]
+    return sp.QQ.to_sympy(above / below), tuple(found)
+
+
+def factored(expression: sp.Expr) -> sp.Expr:
+    """The expression in lowest terms."""
+    if not expression.has(sp.Add):
+        return expression
+    number, found = factors(expression)
+    return sp.Mul(number, *(base**power for base, power in found))

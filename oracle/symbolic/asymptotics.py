@@ -1,0 +1,100 @@
+"""How mutual information falls as data grow."""
+
+from dataclasses import replace
+
+import sympy as sp
+
+from oracle.symbolic.algebra import Refusal, coefficients, collect, factored, factors, line, terms_in
+from oracle.symbolic.domain import Domain
+from oracle.symbolic.laws import recognise_joint
+from oracle.symbolic.special import LogGamma, Psi
+from oracle.symbolic.tidy import tidy
+from oracle.symbolic.working import Working
+
+_DEPTH = 4
+"""Powers of 1/n kept in each function's series: two for the answer, and two that coefficients may use up."""
+
+
+def amount(taken: set[str]) -> sp.Symbol:
+    """The symbol for the number of observations."""
+    return sp.Symbol(next(name for name in ("n", "N", "n_obs", "n_data") if name not in taken), positive=True)
+
+
+def after_data(working: Working) -> tuple[sp.Symbol, sp.Expr]:
+    """Mutual information after n observations whose maximum-likelihood estimate is θ̂.
+
+    In an exponential family their log-likelihood is n E_θ̂ log p(y|θ), up to a constant.
+    """
+    setting = working.setting
+    n = amount({symbol.name for symbol in setting.symbols})
+    estimates = {t: sp.Symbol(t.name + "hat", **t.assumptions0) for t in setting.parameters}
+    domain = setting.domain
+    for t, estimate in estimates.items():
+        domain = domain.where(estimate, domain.bounds[t])
+    mean = sp.S.Zero
+    for key, coefficient in terms_in(setting.log_likelihood, *setting.parameters)[0].items():
+        if key.has(setting.y):
+            raise Refusal("the likelihood is no exponential family")
+        mean += key * setting.likelihood.expect(coefficient, []).xreplace(estimates)
+    log_posterior = setting.log_prior + n * mean
+    posterior = recognise_joint(log_posterior, setting.parameters, domain)
+    later = replace(setting, domain=domain, prior=posterior, log_prior=log_posterior - posterior.log_mass)
+    return n, Working(later).information()[2].value
+
+
+def _series(call: sp.Expr, n: sp.Symbol, domain: Domain) -> sp.Expr:
+    """log, log Γ or ψ of x = cn + d for large n, the last two by Stirling's series."""
+    x = call.args[-1]
+    straight = line(x, n)
+    if not straight:
+        raise Refusal(f"{call} has no series that the engine knows")
+    slope, intercept = straight
+    z = slope * n
+    # The series in Bernoulli polynomials is about cn itself (DLMF 5.11.8), so nothing is expanded twice.
+    orders = range(1, _DEPTH + 1)
+    log_z = domain.log(slope) + sp.log(n)
+    if isinstance(call, sp.log):
+        return log_z - sp.Add(*((-intercept / z) ** k / k for k in orders))
+    h = sp.Dummy()
+    bernoulli = {k: sp.bernoulli(k, h).xreplace({h: intercept}) for k in range(1, _DEPTH + 2)}
+    if isinstance(call, LogGamma):
+        tail = sp.Add(*((-1) ** (k + 1) * bernoulli[k + 1] / (k * (k + 1) * z**k) for k in orders))
+        return (x - sp.S.Half) * log_z - z + (sp.log(2) + sp.log(sp.pi)) / 2 + tail
+    if call.args[0] != 0:
+        raise Refusal(f"{call} has no series that the engine knows")
+    return log_z - sp.Add(*((-1) ** k * bernoulli[k] / (k * z**k) for k in orders))
+
+
+def _laurent(ratio: sp.Expr, n: sp.Symbol) -> dict[int, sp.Expr]:
+    """{k: coefficient of n^−k} of a rational function, up to k = 2, by long division."""
+    number, found = factors(ratio)
+    above, below = (
+        coefficients(sp.Mul(*(base ** abs(k) for base, k in found if k * side > 0)), n) for side in (1, -1)
+    )
+    if above is None or below is None or max(above) - max(below) > _DEPTH - 2:
+        raise Refusal(f"{ratio} has no series that the engine knows")
+    top, series = max(below), {}
+    for power in range(max(above) - top, -3, -1):
+        series[-power] = quotient = factored(above.get(power + top, sp.S.Zero) / below[top])
+        for degree, coefficient in below.items():
+            above[power + degree] = above.get(power + degree, 0) - quotient * coefficient
+    return {k: number * coefficient for k, coefficient in series.items()}
+
+
+def leading_terms(expression: sp.Expr, n: sp.Symbol, domain: Domain) -> dict[int, sp.Expr]:
+    """{k: coefficient of n^−k} for k up to 2, of a closed form in log, log Γ and ψ."""
+    if expression.has(sp.Sum, sp.hyper, sp.Piecewise):
+        raise Refusal("the term is not closed")
+    found: dict[int, sp.Expr] = {}
+    terms = collect(expression, lambda part: any(call.has(n) for call in part.atoms(sp.log, LogGamma, Psi)))
+    for call, ratio in terms.items():
+        series = _series(call, n, domain) if call != 1 else call
+        weights = _laurent(ratio, n)
+        for key, coefficient in collect(series, lambda part: part.has(n)).items():
+            logarithm = sp.log(n) if key.has(sp.log) else 1
+            order = 0 if key == logarithm else -int((key / logarithm).as_base_exp()[1])
+            for k, weight in weights.items():
+                if order + k <= 2:
+                    found[order + k] = found.get(order + k, 0) + weight * coefficient * logarithm
+    reduced = {k: tidy(coefficient, domain) for k, coefficient in sorted(found.items())}
+    return {k: coefficient for k, coefficient in reduced.items() if coefficient != 0}

@@ -1,0 +1,143 @@
+"""From two densities to a derivation."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import sympy as sp
+
+from oracle.results import check_measure
+from oracle.symbolic import inputs
+from oracle.symbolic.algebra import Refusal
+from oracle.symbolic.derivation import Derivation, Step
+from oracle.symbolic.domain import Domain
+from oracle.symbolic.finiteness import relation, strongest
+from oracle.symbolic.pair import Pair, Simplex
+from oracle.symbolic.setting import read
+from oracle.symbolic.simplex import Classes
+from oracle.symbolic.special import hold, release
+from oracle.symbolic.steps import Account, Writer
+from oracle.symbolic.tidy import tidy
+from oracle.symbolic.working import Q, Working
+
+
+def derive(
+    likelihood: sp.Expr,
+    prior: sp.Expr,
+    outcome: tuple[sp.Symbol, sp.Set],
+    parameters: Mapping[sp.Symbol, sp.Set],
+    *,
+    measure: str = "entropy",
+) -> Derivation:
+    """Total, within and between for a conjugate pair, as SymPy expressions in the caller's symbols.
+
+    `likelihood` is p(y|θ) and `prior` is p(θ), both normalised. `outcome` is y and its support, and
+    `parameters` maps each part of θ to its own. A support is an `Interval`, or `S.Naturals0` or a `Range`
+    for counts. A pair that the engine cannot do raises a ValueError with the cause.
+    """
+    if not (isinstance(outcome, (tuple, list)) and len(outcome) == 2):
+        raise ValueError("outcome must be a symbol and its support, such as (y, Interval(0, oo))")
+    if not (isinstance(parameters, Mapping) and 1 <= len(parameters) <= inputs.MAX_PARAMETERS):
+        raise ValueError(
+            f"parameters must map 1 to {inputs.MAX_PARAMETERS} symbols to their supports, "
+            "such as {t: Interval(0, oo)}"
+        )
+    for variable, where in (outcome, *parameters.items()):
+        inputs.support(variable, where)
+    if outcome[0] in parameters:
+        raise ValueError(f"{outcome[0]} cannot be both the outcome and a parameter")
+    densities = inputs.density("likelihood", likelihood), inputs.density("prior", prior)
+    return derive_pair(Pair(*densities, (outcome[0], outcome[1]), dict(parameters)), measure)
+
+
+def _on_simplex(pair: Pair) -> bool:
+    return any(isinstance(where, Simplex) for where in pair.parameters.values())
+
+
+def derive_pair(pair: Pair, measure: str = "entropy") -> Derivation:
+    check_measure(measure)
+    return _derive(pair, measure)
+
+
+@lru_cache(maxsize=64)
+def _derive(pair: Pair, measure: str) -> Derivation:
+    if _on_simplex(pair):
+        classes = Classes(pair)
+        given = {classes.alpha: classes.alpha, classes.size: classes.size}
+        return _hand_over(pair, measure, classes.account(measure), given, (), classes.written_out)
+    setting = read(pair)
+    account = getattr(Writer(Working(setting)), measure)()
+    theirs = {ours: symbol for symbol, ours in setting.symbols.items()}
+
+    def finish(expression: sp.Expr) -> sp.Expr:
+        return expression.xreplace({Q(setting.y): account.predictive}).xreplace(theirs)
+
+    return _hand_over(pair, measure, account, setting.symbols, setting.domain.positives, finish)
+
+
+def _hand_over(
+    pair: Pair,
+    measure: str,
+    account: Account,
+    signed: dict[sp.Expr, sp.Expr],
+    positives: tuple[sp.Expr, ...],
+    finish: Callable[[sp.Expr], sp.Expr],
+) -> Derivation:
+    """The account in the caller's symbols and SymPy's functions."""
+    terms = {"total": account.total, "within": account.within, "between": account.between}
+    for name, term in terms.items():
+        if term.expression is sp.nan:
+            raise Refusal(f"the {name} term is undefined: its integral has infinite parts of both signs")
+    hyperparameters = sorted(set(signed) - {pair.outcome[0], *pair.parameters}, key=str)
+    margins = strongest([*positives, *(margin for term in terms.values() for margin in term.margins)])
+    conditions = [finish(relation(margin)) for margin in margins]
+    for symbol in hyperparameters:
+        implied = any((signed[symbol] - margin).is_positive for margin in margins if margin.is_Add)
+        if signed[symbol].is_positive and not symbol.is_positive and not implied:
+            conditions.append(sp.Gt(symbol, 0))
+    expressions: dict[str, Any] = {name: release(finish(term.expression)) for name, term in terms.items()}
+    series = not _on_simplex(pair) and any(term.has(sp.Sum) for term in expressions.values())
+    return Derivation(
+        **expressions,
+        measure=measure,
+        method="series" if series else "closed form",
+        steps=tuple(replace(step, expression=release(finish(step.expression))) for step in account.steps),
+        conditions=tuple(sorted(conditions, key=str)),
+        symbols={symbol.name: symbol for symbol in hyperparameters},
+        pair=pair,
+        predictive=release(finish(account.predictive)),
+        _signed=signed,
+        _positives=positives,
+    )
+
+
+def prove_identity(derivation: Derivation) -> bool | None:
+    """Whether total − within − between reduces to 0 where all are finite; None if a series is in the way."""
+    terms = [
+        term.args[0][0] if isinstance(term, sp.Piecewise) else term
+        for term in (derivation.total, derivation.within, derivation.between)
+    ]
+    if any(term.is_infinite for term in terms):
+        return None
+    difference = hold((terms[0] - terms[1] - terms[2]).xreplace(derivation._signed))
+    if _on_simplex(derivation.pair):
+        return bool(Classes(derivation.pair).reduce(difference) == 0)
+    residual = tidy(difference, Domain().given(*derivation._positives))
+    return None if residual.has(sp.Sum, sp.hyper) else bool(residual == 0)
+
+
+def _step(derivation: Derivation, title: str) -> Step | None:
+    return next((step for step in derivation.steps if step.title == title), None)
+
+
+def expansion(pair: Pair) -> Step | None:
+    """Mutual information after n observations, to order 1/n²; None where it is not closed."""
+    return _step(derive_pair(pair), "Large-data expansion")
+
+
+def reverse_information(pair: Pair) -> sp.Expr:
+    """E KL(q ‖ p(·|θ)), derived apart from the pairwise KL and from mutual information."""
+    step = _step(derive_pair(pair, "pairwise"), "Reverse mutual information")
+    assert step is not None
+    return step.expression

@@ -1,0 +1,182 @@
+"""A pair made ready for the engine: symbols given signs, both densities recognised and checked."""
+
+import random
+from dataclasses import dataclass, replace
+
+import mpmath
+import sympy as sp
+
+from oracle.symbolic import inputs
+from oracle.symbolic.algebra import Refusal, line
+from oracle.symbolic.counts import Counts, recognise_counts
+from oracle.symbolic.domain import Bounds, Domain
+from oracle.symbolic.finiteness import over_parameters
+from oracle.symbolic.integrals import NotClosed
+from oracle.symbolic.laws import Joint, Law, recognise, recognise_joint
+from oracle.symbolic.pair import Pair
+from oracle.symbolic.program import MPMATH_LOCK, Program
+from oracle.symbolic.special import LogGamma, release
+from oracle.symbolic.tidy import product, tidy
+
+
+@dataclass(frozen=True)
+class Setting:
+    y: sp.Symbol
+    parameters: tuple[sp.Symbol, ...]
+    domain: Domain
+    log_likelihood: sp.Expr
+    log_prior: sp.Expr
+    likelihood: Law | Counts
+    prior: Joint
+    symbols: dict[sp.Symbol, sp.Symbol]
+    """The engine's symbol for each of the caller's."""
+
+
+def read(pair: Pair) -> Setting:
+    """Hyperparameters of unstated sign are positive where the densities need that, and otherwise real."""
+    setting = _read(pair, real=set())
+    needed = sp.Tuple(*setting.prior.margins, *setting.likelihood.margins)
+    calls = sp.Tuple(setting.log_likelihood, setting.log_prior).atoms(sp.log, LogGamma, sp.Pow)
+    signed = needed.free_symbols.union(
+        *(call.free_symbols for call in calls if not (call.is_Pow and call.exp.is_Integer and call.exp > 0))
+    )
+    variables = {setting.y, *setting.parameters}
+    # A location may stand beside the variable under a logarithm or a power, as in (y − m)^k.
+    real = {
+        theirs
+        for theirs, ours in setting.symbols.items()
+        if ours not in variables and not theirs.is_nonnegative and not theirs.is_nonpositive
+        if not ours.is_integer and (ours not in signed or _is_location(ours, setting))
+    }
+    if real:
+        try:
+            setting = _read(pair, real)
+        except Refusal:
+            pass
+    return _normalised(setting, rounded=sp.Tuple(pair.likelihood, pair.prior).has(sp.Float))
+
+
+def _is_location(symbol: sp.Symbol, setting: Setting) -> bool:
+    """Whether moving the symbol only moves a distribution."""
+    laws = [law for law in (setting.likelihood, *setting.prior.laws) if isinstance(law, Law)]
+    shapes = sp.Tuple(
+        *setting.likelihood.margins, *setting.prior.margins, *(law.log_jacobian for law in laws)
+    )
+    return not shapes.has(symbol) and any(
+        line(change.inverses[0], symbol) for law in laws for change in law.route
+    )
+
+
+def _symbols(pair: Pair, counts: bool, bounds: dict, real: set[sp.Symbol]) -> dict[sp.Symbol, sp.Symbol]:
+    y = pair.outcome[0]
+    ends = sp.Tuple(*(end for both in bounds.values() for end in both))
+    found = sp.Tuple(pair.likelihood, pair.prior, ends, *bounds).free_symbols
+    names = [symbol.name for symbol in found]
+    if twice := sorted({name for name in names if names.count(name) > 1}):
+        raise Refusal(f"two different symbols are named {twice[0]}: give them the same assumptions")
+    if len(found) > inputs.MAX_SYMBOLS:
+        raise Refusal(f"the densities hold over {inputs.MAX_SYMBOLS} symbols")
+    if ends.has(*bounds):
+        raise Refusal("a support depends on the outcome or a parameter, so this is no exponential family")
+    whole = {y, *sp.Tuple(*bounds[y]).free_symbols} if counts else set()
+    symbols = {}
+    for symbol in found - set(bounds):
+        sign = "real" if symbol in real else "negative" if symbol.is_nonpositive else "positive"
+        kind = {"integer": True} if symbol in whole or symbol.is_integer else {}
+        symbols[symbol] = sp.Symbol(symbol.name, **kind, **{sign: True})
+    for symbol, (low, _) in bounds.items():
+        sign = "nonnegative" if symbol in whole else "positive"
+        kind = {sign if low.xreplace(symbols).is_nonnegative else "real": True}
+        symbols[symbol] = sp.Symbol(symbol.name, **kind, **({"integer": True} if symbol in whole else {}))
+    return symbols
+
+
+def _read(pair: Pair, real: set[sp.Symbol]) -> Setting:
+    given: dict[sp.Symbol, Bounds] = {}
+    for parameter, where in pair.parameters.items():
+        given[parameter], counts = inputs.support(parameter, where)
+        if counts:
+            raise Refusal(f"the parameter {parameter} must range over an Interval")
+    given[pair.outcome[0]], counts = inputs.support(*pair.outcome)
+    symbols = _symbols(pair, counts, given, real)
+    y, parameters = symbols[pair.outcome[0]], tuple(symbols[t] for t in pair.parameters)
+    bounds = {symbols[x]: (low.xreplace(symbols), high.xreplace(symbols)) for x, (low, high) in given.items()}
+    widths = [high - low for low, high in bounds.values() if (high - low).is_extended_positive is None]
+    domain = Domain(bounds).given(*widths)
+    likelihood, prior = (inputs.exact(density).xreplace(symbols) for density in (pair.likelihood, pair.prior))
+    if prior.has(y):
+        raise Refusal(f"the prior must not depend on the outcome {y}")
+
+    def logarithm(name: str, density: sp.Expr) -> sp.Expr:
+        try:
+            return domain.log(inputs.smooth(density, domain))
+        except Refusal as cause:
+            raise Refusal(f"the {name} is not a density that the engine can use: {cause}") from None
+
+    low, high = bounds[y]
+    if counts and high - low == 1:
+        first, second = (logarithm("likelihood", likelihood.subs(y, end)) for end in (low, high))
+        log_likelihood = tidy((high - y) * first + (y - low) * second, domain)
+    else:
+        log_likelihood = logarithm("likelihood", likelihood)
+    log_prior = logarithm("prior", prior)
+    name = "prior"
+    try:
+        prior_law = recognise_joint(log_prior, parameters, domain)
+        name = "likelihood"
+        law = recognise_counts(log_likelihood, y, domain) if counts else recognise(log_likelihood, y, domain)
+    except NotClosed as cause:
+        raise Refusal(f"the engine cannot integrate the {name}: {cause}") from None
+    if isinstance(law, Counts):
+        domain = domain.where(y, (law.low, law.high))
+    return Setting(y, parameters, domain, log_likelihood, log_prior, law, prior_law, symbols)
+
+
+def _normalised(setting: Setting, rounded: bool) -> Setting:
+    """The setting with its densities' constants made exact, once both are seen to integrate to 1."""
+    domain = setting.domain
+    for name, law in (("prior", setting.prior), ("likelihood", setting.likelihood)):
+        for margin in law.margins:
+            needs = over_parameters(margin, domain)
+            if any(domain.sign(need) in (0, -1) for need in needs):
+                some = " for some values of the parameter" if margin.has(*setting.parameters) else ""
+                raise Refusal(f"the {name} does not integrate to 1: its integral is infinite{some}")
+            domain = domain.given(*(need for need in needs if domain.sign(need) is None))
+        excess = tidy(law.log_mass, domain)
+        if excess != 0 and not _vanishes(excess, domain, 1e-9 if rounded else 1e-30):
+            mass = release(product(excess, domain))
+            shown = mass.evalf(12) if mass.is_number and (rounded or not mass.is_Atom) else mass
+            verb = "sums" if isinstance(law, Counts) else "integrates"
+            raise Refusal(f"the {name} does not integrate to 1: over its support it {verb} to {shown}")
+    return replace(
+        setting,
+        domain=domain,
+        log_likelihood=tidy(setting.log_likelihood - setting.likelihood.log_mass, domain),
+        log_prior=tidy(setting.log_prior - setting.prior.log_mass, domain),
+    )
+
+
+def _vanishes(expression: sp.Expr, domain: Domain, tolerance: float) -> bool:
+    """Whether it is 0 at several arbitrary points: constants may be floats, or hide an identity of Γ."""
+    context, generator, seen = mpmath.mp.clone(), random.Random(0), 0
+    context.dps = 80
+    symbols = sorted(sp.Tuple(expression, *domain.positives, *domain.bounds.values()).free_symbols, key=str)
+    for _ in range(200):
+        point = {}
+        for symbol in sorted(symbols, key=lambda symbol: symbol in domain.bounds):
+            size = sp.Rational(generator.randrange(300, 9000), 997)
+            low, high = (end.xreplace(point) for end in domain.bounds.get(symbol, (sp.S.Zero, sp.oo)))
+            if high != sp.oo:
+                size = high - size if low == -sp.oo else (low + high * size) / (1 + size)
+            elif low != -sp.oo:
+                size = -size if symbol.is_negative else low + size
+            point[symbol] = sp.ceiling(size) if symbol.is_integer else size
+        with MPMATH_LOCK:
+            known = dict(zip(point, Program(list(point.values()), {}, context)(), strict=True))
+            if all(margin > 0 for margin in Program(domain.positives, known, context)()):
+                if not abs(Program([expression], known, context)()[0]) < tolerance:
+                    return False
+                seen += 1
+        if seen == 4:
+            return True
+    return False
