@@ -3,8 +3,9 @@
 from oracle.ui.charts import chart, download
 from oracle.ui.colours import COLOURS, SERIES, tex
 from oracle.ui.controls import controls
-from oracle.ui.frame import page
+from oracle.ui.frame import link, page
 from oracle.ui.marks import Axis, Band, Bars, Heat, Line, Mark, Points, Rule, Steps
+from oracle.ui.numbers import numbers
 from oracle.ui.running import run, working
 from oracle.ui.state import change, current, kept
 from oracle.ui.uploads import own_table
@@ -12,6 +13,6 @@ from oracle.ui.words import caption, error, finding, plain, prose, sentence, war
 
 __all__ = [
     "COLOURS", "SERIES", "Axis", "Band", "Bars", "Heat", "Line", "Mark", "Points", "Rule", "Steps", "caption",
-    "change", "chart", "controls", "current", "download", "error", "finding", "kept", "own_table", "page",
+    "change", "chart", "controls", "current", "download", "error", "finding", "kept", "link", "numbers", "own_table", "page",
     "plain", "prose", "run", "sentence", "tex", "warning", "working",
 ]  # fmt: skip

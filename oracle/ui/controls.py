@@ -11,7 +11,7 @@ from oracle.scenario import Scenario
 from oracle.ui import sharing, state, words
 
 Item = str | Callable[[Scenario], object]
-"""A setting's name, or a function that draws controls of its own or returns a list of names."""
+"""A setting's key, or a function that draws controls of its own or returns a list of names."""
 
 
 def controls(
@@ -23,19 +23,20 @@ def controls(
 ) -> Scenario:
     """The presets and `main` controls in place, the `drawers` beside the page, and the scenario they set.
 
-    A choice brings the controls of its option's settings, except for the dotted keys in `hidden`.
+    A choice brings the controls of its option's settings, except for the dotted keys that are `hidden` or
+    listed in a place of their own.
     """
     state.follow_link(experiment)
     scenario = state.current(experiment)
-    fields = {field.name: field for field in experiment.fields}
+    listed = [item for items in (main, *(drawers or {}).values()) for item in items if isinstance(item, str)]
 
     def draw(item: Item) -> None:
         if callable(item):
             names = item(scenario)
             for name in names if isinstance(names, list) else ():
                 draw(name)
-        else:
-            _control(experiment, scenario, fields[item], item, f"{experiment.name}/{item}", hidden)
+        elif item in scenario:
+            _control(experiment, scenario, item, [*hidden, *listed])
 
     with st.container():
         if problems := state.kept("problems").get(experiment.name):
@@ -100,11 +101,19 @@ def _presets(experiment: Experiment, scenario: Scenario) -> None:
             words.caption(presets[standing].lesson)
 
 
-def _control(
-    experiment: Experiment, scenario: Scenario, field: Field, key: str, widget: str, hidden: Sequence[str]
-) -> None:
-    if key in hidden:
-        return
+def _locate(experiment: Experiment, scenario: Scenario, key: str) -> tuple[Field, str]:
+    """A setting's declaration, and a name for its widget that differs under each option."""
+    parent, _, name = key.rpartition(".")
+    fields, widget = experiment.fields, experiment.name
+    if parent:
+        choice, widget = _locate(experiment, scenario, parent)
+        assert isinstance(choice, Choice)
+        fields, widget = choice.options[scenario[parent]].fields, f"{widget}/{scenario[parent]}"
+    return next(field for field in fields if field.name == name), f"{widget}/{name}"
+
+
+def _control(experiment: Experiment, scenario: Scenario, key: str, elsewhere: Sequence[str]) -> None:
+    field, widget = _locate(experiment, scenario, key)
     value = scenario[key]
     slider = isinstance(field, Number) and not _typed()
     widget += "/slider" if slider else ""
@@ -129,8 +138,8 @@ def _control(
         else:
             st.selectbox(field.label, labels, format_func=labels.__getitem__, **shared)
         for inner in field.options[value].fields:
-            name = inner.name
-            _control(experiment, scenario, inner, f"{key}.{name}", f"{widget}/{value}/{name}", hidden)
+            if (name := f"{key}.{inner.name}") not in elsewhere:
+                _control(experiment, scenario, name, elsewhere)
     elif isinstance(field, Flag):
         _synced(widget, value)
         st.toggle(field.label, **shared)

@@ -53,3 +53,8 @@ def page(question: str) -> None:
     with st.container(key="script"):
         st.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
     st.title(question, anchor=False)
+
+
+def link(file: str, label: str, blurb: str) -> None:
+    if Path(__file__).parents[2].joinpath(file).exists():  # TEMPORARY
+        st.page_link(file, label=f"**{label}** {blurb}", icon=":material/arrow_forward:")

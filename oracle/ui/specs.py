@@ -16,7 +16,7 @@ _DASH = [6, 4]
 # d3's own formats would print 1e-7 as "100n" or as "0.0".
 _LABEL = (
     "datum.label === '' ? '' : datum.value == 0 ? '0' : "
-    "format(datum.value, abs(datum.value) >= 1e5 || abs(datum.value) < 1e-3 ? '.9~e' : ',.9~r')"
+    "replace(format(datum.value, abs(datum.value) > 1e5 || abs(datum.value) < 1e-3 ? '.9~e' : ',.9~r'), '+', '')"
 )
 _DECADES = [0, *(10**power for power in range(10))]
 
@@ -38,7 +38,7 @@ def _position(channel: type[alt.X] | type[alt.Y], column: str, axis: Axis) -> An
     if axis.scale == "linear":
         scale["zero"] = axis.zero
     if axis.scale == "count":
-        ticks["values"] = _DECADES
+        ticks |= {"values": _DECADES, "tickCount": len(_DECADES)}
     if axis.domain:
         scale |= {"domain": [float(end) for end in axis.domain], "nice": False}
     if axis.whole:
@@ -57,7 +57,7 @@ def _shape(mark: Mark) -> dict[str, Any]:
         Steps: {"type": "line", "interpolate": "step", "invalid": "break-paths-filter-domains", **stroke},
         Rule: {"type": "rule", **stroke},
         Band: {"type": "area", "opacity": 0.22, "invalid": "break-paths-filter-domains"},
-        Bars: {"type": "rect" if mark.x2 and mark.y2 else "bar", "opacity": 0.8},
+        Bars: {"type": "rect" if mark.x2 and (mark.y2 or not mark.y) else "bar", "opacity": 0.8},
         Points: {"type": "circle", "size": mark.size or 36, "opacity": 0.85},
         Heat: {"type": "rect"},
     }
@@ -118,6 +118,8 @@ def _layer(mark: Mark, x: Axis, y: Axis, legend: alt.Color) -> alt.Chart:
                 encoding[name] = encoding[name].stack(None)
         if end:
             encoding[name + "2"] = {"field": end}
+    if isinstance(mark, Bars) and mark.x2 and mark.y and not mark.y2 and y.scale != "names":
+        encoding["y2"] = {"datum": 0}  # else Vega-Lite lays the bar on its side
     transform: list[Any] = [alt.FilterTransform(filter=test) for test in _filters(mark, x, y)]
     shape, colour = _shape(mark), COLOURS[mark.colour]
     if isinstance(mark, Heat):

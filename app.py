@@ -1,0 +1,112 @@
+"""The point in one minute, and the way through the other pages."""
+
+import streamlit as st
+
+from oracle import ui
+from oracle.experiments.start import DRAWS, EXPERIMENT
+from oracle.ui.growth_charts import GrowthCharts
+
+ui.page("Is “aleatoric uncertainty” the noise in your data?")
+ui.prose(
+    "Not unless the model is right. Here a Poisson model learns from counts that vary more than any Poisson's "
+    "do. We made the counts, so we know their true entropy. Drag the slider."
+)
+scenario = ui.controls(EXPERIMENT, main=["n"])
+report = ui.run(scenario)
+ui.finding(report.findings["answer"], frames=dict(report.tables["answers"].to_numpy()))
+GrowthCharts(scenario, report).terms(heading=False)
+ui.sentence(report.findings["limit"])
+
+st.header("The identity is exact", anchor=False)
+ui.prose(
+    r"A model holds *hypotheses* $p(y\mid\theta)$ about the next outcome $y$, and weighs them: by a *prior* at "
+    r"first, by a *posterior* once it has seen data. Their weighted average is its *predictive*, $q(y)$. "
+    "The predictive's total entropy splits in two. (A nat is entropy's unit under natural logarithms: 1.44 bits.)"
+)
+st.latex(
+    ui.tex("total", r"\underbrace{H(q)}_{\text{total}}")
+    + "="
+    + ui.tex(
+        "expected_entropy",
+        r"\underbrace{\mathbb{E}_\theta\,H\big(p(\cdot\mid\theta)\big)}_{\text{expected entropy}}",
+    )
+    + "+"
+    + ui.tex("mutual_information", r"\underbrace{I(Y;\Theta)}_{\substack{\text{mutual}\\\text{information}}}")
+)
+ui.prose(
+    "The true process $p^*$ appears nowhere in it. It has its own two numbers, which no model can see: the "
+    r"true entropy $H(p^*)$, and the real error $\mathrm{KL}(p^*\,\|\,q)$, which is how much more log loss the "
+    "model suffers than one who knew the truth."
+)
+
+st.header("Mutual information is disagreement", anchor=False)
+for column, moment, title in zip(
+    st.columns(2), ("few", "now"), ("With little data", "At your n"), strict=True
+):
+    with column:
+        draws = report.tables[moment]
+        ui.chart(
+            title,
+            [
+                ui.Line(
+                    draws,
+                    "y",
+                    "hypothesis",
+                    "mutual_information",
+                    f"{DRAWS} hypotheses",
+                    group="draw",
+                    size=1.2,
+                    opacity=0.6,
+                ),
+                ui.Line(draws, "y", "predictive", "total", "Predictive", where=("draw", 0), size=3),
+            ],
+            x=ui.Axis("Outcome, y", whole=True),
+            y=ui.Axis("Probability", zero=True),
+            height=170,
+            caption=report.findings[moment],
+        )
+ui.prose(
+    "Each thin line is a hypothesis drawn from the posterior. Mutual information measures how far they stray "
+    "from their average, whether or not any of them is right. It has three forms, each computed here by its own route:"
+)
+forms = report.quantities
+st.markdown(
+    rf"""
+| Form | nats |
+|---|---:|
+| How much $y$ and $\theta$ depend on each other: $\mathrm{{KL}}\big(p(y,\theta)\,\Vert\,q(y)\,p(\theta)\big)$ | {forms["joint_divergence"]:.6g} |
+| How far a hypothesis is from the predictive: $\mathbb{{E}}_\theta\,\mathrm{{KL}}\big(p(\cdot\mid\theta)\,\Vert\,q\big)$ | {forms["expected_divergence"]:.6g} |
+| What is left of the total: $H(q)-\mathbb{{E}}_\theta\,H\big(p(\cdot\mid\theta)\big)$ | {forms["entropy_difference"]:.6g} |
+"""
+)
+
+st.header("Three choices make both numbers", anchor=False)
+ui.prose(
+    "On each of these pages the data stay fixed, one choice changes, and the terms move while the truth does not."
+)
+for page, label, blurb in (
+    ("Regression", "First, the hypothesis class, for curves.", "What a model cannot fit, it books as noise."),
+    ("Classification", "… and for labels.", "“Irreducible” noise goes away when the model looks closer."),
+    ("Likelihood", "Second, the likelihood, or loss.", "One data set, four “aleatoric” values."),
+    ("Prior", "Third, the prior.", "The very same predictions, with opposite splits."),
+    ("Out_of_distribution", "Can out-of-distribution detection tell?", "Exact answers can fail it."),
+    ("Active_learning", "Can active learning?", "Exact mutual information can lose to chance."),
+    ("Networks", "And neural networks?", "Width, decay and training time act as an unstated prior."),
+    ("Explorer", "Try your own.", "Any truth against any of eight models, or your own data."),
+):
+    ui.link(f"pages/{page}.py", label, blurb)
+
+st.header("What the terms mean", anchor=False)
+ui.prose(
+    """
+| Term | It is | It is not |
+|---|---|---|
+| Expected entropy, called “aleatoric” | The noise that the model's hypotheses assume, on average | The noise in the process, or a floor that no other model could go below |
+| Mutual information, called “epistemic” | How much those hypotheses disagree about the next outcome | How wrong the model is, or how much it has left to learn about the truth |
+| Total entropy | The log loss that the model expects | The log loss that it suffers |
+
+**The labels hold in one limit.** If the truth is one of the model's hypotheses, the prior does not rule it out,
+and the data grow without end, then expected entropy goes to the true entropy, and mutual information and the
+real error both go to 0.
+"""
+)

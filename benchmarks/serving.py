@@ -1,0 +1,82 @@
+"""A Streamlit server on loopback and a browser to look at it, for the benchmarks and the tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+ROOT = Path(__file__).parents[1]
+CHROMIUM = next(
+    filter(
+        None, map(shutil.which, (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"))
+    ),
+    None,
+)
+_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    pid: int
+    output: IO[bytes]
+
+    def log(self) -> str:
+        return Path(self.output.name).read_text(encoding="utf-8")
+
+
+def streamlit(script: Path | str = ROOT / "app.py", python: str = sys.executable) -> list[str]:
+    return [python, "-m", "streamlit", "run", str(script)]
+
+
+@contextmanager
+def serve(command: Sequence[str], folder: Path = ROOT) -> Iterator[Server]:
+    """Start `command` on a free port, and stop it afterwards."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    flags = ["--server.address", "127.0.0.1", "--server.port", str(port), "--server.headless", "true"]
+    with (
+        tempfile.NamedTemporaryFile() as output,
+        subprocess.Popen([*command, *flags], cwd=folder, stdout=output, stderr=output) as process,
+    ):
+        server = Server(f"http://127.0.0.1:{port}", process.pid, output)
+        try:
+            for _ in range(1200):
+                with suppress(OSError), _DIRECT.open(f"{server.url}/_stcore/health", timeout=5):
+                    break
+                if process.poll() is not None:
+                    raise RuntimeError(f"The server stopped:\n{server.log()}")
+                time.sleep(0.05)
+            yield server
+        finally:
+            process.kill()
+
+
+@contextmanager
+def chromium() -> Iterator[Any]:
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+
+
+def settled(page: Any) -> None:
+    """Wait until the script has finished and everything on the page is drawn."""
+    page.wait_for_function(
+        """() => document.querySelector('h1')
+            && document.querySelector('[data-test-script-state="notRunning"]')
+            && !document.querySelector('[data-testid="stSkeleton"]')
+            && [...document.querySelectorAll('[data-testid="stVegaLiteChart"]')]
+                .every(chart => chart.querySelector('.marks'))""",
+        timeout=180_000,
+    )

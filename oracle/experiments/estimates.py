@@ -1,0 +1,70 @@
+"""What can be said of a model from data alone, where the truth is unknown. All of it is estimated."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from oracle.data import Observations
+from oracle.models import Model
+
+_Z = 1.959964  # a 95% interval
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """In nats. The empirical entropy is for counts only: a histogram's would depend on its bins."""
+
+    leave_one_out_log_loss: float
+    log_loss_standard_error: float | None
+    empirical_entropy: float | None = None
+    empirical_entropy_low: float | None = None
+    empirical_entropy_high: float | None = None
+
+
+def require_possible(model: Model, data: Observations) -> None:
+    if (wrong := np.flatnonzero(model._impossible(data.values))).size:
+        first = wrong[np.argmin(data.rows[wrong])]
+        others = int(data.counts[wrong].sum()) - 1
+        raise ValueError(
+            f"Row {data.rows[first]} holds {data.values[first]:.15g}, which the {model._family.title} model "
+            f"cannot have produced: it gives {model._outcomes()}. "
+            + (f"The same goes for {others:,} more of the observations. " if others else "")
+            + "Choose another model, or correct the data."
+        )
+
+
+def tallied(data: Observations) -> Observations:
+    """Each value once, with its count and the first row that holds it."""
+    values, first, which = np.unique(data.values, return_index=True, return_inverse=True)
+    return Observations(values, np.bincount(which, data.counts).astype(np.int64), data.rows[first])
+
+
+def estimate(prior: Model, data: Observations) -> Estimates:
+    values, counts, _ = tallied(data)
+    n = float(counts.sum())
+    share = counts / n
+    losses = -prior._leave_one_out(values, counts)
+    loss = float(share @ losses)
+    with np.errstate(over="ignore"):
+        error = math.sqrt(share @ (losses - loss) ** 2 / (n - 1)) if n > 1 and math.isfinite(loss) else None
+    if not prior._family.discrete:
+        return Estimates(loss, error)
+    surprise = -np.log(share)
+    entropy = float(share @ surprise) + 0.0
+    # The plug-in value is too low by about (K − 1)/2n (Miller 1955). Its variance is taken to second order,
+    # as the first vanishes for equal shares. With one value seen, a second is allowed for.
+    bias = max(len(values) - 1, 1) / (2 * n)
+    reach = _Z * math.sqrt(share @ (surprise - entropy) ** 2 / n + bias / n)
+    return Estimates(
+        loss, error, entropy, max(min(entropy + bias - reach, entropy), 0.0), entropy + bias + reach
+    )
+
+
+def too_sparse(data: Observations) -> bool:
+    """Whether so much may be unseen that the entropy's interval cannot be relied on.
+
+    The share of values seen only once estimates the probability of all unseen ones (Good 1953).
+    """
+    counts = tallied(data).counts
+    return bool(counts.sum() < 30 or (counts == 1).sum() > 0.05 * counts.sum())

@@ -1,0 +1,51 @@
+"""One model against one source of data, as the data grow."""
+
+import numpy as np
+
+from oracle.experiments.base import Experiment, Report
+from oracle.experiments.explorer import measured, simulated
+from oracle.experiments.explorer.presets import PRESETS
+from oracle.experiments.explorer.settings import FIELDS, prior_of
+from oracle.models import Model
+from oracle.scenario import Scenario
+from oracle.truths import catalogue
+
+
+def _run(scenario: Scenario) -> Report:
+    return (simulated if scenario["source"] == "process" else measured).report(scenario)
+
+
+def posterior(scenario: Scenario) -> Model:
+    return (simulated if scenario["source"] == "process" else measured).posterior(scenario)
+
+
+def _call(model: Model) -> str:
+    arguments = (f"{name}={np.asarray(value).tolist()}" for name, value in model._arguments().items())
+    return f"oracle.{type(model).__name__}({', '.join(arguments)})"
+
+
+def snippet(scenario: Scenario) -> str:
+    per_unit = " / math.log(2)" if scenario["unit"] == "bits" else ""
+    simulating = scenario["source"] == "process"
+    lines = ["import math"] * bool(per_unit) + ["import oracle"] + ["import scipy.stats"] * simulating + [""]
+    if not simulating and len((data := measured.observations(scenario)).values) <= 100:
+        lines += [f"values = {data.values.tolist()}", f"counts = {data.counts.tolist()}"]
+        lines += [f"model = {_call(prior_of(scenario))}.update(values, counts=counts)"]
+    else:
+        lines += [f"# {_call(prior_of(scenario))}, updated on the page's data:"]
+        lines += [f"model = {_call(posterior(scenario))}"]
+    lines += ["split = model.decompose()"]
+    printed = {
+        name: f"split.{name}{per_unit}" for name in ("total", "expected_entropy", "mutual_information")
+    }
+    if simulating:
+        lines += [f"truth = {catalogue.source(scenario['truth'], scenario.under('truth'))}"]
+        lines += ["against = oracle.compare(model, truth)"]
+        printed |= {name: f"against.{name}{per_unit}" for name in ("true_entropy", "divergence")}
+    if scenario["measure"] == "variance":
+        lines += ['variance = model.decompose(measure="variance")']
+        printed |= {f"variance_{part}": f"variance.{part}" for part in ("within", "between")}
+    return "\n".join(lines + [f'print("{name} =", {code})' for name, code in printed.items()]) + "\n"
+
+
+EXPERIMENT = Experiment("explorer", FIELDS, PRESETS, _run, snippet=snippet)

@@ -1,0 +1,79 @@
+"""A model's terms at many amounts of data at once."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from oracle.models import Model, Summary
+from oracle.numerics.special import Array
+from oracle.scenario import Scenario
+
+PARTS = {
+    "entropy": ("total", "expected_entropy", "mutual_information"),
+    "variance": ("variance_total", "variance_within", "variance_between"),
+}
+"""The names of the total and its two parts, in tables and among the quantities."""
+
+
+def by_classes(model: Model) -> bool:
+    """Whether y is a label, with no order or distance."""
+    return hasattr(model, "_nearest_classes")
+
+
+def summaries(model: Model, samples: Array, stops: Sequence[int]) -> Summary:
+    """Of each row's first n values, for each n in `stops` along the first axis.
+
+    Values that the model cannot have produced are left out, as no posterior could follow from them.
+    """
+    possible = ~model._impossible(samples)
+    values = np.where(possible, samples, 0)
+    n = total = squares = mean = np.zeros(len(samples))
+    classes = np.zeros((len(samples), int(model._support()[1]) + 1 if by_classes(model) else 0))
+    found = []
+    with np.errstate(over="ignore", invalid="ignore"):
+        for start, stop in pairwise((0, *stops)):
+            new, used = values[:, start:stop], possible[:, start:stop]
+            more, added = used.sum(axis=1), new.sum(axis=1)
+            centre = added / np.maximum(more, 1)
+            # Chan, Golub and LeVeque's merge, which keeps the spread of data far from 0.
+            between = (centre - mean) ** 2 * (n * more / np.maximum(n + more, 1))
+            squares = squares + ((new - centre[:, None]) ** 2).sum(axis=1, where=used) + between
+            n, total = n + more, total + added
+            mean = total / np.maximum(n, 1)
+            if classes.size:
+                rows = zip(new.astype(int), used, strict=True)
+                classes = classes + [np.bincount(row, kept, classes.shape[1]) for row, kept in rows]
+            found.append((n, mean, squares, classes, total))
+    return Summary(*map(np.array, zip(*found, strict=True)))
+
+
+def entry(summary: Summary, *index: int | slice) -> Summary:
+    return Summary(*(part[index] for part in vars(summary).values()))
+
+
+def terms(model: Model, scenario: Scenario) -> dict[str, Array]:
+    """The entropy's parts in the scenario's unit and, if it asks for them, the variance's."""
+    found = {}
+    for measure in dict.fromkeys(("entropy", scenario["measure"])):
+        split = model.decompose(measure)
+        for name, value in zip(PARTS[measure], (split.total, split.within, split.between), strict=True):
+            found[name] = scenario.unit.convert(value) if measure == "entropy" else value
+    return found
+
+
+def stacked(curve: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """The two parts as bars, end to end. Where the first is negative they would overlap, so they part rows."""
+    total, within, _ = (curve[name].to_numpy() for name in PARTS[measure])
+    n = curve["n"].to_numpy()
+    rows = np.concatenate([np.full(len(n), "Model"), np.where(within < 0, "plus", "Model")])
+    return pd.DataFrame(
+        {
+            "n": np.tile(n, 2),
+            "row": rows,
+            "part": np.repeat(["within", "between"], len(n)),
+            "start": np.concatenate([np.zeros(len(n)), within]),
+            "end": np.concatenate([within, total]),
+        }
+    )

@@ -1,0 +1,61 @@
+"""What a visitor can set in the Explorer."""
+
+import sys
+
+from oracle.data import EXAMPLES, MOST_ROWS
+from oracle.fields import SEED, Choice, Field, Number, Numbers, Option, Text, options
+from oracle.models import FAMILIES, Model
+from oracle.scenario import Scenario
+from oracle.truths.catalogue import TRUTH
+from oracle.units import UNIT
+
+N = Number("n", "Amount of data, n", 200, 0, 1_000_000, log=True, whole=True)
+
+_EXAMPLE = Choice(
+    "example",
+    "Data set",
+    "horse-kicks",
+    options({key: example.title for key, example in EXAMPLES.items() if example.x is None}),
+)
+_OWN = (
+    Text("name", "Column"),
+    Numbers("values", "Distinct values", (), -sys.float_info.max, sys.float_info.max, most=MOST_ROWS),
+    Numbers("counts", "How often each was seen", (), 1, 1e15, most=MOST_ROWS),
+    Numbers("rows", "The first row that holds each", (), 0, 1e9, most=MOST_ROWS),
+)
+OWN_KEYS = tuple(f"source.{field.name}" for field in _OWN)
+
+FIELDS: tuple[Field, ...] = (
+    Choice(
+        "source",
+        "The data come from",
+        "process",
+        {
+            "process": Option("A true process"),
+            "example": Option("Real data", (_EXAMPLE,)),
+            "own": Option("Your own data", _OWN),
+        },
+    ),
+    TRUTH,
+    Choice(
+        "model",
+        "Model",
+        "gamma-poisson",
+        {name: Option(family._family.title, family._family.fields) for name, family in FAMILIES.items()},
+        help="A likelihood with its conjugate prior. The settings below are the prior's.",
+    ),
+    N,
+    SEED,
+    Choice(
+        "measure",
+        "Split the",
+        "entropy",
+        options({"entropy": "entropy", "variance": "variance"}),
+        help="The law of total variance splits the predictive's variance in the same way, with the same flaw.",
+    ),
+    UNIT,
+)
+
+
+def prior_of(scenario: Scenario) -> Model:
+    return FAMILIES[scenario["model"]](**scenario.under("model"))

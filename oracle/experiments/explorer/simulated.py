@@ -1,0 +1,148 @@
+"""The Explorer where the truth is known."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oracle.experiments.base import Report
+from oracle.experiments.explorer import grid, growth, sentences
+from oracle.experiments.explorer.settings import N, prior_of
+from oracle.models import FAMILIES, Model, Summary
+from oracle.scenario import Scenario
+from oracle.truths import catalogue, compare, prepare
+from oracle.truths.comparison import QUANTITIES, Comparison
+from oracle.truths.prepared import Prepared
+
+REPEATS = 20
+BAND_UP_TO = 10_000
+_prepared = lru_cache(maxsize=16)(prepare)
+
+
+@dataclass(frozen=True)
+class _Draws:
+    """All that the data's summaries depend on. Of the model that is only which values it can take."""
+
+    truth: Prepared
+    seed: int
+    stops: tuple[int, ...]
+    outcomes: tuple[str, str]
+    model: Model = field(compare=False)
+
+
+@lru_cache(maxsize=32)
+def _summaries(draws: _Draws) -> tuple[Summary, Summary]:
+    """Of the visitor's own data set at every stop, and of the repeats as far as the band goes."""
+    own = draws.truth.sample(draws.stops[-1], draws.seed)
+    repeats = [draws.truth.sample(BAND_UP_TO, (draws.seed, 1 + index)) for index in range(REPEATS)]
+    return (
+        growth.entry(growth.summaries(draws.model, own[None], draws.stops), slice(None), 0),
+        growth.summaries(draws.model, np.array(repeats), [n for n in draws.stops if n <= BAND_UP_TO]),
+    )
+
+
+def truth_of(scenario: Scenario) -> Prepared:
+    return _prepared(catalogue.build(scenario["truth"], scenario.under("truth")))
+
+
+def _draws(scenario: Scenario) -> _Draws:
+    truth, prior = truth_of(scenario), prior_of(scenario)
+    if truth.discrete != prior._family.discrete and not _noiseless(truth):
+        fitting = [
+            kind._family.title for kind in FAMILIES.values() if kind._family.discrete == truth.discrete
+        ]
+        raise ValueError(
+            f"A count and a density cannot be compared. This truth gives "
+            f"{'counts' if truth.discrete else 'a density'}, so choose one of these models: {'; '.join(fitting)}."
+        )
+    stops = tuple(sorted({*map(int, N.stops()), scenario["n"]}))
+    return _Draws(truth, scenario["seed"], stops, (prior._family.name, prior._outcomes()), prior)
+
+
+def _noiseless(truth: Prepared) -> bool:
+    return truth.support[0] == truth.support[1]
+
+
+def posterior(scenario: Scenario, n: int | None = None) -> Model:
+    """After the scenario's own amount of data, or after `n`, one of the slider's stops."""
+    draws = _draws(scenario)
+    index = draws.stops.index(scenario["n"] if n is None else n)
+    return draws.model._after(growth.entry(_summaries(draws)[0], index))
+
+
+def _terms(models: Model, truth: Prepared, scenario: Scenario) -> dict[str, Any]:
+    comparable = truth.discrete == models._family.discrete
+    errors = truth.divergences(models) if comparable else np.full(models._shape, np.inf)
+    return growth.terms(models, scenario) | {"divergence": scenario.unit.convert(errors)}
+
+
+def _bands(found: dict[str, Any], length: int) -> dict[str, Any]:
+    """The middle 80% of the repeats."""
+    columns = {}
+    for name, values in found.items():
+        ordered, tenth = np.sort(values, axis=1), REPEATS // 10
+        for end, column in (("low", ordered[:, tenth]), ("high", ordered[:, -1 - tenth])):
+            columns[f"{name}_{end}"] = np.pad(column, (0, length - len(column)), constant_values=np.nan)
+    return columns
+
+
+def _variances(model: Model, truth: Prepared, against: Comparison) -> dict[str, float | None]:
+    """The truth's own variance (summed over the labels, for classes), and that of the nearest hypothesis."""
+    labels = growth.by_classes(model)
+    true = 1 - truth.expect(lambda _, log_p: np.exp(log_p), "variance") if labels else truth.variance
+    limit = None if against._nearest is None else float(model._hypothesis_variance(against._nearest))
+    return {"true_variance": max(true, 0.0), "limit_variance": limit}
+
+
+def _shapes(draws: _Draws, models: Model, now: Model) -> pd.DataFrame:
+    """The truth and the predictive, at every stop."""
+    truth, discrete = draws.truth, now._family.discrete
+    outcomes = grid.outcomes([truth.central_range(0.99), *grid.bulk(now)], discrete)
+    y = outcomes["y"].to_numpy()
+    with np.errstate(over="ignore"):
+        outcomes["truth"] = truth.density(y) if truth.discrete == discrete else np.nan
+    columns = {name: np.tile(column.to_numpy(), len(draws.stops)) for name, column in outcomes.items()}
+    n = np.repeat(draws.stops, len(y))
+    return pd.DataFrame({"n": n, **columns, "predictive": grid.density(models, y).ravel()})
+
+
+def report(scenario: Scenario) -> Report:
+    draws, now, unit = _draws(scenario), posterior(scenario), scenario.unit
+    truth, index = draws.truth, draws.stops.index(scenario["n"])
+    own, repeats = _summaries(draws)
+    against = compare(now, truth)
+    quantities: dict[str, Any] = {"n": scenario["n"], **growth.terms(now, scenario)}
+    quantities |= {name: unit.convert(getattr(against, name)) for name in QUANTITIES}
+    quantities["well_specified"] = against.well_specified
+    if scenario["measure"] == "variance":
+        quantities |= _variances(now, truth, against)
+
+    models = draws.model._after(own)
+    columns = {"n": np.array(draws.stops), **_terms(models, truth, scenario)}
+    columns["divergence"][index] = quantities["divergence"]
+    columns |= _bands(_terms(draws.model._after(repeats), truth, scenario), len(draws.stops))
+    for name in ("true_entropy", "limit_entropy", "misspecification", "true_variance", "limit_variance"):
+        if name in quantities:
+            columns[name] = np.nan if quantities[name] is None else quantities[name]
+    curve = pd.DataFrame(columns)
+
+    answers = [sentences.answer(row, scenario) for row in curve.to_dict("records")]
+    findings = {"answer": answers[index], "limit": sentences.limit(quantities, scenario)}
+    if notes := " ".join(against.notes):
+        findings["notes"] = notes
+    if left_out := scenario["n"] - int(own.n[index]):
+        findings["left_out"] = (
+            f"The model cannot have produced {left_out:,} of the {scenario['n']:,} observations. "
+            "No posterior follows from those, so it learns from the rest."
+        )
+    tables = {
+        "curve": curve,
+        "split": growth.stacked(curve, scenario["measure"]),
+        "shapes": _shapes(draws, models, now),
+        "answers": pd.DataFrame({"n": draws.stops, "answer": answers}),
+    }
+    if truth.discrete != now._family.discrete:
+        tables["spike"] = pd.DataFrame({"y": [truth.support[0]]})
+    return Report(quantities, findings, tables)

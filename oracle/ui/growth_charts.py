@@ -1,0 +1,144 @@
+"""The charts of one model against one source of data, for the Start page and the Explorer."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from oracle.experiments.base import Report
+from oracle.experiments.explorer.growth import PARTS
+from oracle.experiments.explorer.simulated import BAND_UP_TO, REPEATS
+from oracle.scenario import Scenario
+from oracle.ui.charts import chart
+from oracle.ui.marks import Axis, Band, Bars, Line, Mark, Points, Rule, Steps
+
+_N = Axis("Observations, n", scale="count")
+_BANDS = f"Bands hold the middle 80% of {REPEATS} other data sets, as far as n = {BAND_UP_TO:,}."
+_LABELS = {
+    "entropy": ("Expected entropy", "Mutual information"),
+    "variance": ("Variance within hypotheses", "Variance between hypotheses"),
+}
+
+
+@dataclass(frozen=True)
+class GrowthCharts:
+    scenario: Scenario
+    report: Report
+
+    @property
+    def _known(self) -> bool:
+        return "true_entropy" in self.report.quantities
+
+    @property
+    def _measure(self) -> str:
+        return self.scenario.get("measure", "entropy")
+
+    @property
+    def _axis(self) -> Axis:
+        entropy = self._measure == "entropy"
+        return Axis(
+            f"Entropy ({self.scenario.unit.name})" if entropy else "Variance (unit of y, squared)", zero=True
+        )
+
+    def _reference(self) -> tuple[str, str]:
+        """The column and the label of what the "aleatoric" term is held against."""
+        if self._known:
+            return f"true_{self._measure}", f"True {self._measure}"
+        return f"empirical_{self._measure}", f"Data's {self._measure} (estimate)"
+
+    def _drawn(self, column: str) -> bool:
+        return self.report.quantities.get(column) is not None
+
+    def _term(self, column: str, colour: str, label: str) -> list[Mark]:
+        curve = self.report.tables["curve"]
+        line = Line(curve, "n", column, colour, label)
+        if not self._known:
+            return [line]
+        band = Band(curve, "n", f"{column}_low", colour, y2=f"{column}_high")
+        return [band, line, Points(curve, "n", column, colour, frame="n", size=110, opacity=1)]
+
+    def terms(self, *, heading: bool = True) -> None:
+        curve, (reference, label) = self.report.tables["curve"], self._reference()
+        _, within, between = PARTS[self._measure]
+        marks = [
+            *self._term(within, "expected_entropy", _LABELS[self._measure][0]),
+            *self._term(between, "mutual_information", _LABELS[self._measure][1]),
+        ]
+        if self._drawn(reference):
+            marks.append(Line(curve, "n", reference, "truth", label))
+        if self._drawn(f"{reference}_low"):
+            marks.insert(0, Band(curve, "n", f"{reference}_low", "truth", y2=f"{reference}_high"))
+        caption = "The data come in an order shuffled by the seed." + (
+            " The grey band is the estimate's 95% interval." if self._drawn(f"{reference}_low") else ""
+        )
+        if self._known:
+            caption = f"Dots mark your n. {_BANDS}"
+        if self._drawn(limit := f"limit_{self._measure}"):
+            marks.append(Line(curve, "n", limit, "expected_entropy", dashed=True, size=1.2))
+            caption += " The thin dashed line is the orange term's exact limit; the blue one's is 0."
+        chart(
+            "The two terms as data grow", marks, x=_N, y=self._axis, caption=caption,
+            frame=self.scenario["n"], heading=heading, height=250,
+        )  # fmt: skip
+
+    def split(self) -> None:
+        bars, (reference, label) = self.report.tables["split"], self._reference()
+        frame = "n" if self._known else None
+        parts = zip(
+            ("within", "between"),
+            ("expected_entropy", "mutual_information"),
+            _LABELS[self._measure],
+            strict=True,
+        )
+        marks: list[Mark] = [
+            Bars(bars, "start", "row", colour, name, x2="end", where=("part", part), frame=frame)
+            for part, colour, name in parts
+        ]
+        if self._drawn(reference):
+            line = pd.DataFrame({reference: [self.report.quantities[reference]]})
+            marks.append(Rule(line, reference, None, "truth", label, size=3))
+        chart(
+            "The split", marks, x=self._axis, y=Axis("", scale="names"), frame=self.scenario["n"], height=60,
+            caption=f"End to end, the two parts make up the predictive's total {self._measure}."
+            + " If the first were the noise, it would end at the dashed line." * self._drawn(reference),
+        )  # fmt: skip
+
+    def shapes(self) -> None:
+        tables = self.report.tables
+        shapes = tables["shapes"]
+        counts = "left" in shapes
+        marks: list[Mark]
+        if not self._known:
+            title = "The data and the predictive"
+            marks = [Bars(tables["histogram"], "left", "height", "data", "Data", x2="right", opacity=0.6)]
+            marks.append((Steps if counts else Line)(shapes, "y", "predictive", "total", "Predictive"))
+        else:
+            title = "The truth and the predictive"
+            marks = [
+                Bars(shapes, "left", "predictive", "total", "Predictive", x2="right", frame="n", opacity=0.6)
+                if counts
+                else Line(shapes, "y", "predictive", "total", "Predictive", frame="n"),
+                Rule(tables["spike"], "y", None, "truth", "Truth")
+                if "spike" in tables
+                else (Steps if counts else Line)(shapes, "y", "truth", "truth", "Truth", frame="n"),
+            ]
+        chart(
+            title, marks, x=Axis("Outcome, y", whole=counts), y=Axis("Probability" if counts else "Density", zero=True),
+            frame=self.scenario["n"], height=200,
+            caption="The predictive is the model's forecast of the next outcome: its hypotheses, averaged.",
+        )  # fmt: skip
+
+    def error(self) -> None:
+        marks = [
+            *self._term("mutual_information", "mutual_information", "Mutual information"),
+            *self._term("divergence", "error", "Real error"),
+        ]
+        caption = f"The real error is KL(truth ‖ predictive): the log loss above the least possible. {_BANDS}"
+        if self.report.quantities["misspecification"]:
+            marks.append(
+                Line(self.report.tables["curve"], "n", "misspecification", "error", dashed=True, size=1.2)
+            )
+            caption += " The thin dashed line is the error that no data remove."
+        chart(
+            "Mutual information against the real error", marks, x=_N,
+            y=Axis(f"Information ({self.scenario.unit.name})", scale="log"), caption=caption, frame=self.scenario["n"],
+        )  # fmt: skip

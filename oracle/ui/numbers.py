@@ -1,0 +1,47 @@
+"""A page's numbers in full."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import streamlit as st
+
+from oracle.units import number
+
+_NAMES = {
+    "n": "Observations",
+    "aleatoric_gap": "Expected less true entropy",
+    "cross_entropy": "Log loss",
+    "divergence": "Real error",
+    "limit_entropy": "Limit of expected entropy",
+    "misspecification": "Limit of the real error",
+    "leave_one_out_log_loss": "Leave-one-out log loss (estimate)",
+    "empirical_entropy": "Data's entropy (estimate)",
+    "empirical_entropy_low": "Its 95% interval, from",
+    "empirical_entropy_high": "Its 95% interval, to",
+    "empirical_variance": "Data's variance (estimate)",
+    "variance_total": "Total variance",
+    "variance_within": "Variance within hypotheses",
+    "variance_between": "Variance between hypotheses",
+    "limit_variance": "Limit of the variance within",
+}
+_COMPARED = ("true_entropy", "aleatoric_gap", "cross_entropy", "divergence", "misspecification")
+
+
+def _shown(name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    # Only the digits that are vouched for: a comparison is right to 1e-8, not to so many figures.
+    if name in _COMPARED and abs(value or 0) < 1:
+        return number(value) if value is None else f"{round(value, 8) + 0.0:.8f}".replace("-", "−")
+    return number(value, 8 if name in _COMPARED else 10)
+
+
+def numbers(quantities: Mapping[str, Any], unit: str) -> None:
+    rows = (
+        f"| {_NAMES.get(name, name.replace('_', ' ').capitalize())} | {_shown(name, value)} |"
+        for name, value in quantities.items()
+    )
+    st.subheader("The numbers", anchor=False)
+    st.markdown("\n".join([f"| Quantity (entropies in {unit}) | Value |", "|---|---:|", *rows]))

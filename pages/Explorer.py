@@ -1,0 +1,64 @@
+"""One model against a true process or real data."""
+
+import streamlit as st
+
+from oracle import ui
+from oracle.experiments.explorer import EXPERIMENT, measured
+from oracle.experiments.explorer.settings import OWN_KEYS
+from oracle.scenario import Scenario
+from oracle.ui.growth_charts import GrowthCharts
+
+
+def source(scenario: Scenario) -> list[str]:
+    if scenario["source"] == "own":
+        own_data()
+    return ["truth"] if scenario["source"] == "process" else []
+
+
+def own_data() -> None:
+    if (table := ui.own_table("explorer")) is None:
+        return
+    column = st.selectbox("Column of values", table.numeric_columns or table.columns)
+    others = [name for name in table.numeric_columns if name != column]
+    counts = st.selectbox(
+        "Column of counts", others, index=None, placeholder="None: each row is one observation"
+    )
+    try:
+        for note in table.notes(column, counts):
+            ui.warning(note)
+        if ui.kept("explorer").get("taken") != (table, column, counts):
+            ui.change(EXPERIMENT, measured.own_settings(column, table.observations(column, counts)))
+            ui.kept("explorer")["taken"] = table, column, counts
+            st.rerun()
+    except ValueError as error:
+        ui.error(error)
+
+
+ui.page("Is the “aleatoric” term the noise?")
+scenario = ui.controls(
+    EXPERIMENT,
+    main=[lambda scenario: ["n"] if scenario["source"] == "process" else []],
+    drawers={
+        "Data": ["source", source],
+        "Model and prior": ["model"],
+        "Seed and units": ["seed", "measure", "unit"],
+    },
+    hidden=OWN_KEYS,
+)
+report = ui.run(scenario)
+findings, charts = report.findings, GrowthCharts(scenario, report)
+
+if scenario["source"] == "process":
+    ui.finding(findings["answer"], frames=dict(report.tables["answers"].to_numpy()))
+    charts.terms(heading=False)
+    ui.sentence(findings["limit"], findings.get("notes"), findings.get("left_out"))
+    charts.shapes()
+    charts.split()
+    charts.error()
+else:
+    ui.finding(findings["answer"])
+    charts.shapes()
+    ui.sentence(findings["log_loss"], findings["source"])
+    charts.split()
+    charts.terms()
+ui.numbers(report.quantities, scenario.unit.name)
