@@ -19,6 +19,10 @@ MOST_VALUES = 1000
 _TARGET = 1e-5
 """The grids are refined until the error, in nats, is below this."""
 _WORST = 1e-3
+_IRREGULAR = (
+    f"The posterior is too irregular for quadrature to reach {_WORST:g} nats. "
+    "More data, more degrees of freedom or a prior nearer the data would smooth it."
+)
 _LEVELS = 5
 _CHUNK = 2**16
 
@@ -88,10 +92,7 @@ def posterior(noise: Noise, prior: Any, values: Any) -> Posterior:
             if found[-1].error < _TARGET:
                 break
     if not found[-1].error < _WORST:
-        raise ValueError(
-            f"The posterior is too irregular for quadrature to reach {_WORST:g} nats. "
-            "More data, more degrees of freedom or a prior nearer the data would smooth it."
-        )
+        raise ValueError(_IRREGULAR)
     return found[-1]
 
 
@@ -158,6 +159,8 @@ class _Problem:
 
     def axes(self) -> tuple[_Axis, _Axis]:
         mu, s = self.mode()
+        if not abs(self.log_density(np.array([mu]), np.array([s])).item()) < _WORST * 1e15:
+            raise ValueError("The data lie too many σ from the prior, or from one another, for float64.")
         steps = 2.0 ** np.arange(-14, 6, 0.5)
         steps = np.r_[-steps[::-1], steps]
 
@@ -174,11 +177,21 @@ class _Problem:
         log_p = self.log_density(location.at(across)[0], scale.at(along)[0]) + np.abs(across)[:, None]
         massive = log_p > np.nanmax(log_p) - 28
         rows, columns = across[massive.any(axis=1)], along[massive.any(axis=0)]
+        self.require_one_peak(location.at(across)[0], location.centre, scale.at(along)[0])
         margin = 0 if self.fixed else 0.5
         return (
             replace(location, first=rows[0] - 0.5, last=rows[-1] + 0.5),
             replace(scale, first=columns[0] - margin, last=columns[-1] + margin),
         )
+
+    def require_one_peak(self, grid: Array, centre: float, s: Array) -> None:
+        """Heavy tails can give each cluster of data a narrow peak, which a grid around another steps over."""
+        clusters = np.quantile(self.values, np.linspace(0, 1, 33), weights=self.counts, method="inverted_cdf")
+        mu = np.union1d(grid[::2], [*clusters, self.mean])
+        profile = self.log_density(mu, s).max(axis=1)
+        high = np.flatnonzero(profile > profile[np.searchsorted(mu, centre)] - 20)
+        if np.any(np.diff(high) > 1):
+            raise ValueError(_IRREGULAR)
 
     def solve(self, location: _Axis, scale: _Axis, level: int) -> Posterior:
         """The terms on one set of grids. The error is only that of missed mass and rounding."""

@@ -59,25 +59,26 @@ _SECOND = _share("weight", "Share of the second", 0.5)
 _COUNTS = {
     "poisson": _Kind("Poisson counts", (_rate(6),), lambda mean: Named("poisson", mu=mean)),
     "negative-binomial": _Kind(
-        "Overdispersed counts (negative binomial)",
+        "Overdispersed counts",
         (
             _rate(6),
             Number("dispersion", "Dispersion", 4, 1.01, 1000, span=(1.1, 30), log=True,
-                   help="The variance over the mean. Poisson counts have 1."),
+                   help="The negative binomial's variance over its mean. Poisson counts have 1."),
         ),
         lambda mean, dispersion: Named("nbinom", n=mean / (dispersion - 1), p=1 / dispersion),
     ),
     "binomial": _Kind(
-        "Underdispersed counts (binomial)",
+        "Underdispersed (binomial)",
         (_trials(8), _share("probability", "Probability of success", 0.75)),
         lambda trials, probability: Named("binom", n=trials, p=probability),
     ),
     "beta-binomial": _Kind(
-        "Correlated trials (beta-binomial)",
+        "Correlated trials",
         (
             _trials(12),
             Number("probability", "Probability of success", 0.4, 0.01, 0.99),
-            Number("correlation", "Correlation between trials", 0.2, 0.01, 0.99),
+            Number("correlation", "Correlation between trials", 0.2, 0.01, 0.99,
+                   help="The counts are beta-binomial. Near 0 they are binomial."),
         ),
         _beta_binomial,
     ),
@@ -112,7 +113,7 @@ _COUNTS = {
         lambda highest: Named("randint", low=0, high=highest + 1),
     ),
     "constant": _Kind(
-        "No noise at all (one count)",
+        "No noise at all",
         (Number("value", "Value", 5, 0, 10_000, span=(0, 50), whole=True),),
         PointMass,
     ),
@@ -147,7 +148,7 @@ _DENSITIES = {
         lambda df, location, scale: Named("t", df=df, loc=location, scale=scale),
     ),
     "cauchy": _Kind(
-        "Tails too heavy for a mean (Cauchy)",
+        "No mean at all (Cauchy)",
         (_place("location", "Location"), _width("scale", "Scale")),
         lambda location, scale: Named("cauchy", loc=location, scale=scale),
     ),
@@ -191,7 +192,7 @@ _DENSITIES = {
         "Waiting times (exponential)", (_width("mean", "Mean", 2),), lambda mean: Named("expon", scale=mean)
     ),
     "gamma": _Kind(
-        "Regular or bursty waiting times (gamma)",
+        "Waiting times (gamma)",
         (
             _width("mean", "Mean", 2),
             _shape("shape", "Shape", 4, help="1 is exponential; above is more regular, below more bursty."),
@@ -199,7 +200,7 @@ _DENSITIES = {
         lambda mean, shape: Named("gamma", a=shape, scale=mean / shape),
     ),
     "lognormal": _Kind(
-        "Skewed and positive (log-normal)",
+        "Skewed (log-normal)",
         (
             _width("median", "Median"),
             Number("sigma", "Standard deviation of log y", 1, 0.01, 5, span=(0.1, 3), log=True),
@@ -207,7 +208,7 @@ _DENSITIES = {
         lambda median, sigma: Named("lognorm", s=sigma, scale=median),
     ),
     "pareto": _Kind(
-        "Heavy-tailed and positive (Pareto)",
+        "Heavy tail (Pareto)",
         (
             _shape("index", "Tail index", 2.5, 0.5, "Up to 1 there is no mean, and up to 2 no variance."),
             _width("scale", "Scale"),

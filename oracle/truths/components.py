@@ -42,7 +42,7 @@ class Component:
     jumps: tuple[float, ...] = ()
 
     def log_density(self, z: Array) -> Array:
-        """log p(z). Far out in a tail a formula may give NaN, which counts as no mass: the total is checked."""
+        """log p(z). Far out a formula may give NaN, which counts as no mass: the total is checked."""
         with np.errstate(all="ignore"):
             try:
                 values = np.asarray(self.formula(z), dtype=float)

@@ -1,0 +1,33 @@
+"""The split under each of several modelling choices, as stacked bars."""
+
+from typing import Any
+
+from oracle.ui.charts import chart
+from oracle.ui.marks import Axis, Bars, Mark, Rule
+
+
+def split_chart(table: Any, truth: Any, unit: str, *, frame: tuple[str, float] | None = None) -> None:
+    """A bar for each name in the table's column "row". `frame` is the main slider's column and its value."""
+    column, value = frame or (None, None)
+    marks: list[Mark] = [
+        Bars(
+            table, "expected_entropy", "row", "expected_entropy", "Expected entropy", x2="zero", frame=column
+        ),
+        Bars(
+            table,
+            "total",
+            "row",
+            "mutual_information",
+            "Mutual information",
+            x2="expected_entropy",
+            frame=column,
+        ),
+    ]
+    caption = "Expected entropy (“aleatoric”) and mutual information (“epistemic”) add up to the total."
+    if truth is not None:
+        marks.append(Rule(truth, "true_entropy", None, "truth", "True entropy", size=3))
+        caption += " If the first were the noise, it would end at the dashed line."
+    chart(
+        "The split", marks, x=Axis(f"Entropy ({unit})", zero=True), y=Axis("", scale="names"), caption=caption,
+        frame=value, heading=False, height=90 + 26 * table["row"].nunique(),
+    )  # fmt: skip

@@ -1,0 +1,120 @@
+"""The same data under several priors."""
+
+from collections.abc import Callable
+
+from oracle import ui
+from oracle.experiments.prior import EXPERIMENT
+from oracle.experiments.prior.settings import PRIORS, SETUPS
+from oracle.experiments.prior.tables import BINS
+from oracle.scenario import Scenario
+from oracle.ui.split_chart import split_chart
+
+AMOUNT = ui.Axis("Observations, n", scale="count")
+NAMES = {key: f"Prior {key.upper()}" for key in PRIORS}
+
+
+def dial_or(on_dial: list[str], otherwise: list[str]) -> Callable[[Scenario], list[str]]:
+    def names(scenario: Scenario) -> list[str]:
+        return on_dial if scenario["view"] == "dial" else otherwise
+
+    return names
+
+
+def three_priors() -> None:
+    split_chart(tables["split"], tables["truth"], unit, frame=("n", n))
+    ui.sentence(findings.get("same_predictive"), findings["agreement"])
+    beliefs = [ui.Steps(tables["beliefs"], "theta", key, key, name, frame="n") for key, name in NAMES.items()]
+    ui.chart(
+        "What each prior leads the model to believe",
+        [*beliefs, ui.Rule(tables["truth"], "theta", None, "truth", "Truth")],
+        x=ui.Axis(setup.theta_label, zero=True), y=ui.Axis("Probability", zero=True), frame=n, height=240,
+        caption=f"The posterior, in {BINS} slices of the range shown. Mutual information measures how much "
+        "these hypotheses disagree with one another, not how far they are from the truth.",
+    )  # fmt: skip
+
+    (x, across), (y, up) = setup.parameters.items()
+    cells, marked = tables["map"], tables["priors"]
+    span = cells[f"{x}_from"].min(), cells[f"{x}_to"].max()
+    heat = ui.Heat(
+        cells, f"{x}_from", f"{y}_from", "mutual_information", f"Mutual information ({unit})",
+        x2=f"{x}_to", y2=f"{y}_to", group="mutual_information",
+    )  # fmt: skip
+    dots = [
+        ui.Points(marked, x, y, key, name, where=("prior", key.upper()), size=200, opacity=1)
+        for key, name in NAMES.items()
+    ]
+    ui.chart(
+        "Mutual information for every prior", [heat, *dots], height=440,
+        x=ui.Axis(f"The prior's {across}", scale="log", domain=span),
+        y=ui.Axis(f"The prior's {up}", scale="log", domain=span),
+        caption=f"Each cell is a {setup.law} prior, updated on the same data. The truth is the same in all.",
+    )  # fmt: skip
+
+
+def as_data_grow() -> None:
+    def curves(title: str, column: str, caption: str) -> None:
+        marks: list[ui.Mark] = []
+        for key in PRIORS:
+            own = ("prior", key.upper())
+            marks.append(ui.Line(tables["curve"], "n", column, key, NAMES[key], where=own))
+            marks.append(
+                ui.Points(tables["curve"], "n", column, key, where=own, frame="n", size=110, opacity=1)
+            )
+        y = ui.Axis(f"{title} ({unit})", scale="log")
+        ui.chart(title, marks, x=AMOUNT, y=y, frame=n, height=240, caption=caption)
+
+    curves("Mutual information", "mutual_information", "How unsure each model says it is. Dots mark your n.")
+    curves(
+        "Real error", "divergence", "How wrong each model is: KL(truth ‖ predictive). Sharp dips are luck."
+    )
+    gap = tables["disagreement"]
+    ui.chart(
+        "Until the priors agree",
+        [
+            ui.Line(gap, "n", "disagreement", "data", "Widest gap between priors"),
+            ui.Line(gap, "n", "tolerance", "d", "Your tolerance", size=1.2),
+            ui.Points(gap, "n", "disagreement", "data", frame="n", size=110, opacity=1),
+        ],
+        x=AMOUNT, y=ui.Axis("Gap (% of the larger value)", zero=True), frame=n, height=220,
+        caption="The widest of the gaps in expected entropy, mutual information and the predictive's mean.",
+    )  # fmt: skip
+    ui.sentence(findings["agreement"])
+
+
+def dial() -> None:
+    curve, share = tables["dial"], scenario["share"]
+    split_chart(curve, None, unit, frame=("share", share))
+    ui.chart(
+        "What this prior believes",
+        [ui.Bars(tables["beliefs"], "left", "probability", "a", x2="right", frame="share")],
+        x=ui.Axis("The coin's probability of 1"), y=ui.Axis("Probability", zero=True), frame=share, height=200,
+        caption=f"In {BINS} slices. The mean is the predictive, and stays put. Only the spread moves.",
+    )  # fmt: skip
+    ui.chart(
+        "The prior's strength sets the split",
+        [
+            ui.Line(curve, "strength", "total", "total", "Total"),
+            ui.Line(curve, "strength", "expected_entropy", "expected_entropy", "Expected entropy"),
+            ui.Line(curve, "strength", "mutual_information", "mutual_information", "Mutual information"),
+            ui.Points(curve, "strength", "mutual_information", "mutual_information", frame="share", size=110),
+        ],
+        x=ui.Axis("Strength, α + β", scale="log"), y=ui.Axis(f"Entropy ({unit})", zero=True), frame=share,
+        caption="Beta(α, β) counts as α + β flips seen before. No data and no truth enter here.",
+    )  # fmt: skip
+
+
+ui.page("How much of the split is just the prior?")
+scenario = ui.controls(
+    EXPERIMENT,
+    main=["view", dial_or(["share"], ["n"])],
+    drawers={
+        "Truth and priors": [dial_or(["forecast"], ["model"])],
+        "More": [dial_or([], ["tolerance", "seed"]), "unit"],
+    },
+)
+report = ui.run(scenario)
+findings, tables = report.findings, report.tables
+setup, n, unit = SETUPS[scenario["model"]], scenario["n"], scenario.unit.name
+
+ui.finding(findings["answer"], frames=dict(tables["answers"].to_numpy()))
+{"split": three_priors, "growth": as_data_grow, "dial": dial}[scenario["view"]]()
