@@ -1,6 +1,8 @@
 """The terms of a finite ensemble, and an audit of other people's estimators."""
 
+# No module here may be called `audit`: importing it would replace the function.
+from oracle.ensembles.auditing import audit
 from oracle.ensembles.categorical import decompose_ensemble
 from oracle.ensembles.gaussian import decompose_gaussian_ensemble
 
-__all__ = ["decompose_ensemble", "decompose_gaussian_ensemble"]
+__all__ = ["audit", "decompose_ensemble", "decompose_gaussian_ensemble"]

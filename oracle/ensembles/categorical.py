@@ -67,7 +67,7 @@ def split(
             if quick:
                 found = _mostly_single(predictions, items)
             else:
-                found = _double(predictions, predictions.block(items), items.start, measure, jackknife)
+                found = _double(predictions, items, measure, jackknife)
             if votes is not None:
                 found |= votes.score(predictions.logarithms(predictions.block(items)), items)
         for name, values in found.items():
@@ -93,31 +93,25 @@ def split(
 
 def _mostly_single(predictions: Predictions, items: slice) -> dict[str, Array]:
     within, between, sure = single.split(predictions, items)
-    found = {"within": within.astype(float), "between": between.astype(float)}
     if not sure.all():
-        values = predictions.convert(predictions.read(items)[:, ~sure], items.start, np.float64)
-        for name, exact in _double(predictions, values, items.start, "entropy", False).items():
-            found[name][~sure] = exact
-    return found
+        rows = predictions.precise_rows(items, ~sure)
+        within[~sure], shares = _by_entropy(rows, terms.mean_row(rows))
+        between[~sure] = shares.mean(axis=0)
+    return {"within": within, "between": between}
 
 
-def _double(
-    predictions: Predictions, values: Array, first: int, measure: str, jackknife: bool
-) -> dict[str, Array]:
-    rows = predictions.normalised(values, first)
-    mean = terms.mean_row(rows)
+def _double(predictions: Predictions, items: slice, measure: str, jackknife: bool) -> dict[str, Array]:
+    values = predictions.block(items)
+    rows = predictions.normalised(values, items.start)
     drifts = None
     if measure == "entropy":
-        shares = terms.divergences(rows, mean)
-        # A class that every member rules out has ratio 0 and weight 0, so identical members give exactly 0.
-        total = terms.entropy(mean)
-        within = total - shares.mean(axis=0)
-        if (cancelled := within < total / 1024).any():
-            within[cancelled] = terms.entropy(rows[:, cancelled]).mean(axis=0)
+        mean = terms.mean_row(rows)
+        within, shares = _by_entropy(rows, mean)
         drifts = terms.drifts(rows, mean) if jackknife else None
     elif measure == "variance":
         within = terms.gini(rows).mean(axis=0)
-        shares = np.square(rows - mean).sum(axis=2)
+        gaps = rows - terms.mean_row(rows)
+        shares = np.einsum("mnk,mnk->mn", gaps, gaps)
     else:
         within = terms.entropy(rows).mean(axis=0)
         shares = terms.covariances(rows, predictions.logarithms(values))
@@ -125,3 +119,14 @@ def _double(
     if jackknife:
         found["bias"], found["standard_error"] = finite.jackknife(shares, drifts)
     return found
+
+
+def _by_entropy(rows: Array, mean: Array) -> tuple[Array, Array]:
+    """Expected entropy, and each member's share of mutual information."""
+    shares = terms.divergences(rows, mean)
+    total = terms.entropy(mean)
+    # The subtraction saves a logarithm of every value, and is replaced where it loses three digits.
+    within = total - shares.mean(axis=0)
+    if (cancelled := within < total / 1024).any():
+        within[cancelled] = terms.entropy(rows[:, cancelled]).mean(axis=0)
+    return within, shares

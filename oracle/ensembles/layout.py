@@ -86,12 +86,25 @@ class Arranged:
         return values.reshape(self.item_shape) if self.item_shape else float(values[0])
 
 
+def select(block: Array, chosen: Array) -> Array:
+    """The chosen items of a block, keeping its order in memory."""
+    if chosen.all():
+        return block
+    if block.strides[1] < block.strides[2]:
+        return block.swapaxes(1, 2).compress(chosen, axis=2).swapaxes(1, 2)
+    return block.compress(chosen, axis=1)
+
+
 def in_blocks(work: Callable[[slice], None], items: int, step: int) -> None:
     """Run `work` on each block of items, on threads. Of several errors, the earliest block's is raised."""
     blocks = [slice(start, min(start + step, items)) for start in range(0, items, step)]
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # Past a few threads they mostly wait for the interpreter's lock, and each holds its own temporaries.
     threads = min(cores, 4, len(blocks))
+    if len(blocks) > 1:
+        # glibc hands freed memory back to the system, to be faulted in again for the next block, unless it
+        # has seen a larger piece freed (mallopt(3), M_MMAP_THRESHOLD). This untouched one halves the time.
+        np.empty(2**23, np.uint8)
     if threads <= 1:
         for block in blocks:
             work(block)

@@ -4,12 +4,17 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from oracle.ensembles.layout import Arranged, Array, as_array, parse
+from oracle.ensembles.layout import Arranged, Array, as_array, parse, select
 from oracle.fields import quoted
 
 KINDS = ("probabilities", "logits")
 SLACK = 0.02  # how far from 1 a row may sum
 _FEW_CLASSES = 32
+
+
+def _off(sums: Array) -> Array:
+    # The 1e-6 lets in a row such as 0.49 + 0.49, however it rounds.
+    return np.abs(sums - 1) > SLACK + 1e-6
 
 
 class Predictions(Arranged):
@@ -32,9 +37,7 @@ class Predictions(Arranged):
 
     def block(self, items: slice, dtype: Any = np.float64) -> Array:
         """The checked values of these items, (member, item, class): logits less their largest, if logits."""
-        return self.convert(self.read(items), items.start, dtype)
-
-    def convert(self, raw: Array, first: int, dtype: Any) -> Array:
+        raw, first = self.read(items), items.start
         if self.binary:
             value = raw[..., 0].astype(dtype)
             if not (~np.isnan(value) if self.logits else (value >= 0) & (value <= 1)).all():
@@ -56,14 +59,22 @@ class Predictions(Arranged):
             self._refuse(raw, first)
         return values
 
-    def normalised(self, values: Array, first: int) -> Array:
-        """A new array of rows that sum to 1, from what `block` gave."""
-        rows = np.exp(values) if self.logits else values
+    def normalised(self, values: Array, first: int, chosen: Array | None = None) -> Array:
+        """A new array of rows that sum to 1, from what `block` gave: for all its items, or those chosen."""
+        rows = values if chosen is None else select(values, chosen)
+        rows = np.exp(rows) if self.logits else rows
         sums = np.einsum("mnk->mn", rows)
-        # The 1e-6 lets in a row such as 0.49 + 0.49, however it rounds.
-        if not self.logits and (off := np.abs(sums - 1) > SLACK + 1e-6).any():
-            self._refuse(values, first, off)
-        return np.divide(rows, sums[..., None], out=rows if self.logits else None)
+        if not self.logits and _off(sums).any():
+            self._refuse(values, first, _off(np.einsum("mnk->mn", values)))
+        return np.divide(rows, sums[..., None], out=None if rows is values else rows)
+
+    def precise_rows(self, items: slice, chosen: Array) -> Array:
+        """In float64, the normalised rows of some items of a block that has passed the checks."""
+        rows = select(self.read(items), chosen).astype(float)
+        if self.logits:
+            rows = np.exp(rows - rows.max(axis=2, keepdims=True))
+        rows /= np.einsum("mnk->mn", rows)[..., None]
+        return rows
 
     def logarithms(self, values: Array) -> Array:
         """Log-probabilities from what `block` gave, finite even where a logit's probability underflows."""
@@ -85,27 +96,24 @@ class Predictions(Arranged):
             item, member, *column = map(int, np.argwhere(mask.swapaxes(0, 1))[0])
             return (member, item, *column), self.place(member, first + item, *column)
 
-        as_logits = "If these are logits or log-probabilities, say so: kind='logits'"
+        as_logits = "If these are logits or log-probabilities, say so (kind='logits', or --logits)"
         if (bad := np.isnan(block)).any():
             raise ValueError(f"the value at {earliest(bad)[1]} is NaN")
         if (bad := np.isposinf(block)).any():
             raise ValueError(f"the value at {earliest(bad)[1]} is +inf")
         if self.logits:
-            raise ValueError(f"every logit in the row {earliest(np.isneginf(block).all(axis=2))[1]} is -inf")
+            raise ValueError(
+                f"every logit in the row at {earliest(np.isneginf(block).all(axis=2))[1]} is -inf"
+            )
         if off is None:
             at, place = earliest((block < 0) | ((block > 1) & self.binary))
-            row = (
-                "value"
-                if self.binary
-                else f"row {self.place(at[0], first + at[1])} is not probabilities: its value"
-            )
-            raise ValueError(f"the {row} at {place} is {block[at]:.6g}, outside 0 to 1. {as_logits}")
+            raise ValueError(f"the value at {place} is {block[at]:.6g}, outside 0 to 1. {as_logits}")
         at, place = earliest(off)
         cause = (
             self._other_class_axis() or f"{as_logits}. Otherwise check which is the class axis in the layout"
         )
         raise ValueError(
-            f"the row {place} sums to {block[at].sum(dtype=float):.6g}, more than {SLACK} from 1. {cause}"
+            f"the row at {place} sums to {block[at].sum(dtype=float):.6g}, more than {SLACK} from 1. {cause}"
         )
 
     def _other_class_axis(self) -> str | None:

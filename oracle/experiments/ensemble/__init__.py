@@ -1,0 +1,96 @@
+"""A finite ensemble: the built-in one, a visitor's own, or one drawn from a known posterior."""
+
+from dataclasses import replace
+
+from oracle.ensembles.files import File, load
+from oracle.experiments.base import Experiment, Preset, Report
+from oracle.experiments.ensemble import sampling, study
+from oracle.experiments.ensemble.summary import COLUMNS, scale_of
+from oracle.fields import SEED, Choice, Option, Text, options
+from oracle.scenario import Scenario
+from oracle.units import UNIT
+
+_KINDS = {"probabilities": "Probabilities", "logits": "Logits or log-probabilities"}
+_LABELS = {"classes": "Class numbers", "counts": "Votes counted for each class"}
+_MEASURES = {"entropy": "Entropy", "variance": "Variance", "pairwise": "Pairwise KL"}
+_FILE = (
+    Text("layout", "Layout", most=60),
+    Choice("kind", "The values are", "probabilities", options(_KINDS)),
+    Choice("labels", "The labels are", "classes", options(_LABELS)),
+)
+_VIEWS = {"digits": Option("Example"), "file": Option("Your file", _FILE), "sampling": Option("Convergence")}
+_MEASURE_HELP = (
+    "Entropy gives mutual information. Variance is the law of total variance, summed over classes. "
+    "Pairwise KL is the mean divergence between two members."
+)
+
+
+def run(scenario: Scenario) -> Report:
+    if scenario["view"] == "sampling":
+        return sampling.run(scenario)
+    if scenario["view"] == "file":
+        raise ValueError("A scenario does not hold your file. Run `uncertainty-oracle ensemble FILE` on it.")
+    from oracle.experiments.ensemble.digits import FILE
+
+    return study.study(load(File(FILE.name, FILE, study.LARGEST_ARRAY), "member item class", None), scenario)
+
+
+def snippet(scenario: Scenario) -> str:
+    if scenario["view"] == "sampling":
+        return sampling.snippet(scenario)
+    measure = scenario["measure"]
+    if scenario["view"] == "file":
+        start = 'import numpy as np\nimport oracle\n\narray = np.load("predictions.npy")  # your file\n'
+        arguments = f"{scenario['view.layout'] or 'member item class'!r}, kind={scenario['view.kind']!r}"
+    else:
+        start = (
+            "from importlib.resources import files\n\nimport numpy as np\nimport oracle\n\n"
+            'array = np.load(files("oracle.experiments.ensemble") / "digits.npz")["probabilities"]\n'
+        )
+        arguments = "'member item class'"
+    in_unit = " / np.log(2)" * (scale_of(measure, scenario.unit) != 1)
+    return (
+        f"{start}result = oracle.decompose_ensemble(array, {arguments}, measure={measure!r})\n"
+    ) + "".join(
+        f'print("{name} =", np.mean(result.{name}){in_unit})\n' for name in ("total", *COLUMNS[measure])
+    )
+
+
+EXPERIMENT = Experiment(
+    "ensemble",
+    (
+        Choice("view", "Show", "digits", _VIEWS),
+        Choice("measure", "Measure", "entropy", options(_MEASURES), help=_MEASURE_HELP),
+        sampling.POSTERIOR,
+        sampling.MEMBERS,
+        replace(SEED, help="Another seed draws other members, or other subsets of them."),
+        UNIT,
+    ),
+    (
+        Preset(
+            "Networks on handwritten digits",
+            "An ensemble is several models, its members, that predict the same items. Expected entropy is "
+            "how unsure each member is; mutual information is how much they disagree.",
+            {"view": "digits"},
+        ),
+        Preset(
+            "Few members fall short",
+            "Here the members are draws from a posterior whose mutual information the oracle knows exactly. "
+            "A finite ensemble underestimates it on average.",
+            {"view": "sampling"},
+        ),
+        Preset(
+            "The ceiling, log M",
+            "Confident members that choose among many classes disagree more than a small ensemble can show.",
+            {"view": "sampling", "posterior.classes": 100, "posterior.concentration": 0.003},
+        ),
+        Preset(
+            "Gaussian members",
+            "For regression the total is the entropy of the members' mixture, found by quadrature.",
+            {"view": "sampling", "posterior": "normal", "posterior.variance": 3},
+        ),
+    ),
+    run,
+    heavy=lambda scenario: scenario["view"] == "sampling" and scenario["posterior"] == "normal",
+    snippet=snippet,
+)

@@ -1,0 +1,124 @@
+"""The terms of a visitor's own ensemble, and how far a finite ensemble falls short."""
+
+import streamlit as st
+
+from oracle import ui
+from oracle.experiments.base import Report
+from oracle.experiments.ensemble import EXPERIMENT, digits
+from oracle.experiments.ensemble.summary import COLUMNS, WORDS, unit_of
+from oracle.scenario import Scenario
+from oracle.ui import own_ensemble
+from oracle.units import number
+
+
+def view(scenario: Scenario) -> list[str]:
+    if scenario["view"] == "file":
+        return own_ensemble.ask(scenario)
+    return ["members"] if scenario["view"] == "sampling" else []
+
+
+def ensemble(scenario: Scenario, report: Report) -> None:
+    findings, tables, measure = report.findings, report.tables, scenario["measure"]
+    (within, between), unit = COLUMNS[measure], unit_of(measure, scenario.unit)
+    within_words, between_words = (words[0].upper() + words[1:] for words in WORDS[measure])
+    within_axis = ui.Axis(f"{within_words} ({unit})", zero=True)
+    plotted, sizes = tables["plotted"], tables["sizes"]
+
+    for key in findings:
+        if key.startswith("note"):
+            ui.warning(findings[key])
+    ui.finding(findings["answer"])
+    ui.chart(
+        "Each item's two parts",
+        [ui.Points(plotted, within, between, "total", opacity=0.55)],
+        x=within_axis,
+        y=ui.Axis(f"{between_words} ({unit})", zero=True),
+        caption=findings["plotted"],
+        heading=False,
+    )
+    ui.sentence(findings["limits"], findings.get("log_loss"))
+    ui.download("Terms for every item", tables["items"], "Every item's terms, as CSV")
+    if "votes" in findings and measure != "variance":
+        ui.chart(
+            "Against the votes",
+            [
+                ui.Points(plotted, "vote_entropy", within, "expected_entropy", "Item", opacity=0.55),
+                ui.Line(plotted, "vote_entropy", "vote_entropy", "data", "Equal", dashed=True),
+            ],
+            x=ui.Axis(f"Entropy of the item's votes ({scenario.unit.name})", zero=True),
+            y=within_axis,
+        )
+    ui.sentence(findings.get("votes"))
+    ui.chart(
+        "With fewer members",
+        [
+            mark(sizes, "members", column, colour, label)
+            for column, colour, label in (
+                ("total", "total", "Total"),
+                (within, "expected_entropy", within_words),
+                (between, "mutual_information", between_words),
+            )
+            for mark in (ui.Line, ui.Points)
+        ],
+        x=ui.Axis("Members, M", scale="log"),
+        y=ui.Axis(f"Mean over items ({unit})", zero=True),
+        caption="Means over random subsets of the members. The part between members grows with their number.",
+    )
+    st.subheader("The extreme items", anchor=False)
+    extremes = tables["extremes"]
+    headings = {within: within_words, between: between_words, "total": "Total", "log_loss": "Log loss"}
+    st.table(
+        {"": extremes["extreme"], "Item": [ui.plain(str(item)[:60]) for item in extremes["item"]]}
+        | {heading: extremes[name].map(number) for name, heading in headings.items() if name in extremes},
+        border="horizontal",
+        hide_index=True,
+    )
+    ui.caption("Items count from 0, unless a table names them.")
+    if scenario["view"] == "digits":
+        ui.caption(digits.CREDIT)
+        st.download_button(
+            "This ensemble, as a .npz file", digits.FILE.read_bytes, "digits.npz", on_click="ignore"
+        )
+
+
+def sampling(scenario: Scenario, report: Report) -> None:
+    curve, ceiling = report.tables["curve"], report.tables["ceiling"]
+    ui.finding(report.findings["answer"], frames=dict(report.tables["answers"].to_numpy()))
+    ui.chart(
+        "Sampled estimates against the exact value",
+        [
+            ui.Band(curve, "members", "low", "mutual_information", y2="high"),
+            *[ui.Line(ceiling, "members", "ceiling", "b", "Ceiling, log M")] * (len(ceiling) > 1),
+            ui.Line(curve, "members", "exact", "truth", "Exact"),
+            ui.Line(curve, "members", "corrected", "a", "With the jackknife"),
+            ui.Line(curve, "members", "mean", "mutual_information", "Mean estimate"),
+            ui.Points(curve, "members", "mean", "mutual_information", frame="members", size=90),
+        ],
+        x=ui.Axis("Members, M", scale="log"),
+        y=ui.Axis(f"Mutual information ({scenario.unit.name})", zero=True),
+        frame=scenario["members"],
+        caption="Many ensembles are drawn at each size. The band holds the middle 80% of their estimates.",
+        height=320,
+        heading=False,
+    )
+    ui.prose(
+        "The jackknife leaves out each member in turn, and extrapolates from M − 1 and M members to "
+        "infinitely many. To test your own estimator on draws like these, and on hard inputs:"
+    )
+    st.code('assert oracle.audit(your_function, layout="item member class").passed', wrap_lines=True)
+
+
+ui.page("What does your ensemble say?")
+scenario = ui.controls(
+    EXPERIMENT,
+    main=["view", view],
+    drawers={
+        "Settings": [lambda scenario: ["posterior" if scenario["view"] == "sampling" else "measure"]],
+        "Seed and units": ["seed", "unit"],
+    },
+    hidden=own_ensemble.HIDDEN,
+)
+if scenario["view"] == "sampling":
+    sampling(scenario, ui.run(scenario))
+else:
+    ensemble(scenario, own_ensemble.report(scenario) if scenario["view"] == "file" else ui.run(scenario))

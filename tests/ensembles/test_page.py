@@ -1,0 +1,105 @@
+import io
+import itertools
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+from ensembles import naive
+from numpy.testing import assert_allclose
+from streamlit.testing.v1 import AppTest
+
+from oracle.ensembles.files import Ensemble
+from oracle.ensembles.predictions import Predictions
+from oracle.experiments.ensemble import EXPERIMENT, digits, study
+
+ROOT = Path(__file__).parents[2]
+ARRAY = np.random.default_rng(0).dirichlet([1, 1, 1], (4, 5))
+
+
+def studied(array, layout="member item class", **settings):
+    return study.study(Ensemble(Predictions(array, layout, "probabilities")), EXPERIMENT.scenario(settings))
+
+
+def test_the_example_is_what_its_script_trains():
+    stored = np.load(digits.FILE)
+    probabilities, labels = digits.train(3)
+    assert (stored["labels"] == labels).all()
+    distances = np.abs(stored["probabilities"] - probabilities).mean(axis=(1, 2))
+    assert distances[3] < np.delete(distances, 3).min() / 2
+
+
+@pytest.mark.parametrize("measure", ["entropy", "variance", "pairwise"])
+def test_the_curve_is_the_mean_over_subsets(measure):
+    sizes = studied(ARRAY, measure=measure, unit="bits").tables["sizes"]
+    assert list(sizes["members"]) == [1, 2, 3, 4]
+    for size, within, between, total in sizes.to_numpy():
+        subsets = itertools.combinations(range(4), int(size))
+        exact = np.mean([naive.terms(ARRAY[list(kept)], measure=measure) for kept in subsets], axis=(0, 2))
+        exact /= 1 if measure == "variance" else math.log(2)
+        assert_allclose([total, within, between], exact, 1e-10 if size == 4 else 0.05, atol=1e-15)
+
+
+def test_a_large_plot_keeps_the_extreme_items():
+    tables = studied(np.random.default_rng(0).random((3, 9000)), "member item").tables
+    assert len(tables["plotted"]) == study.MOST_PLOTTED
+    assert set(tables["extremes"]["item"]) <= set(tables["plotted"]["item"])
+    assert tables["extremes"]["item"][0] == tables["items"]["mutual_information"].argmax()
+
+
+def test_small_and_infinite_ensembles_are_put_in_words():
+    assert "says nothing" in studied(ARRAY[:1]).findings["note_0"]
+    assert "needs 3 members" in studied(ARRAY[:2]).findings["limits"]
+    report = studied(np.eye(3), "member class", measure="pairwise")
+    assert "infinite for 1 item," in report.findings["answer"]
+    assert not report.tables["items"].isna().any(axis=None)
+
+
+def test_too_large_for_the_page():
+    with pytest.raises(ValueError, match="too large for the page"):
+        studied(np.full((2, study.MOST_ITEMS + 1), 0.5), "member item")
+
+
+@pytest.mark.parametrize("posterior", ["dirichlet", "normal"])
+def test_estimates_converge_from_below(posterior):
+    curve = EXPERIMENT.run(EXPERIMENT.scenario({"view": "sampling", "posterior": posterior})).tables["curve"]
+    first, last = curve.iloc[0], curve.iloc[-1]
+    assert first["mean"] < 0.8 * first["exact"]
+    assert abs(first["corrected"] - first["exact"]) < (first["exact"] - first["mean"]) / 2
+    assert last["mean"] == pytest.approx(last["exact"], rel=0.04)
+
+
+def test_the_ceiling_is_mentioned_only_while_it_binds():
+    settings = {"view": "sampling", "posterior.classes": 100, "posterior.concentration": 0.003}
+    answers = dict(EXPERIMENT.run(EXPERIMENT.scenario(settings)).tables["answers"].to_numpy())
+    assert "log M is 1.61" in answers[5]
+    assert "log M" not in answers[300]
+
+
+def opened():
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=60).switch_page("pages/Your_ensemble.py").run()
+    return app.radio[0].set_value("file").run()
+
+
+def words(app):
+    assert not app.exception
+    return " ".join(element.proto.body for element in app.get("html") if "<p" in element.proto.body[:60])
+
+
+def test_an_upload_is_asked_for_its_layout_and_stays_with_its_visitor():
+    np.save(file := io.BytesIO(), np.log(ARRAY))
+    app = opened()
+    app.file_uploader(key="ensemble/predictions").set_value(("mine.npy", file.getvalue(), "")).run()
+    assert "shape (4, 5, 3)" in words(app)
+    assert "On average" not in words(app)
+    for axis, name in enumerate(["member", "item", "class"]):
+        app.selectbox(key=f"ensemble/axis{axis}").set_value(name).run()
+    assert "logits" in app.error[0].value
+    app.radio[1].set_value("logits").run()
+    answer = f"total of {naive.terms(ARRAY)[0].mean():#.3g} nats"
+    assert answer in words(app)
+    assert app.query_params["view.layout"] in ("member item class", ["member item class"])
+
+    assert "shape" not in words(opened())
+    app.radio[0].set_value("digits").run()
+    assert answer in words(app.radio[0].set_value("file").run())
