@@ -1,20 +1,25 @@
 """Bounded polynomial algebra. SymPy's `expand` and `simplify` have no bound on their work."""
 
+import time
 from collections import defaultdict
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache, reduce
 from math import comb
-from typing import Any
 
 import sympy as sp
 from sympy.core.exprtools import decompose_power
-from sympy.polys.fields import FracField
+from sympy.polys.rings import PolyElement, PolyRing
 
+MAX_SECONDS = 8
+"""Of processor time for one derivation."""
 MAX_POWER = 12
 """A sum raised to more than this is not multiplied out."""
 MAX_TERMS = 300
 MAX_GENERATORS = 24
-MAX_FACTORED = 60
+MAX_DEGREE = 60
+MAX_FACTORED = 30
 """A polynomial of more terms than this is not factorised."""
 
 Terms = dict[sp.Expr, sp.Expr]
@@ -25,7 +30,26 @@ class Refusal(ValueError):
     """The engine cannot go on. The message gives the cause."""
 
 
+_deadline: ContextVar[float] = ContextVar("deadline", default=float("inf"))
+
+
+@contextmanager
+def time_limit() -> Iterator[None]:
+    """Within it, work stops at the first `check_time` past the limit. Each step between two is bounded."""
+    token = _deadline.set(time.thread_time() + MAX_SECONDS)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
+
+
+def check_time() -> None:
+    if time.thread_time() > _deadline.get():
+        raise Refusal(f"the engine found no derivation in {MAX_SECONDS} s, and gave up")
+
+
 def _limit(size: int, most: int = MAX_TERMS) -> None:
+    check_time()
     if size > most:
         raise Refusal("the formulas grow too large to work with when they are multiplied out")
 
@@ -41,6 +65,7 @@ def collect(expression: sp.Expr, matters: Callable[[sp.Expr], bool]) -> Terms:
         if part.is_Mul:
             pieces = part.args
         elif part.is_Pow and part.base.is_Add and part.exp.is_Integer and 1 < part.exp <= MAX_POWER:
+            _limit(comb(len(part.base.args) + int(part.exp) - 1, int(part.exp)))
             pieces = [part.base] * int(part.exp)
         else:
             return [(part, sp.S.One)]
@@ -49,6 +74,9 @@ def collect(expression: sp.Expr, matters: Callable[[sp.Expr], bool]) -> Terms:
             others = spread(piece)
             _limit(len(terms) * len(others))
             terms = list(gather([(a * b, c * d) for a, c in terms for b, d in others]).items())
+            if part.is_Pow:
+                # Otherwise each power's coefficients nest the last's, and double in length.
+                terms = [(key, factored(coefficient)) for key, coefficient in terms]
         return terms
 
     def gather(terms: list[tuple[sp.Expr, sp.Expr]]) -> Terms:
@@ -94,8 +122,8 @@ def line(expression: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
 
 
 @lru_cache(maxsize=MAX_GENERATORS + 1)
-def _field(size: int) -> FracField:
-    return FracField([sp.Dummy() for _ in range(size)], sp.QQ)
+def _ring(size: int) -> PolyRing:
+    return PolyRing([sp.Dummy() for _ in range(size)], sp.ZZ)
 
 
 def _as_power(part: sp.Expr) -> tuple[sp.Expr, int]:
@@ -103,7 +131,7 @@ def _as_power(part: sp.Expr) -> tuple[sp.Expr, int]:
     return (base, power) if abs(power) <= (MAX_POWER if base.is_Add else 2 * MAX_POWER) else (part, 1)
 
 
-def _fraction(expression: sp.Expr) -> tuple[Any, list[sp.Expr]]:
+def _fraction(expression: sp.Expr) -> tuple[PolyElement, PolyElement, list[sp.Expr]]:
     """The expression as a ratio of polynomials in whatever is not a sum, product or whole power."""
     leaves: set[sp.Expr] = set()
 
@@ -121,61 +149,74 @@ def _fraction(expression: sp.Expr) -> tuple[Any, list[sp.Expr]]:
     find(expression)
     _limit(len(leaves), MAX_GENERATORS)
     generators = sorted(leaves, key=sp.default_sort_key)
-    field = _field(max(len(generators), 1))
-    known = dict(zip(generators, field.gens, strict=False))
+    ring = _ring(max(len(generators), 1))
+    known = dict(zip(generators, ring.gens, strict=False))
 
-    def convert(part: sp.Expr) -> Any:
+    def times(first: PolyElement, second: PolyElement) -> PolyElement:
+        _limit(len(first) * len(second), 20 * MAX_TERMS)
+        _limit(len(result := first * second))
+        _limit(max(result.degrees()), MAX_DEGREE)
+        return result
+
+    def convert(part: sp.Expr) -> tuple[PolyElement, PolyElement]:
         if part in known:
-            return known[part]
+            return known[part], ring.one
         if part.is_Rational:
-            return field(sp.QQ(part.p, part.q))
-        if part.is_Add or part.is_Mul:
-            result, *others = map(convert, part.args)
-            for other in others:
-                _limit(_size(result) * _size(other), 10 * MAX_TERMS)
-                result = result + other if part.is_Add else result * other
-                _limit(_size(result))
-            return result
-        base, power = _as_power(part)
-        result = convert(base)
-        _limit(comb(_size(result) + abs(power) - 1, abs(power)))
-        if power < 0 and not result:
+            return ring(part.p), ring(part.q)
+        if part.is_Add:
+            above, below = ring.zero, ring.one
+            for top, bottom in map(convert, part.args):
+                _, ours, theirs = (below, ring.one, ring.one) if below == bottom else below.cofactors(bottom)
+                above, below = times(above, theirs) + times(top, ours), times(below, theirs)
+            return above, below
+        if part.is_Mul:
+            pieces = [convert(factor) for factor in part.args]
+        else:
+            base, power = _as_power(part)
+            pieces = [convert(base)[:: 1 if power > 0 else -1]] * abs(power)
+        above, below = (reduce(times, side) for side in zip(*pieces, strict=True))
+        if not below:
             raise Refusal("a formula divides by zero")
-        return result**power
+        return above, below
 
-    return convert(expression), generators or [sp.S.One]
-
-
-def _size(fraction: Any) -> int:
-    return max(len(fraction.numer), len(fraction.denom))
+    return *convert(expression), generators or [sp.S.One]
 
 
-def _irreducibles(polynomial: Any) -> tuple[Any, list[tuple[Any, int]]]:
+def _irreducibles(polynomial: PolyElement) -> tuple[int, list[tuple[PolyElement, int]]]:
     ring = polynomial.ring
     lowest = tuple(map(min, zip(*polynomial.monoms(), strict=True)))
     content, polynomial = polynomial.quo_term((lowest, ring.domain.one)).primitive()
     if polynomial.LC < 0:
         content, polynomial = -content, -polynomial
     found = [(generator, power) for generator, power in zip(ring.gens, lowest, strict=True) if power]
-    degree = max(map(sum, polynomial.monoms()))
+    degrees = polynomial.degrees()
+    if polynomial.is_ground:
+        return content, found
     # 1 − x³ stays whole: it is the form that a change of variable recognises.
-    if 2 < len(polynomial) <= MAX_FACTORED and 1 < degree <= MAX_POWER:
+    if len(polynomial) == 2:
+        return content, [*found, (polynomial, 1)]
+    if 1 in degrees:
+        # Ax + B has no factor but the one that A and B share, which is far quicker to find.
+        x = degrees.index(1)
+        shared = polynomial.coeff_wrt(x, 1).gcd(polynomial.coeff_wrt(x, 0))
+        unit, parts = _irreducibles(shared)
+        return content * unit, [*found, *parts, (polynomial.exquo(shared), 1)]
+    if len(polynomial) <= MAX_FACTORED and max(map(sum, polynomial.monoms())) <= MAX_POWER:
         unit, parts = polynomial.factor_list()
         return content * unit, found + parts
-    return content, found + ([(polynomial, 1)] if degree else [])
+    return content, [*found, (polynomial, 1)]
 
 
 @lru_cache(maxsize=2048)
 def factors(expression: sp.Expr) -> tuple[sp.Rational, Factors]:
     """A number and (factor, whole power) pairs whose product is the expression."""
-    fraction, generators = _fraction(expression)
-    if not fraction:
+    above, below, generators = _fraction(expression)
+    if not above:
         return sp.S.Zero, ()
-    above, numerator = _irreducibles(fraction.numer)
-    below, denominator = _irreducibles(fraction.denom)
+    (top, numerator), (bottom, denominator) = map(_irreducibles, above.cofactors(below)[1:])
     found = [(part.as_expr(*generators), power) for part, power in numerator]
     found += [(part.as_expr(*generators), -power) for part, power in denominator]
-    return sp.QQ.to_sympy(above / below), tuple(found)
+    return sp.Rational(int(top), int(bottom)), tuple(found)
 
 
 def factored(expression: sp.Expr) -> sp.Expr:

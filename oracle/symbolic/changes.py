@@ -22,6 +22,10 @@ class Change:
     jacobian: sp.Expr
     """|dx/du|, in u."""
 
+    def stretch(self, domain: Domain) -> sp.Expr:
+        """What the change adds to a log-integrand."""
+        return domain.log(len(self.inverses) * self.jacobian)
+
 
 def variable(bounds: Bounds) -> sp.Symbol:
     return sp.Dummy("u", positive=True) if bounds[0].is_nonnegative else sp.Dummy("u", real=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
-from oracle.symbolic.algebra import Refusal, collect, factored, factors
-from oracle.symbolic.special import Gamma, LogGamma, Power, as_gammas
+from oracle.symbolic.algebra import Refusal, check_time, collect, factored, factors, join
+from oracle.symbolic.special import Gamma, LogGamma, Power, Psi, as_gammas
 
 Bounds = tuple[sp.Expr, sp.Expr]
 _LARGEST_POWER = 200
@@ -27,6 +27,7 @@ class Domain:
 
     def sign(self, expression: sp.Expr, effort: int = 3) -> int | None:
         """1, −1 or 0 where that is the sign almost everywhere; None if it varies or is not known."""
+        check_time()
         if expression.is_zero:
             return 0
         if expression.is_extended_nonnegative or expression.is_extended_nonpositive:
@@ -72,15 +73,21 @@ class Domain:
             return expression
         if isinstance(expression, sp.log):
             return self.log(expression.args[0])
-        if isinstance(expression, sp.loggamma):
-            return LogGamma(self.normal(expression.args[0]))
-        if isinstance(expression, sp.Abs):
-            return self.exp(self.log(expression))
-        if isinstance(expression, sp.exp) or as_gammas(expression):
+        if isinstance(expression, (sp.loggamma, LogGamma, Psi)):
+            *order, x = expression.args
+            return (Psi if order else LogGamma)(*order, self._argument(x))
+        if isinstance(expression, (sp.Abs, sp.exp)) or as_gammas(expression):
             return self.exp(self.log(expression))
         if expression.is_Pow and not expression.exp.is_Integer:
             return self.exp(self.log(expression))
         return expression.func(*map(self.normal, expression.args))
+
+    def _argument(self, x: sp.Expr) -> sp.Expr:
+        """One spelling for an argument of Γ: multiplied out, unless it has a sum for a denominator."""
+        x = factored(self.normal(x))
+        if any(part.is_Pow and part.base.is_Add for part in sp.Mul.make_args(x)):
+            return x
+        return join(collect(x, lambda part: not part.is_Rational))
 
     def log(self, expression: sp.Expr, positive: bool = True) -> sp.Expr:
         """log|expression| as a sum. That the expression is positive settles one factor of unknown sign."""
@@ -100,7 +107,7 @@ class Domain:
             elif isinstance(part, sp.Abs):
                 logs.append(power * self.log(part.args[0], positive=False))
             elif gammas := as_gammas(part):
-                logs.extend(power * k * LogGamma(self.normal(x)) for x, k in gammas)
+                logs.extend(power * k * LogGamma(self._argument(x)) for x, k in gammas)
             elif reduced or part.is_Atom:
                 bases.append((part, power))
             else:

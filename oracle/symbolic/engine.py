@@ -9,7 +9,7 @@ import sympy as sp
 
 from oracle.results import check_measure
 from oracle.symbolic import inputs
-from oracle.symbolic.algebra import Refusal
+from oracle.symbolic.algebra import Refusal, time_limit
 from oracle.symbolic.derivation import Derivation, Step
 from oracle.symbolic.domain import Domain
 from oracle.symbolic.finiteness import relation, strongest
@@ -57,7 +57,11 @@ def _on_simplex(pair: Pair) -> bool:
 
 def derive_pair(pair: Pair, measure: str = "entropy") -> Derivation:
     check_measure(measure)
-    return _derive(pair, measure)
+    try:
+        with time_limit():
+            return _derive(pair, measure)
+    except RecursionError:
+        raise Refusal("the densities are nested too deeply to work with") from None
 
 
 @lru_cache(maxsize=64)

@@ -7,7 +7,7 @@ import sympy as sp
 
 from oracle.symbolic.algebra import Refusal, factors, line, terms_in
 from oracle.symbolic.domain import Domain
-from oracle.symbolic.integrals import Risk
+from oracle.symbolic.integrals import NotClosed, Risk
 from oracle.symbolic.tidy import gather_logs, tidy
 
 
@@ -36,7 +36,9 @@ def over_parameters(margin: sp.Expr, domain: Domain) -> list[sp.Expr]:
                 extreme = sp.sign(value) * coefficient if value.is_infinite else coefficient * value + rest
                 needs += [] if domain.sign(extreme) == 0 else over_parameters(extreme, domain)
             return needs
-    raise Refusal(f"an integral converges only where {margin} > 0, and the engine cannot tell where that is")
+    raise NotClosed(
+        f"an integral converges only where {margin} > 0, and the engine cannot tell where that is"
+    )
 
 
 def relation(margin: sp.Expr) -> sp.Basic:

@@ -165,7 +165,7 @@ class Standard:
         margins = [a + j, b + i] if integral is BETA else [a if integral is GAMMA else sp.S.One, b]
         diverges = False
         for margin, shift, end in zip(margins, shifts, ends, strict=True):
-            if shift != 0 and domain.sign(margin) != 1:
+            if not shift.is_nonnegative and domain.sign(margin) != 1:
                 sign = domain.sign(factored(end))
                 flips = i + j if integral is BETA or margin is a else 0
                 risks.append(Risk(margin, None if powers or sign is None else sign * (-1) ** flips))
@@ -176,7 +176,8 @@ class Standard:
         if not any(shifts):
             return domain.exp(constant) * mean
         scale = constant - integral.log(self.a, self.b)
-        if integral is BETA and i + j == 1 and domain.sign(a if j else b) != 1:
+        lowered = not shifts[0 if j else 1].is_nonnegative and domain.sign(a if j else b) != 1
+        if integral is BETA and i + j == 1 and lowered:
             return self._near_pole(a, b, bool(j), scale, domain)
         return product(integral.log(a, b) + scale, domain) * mean
 

@@ -11,10 +11,13 @@ from oracle.symbolic.algebra import Terms, factored, join, line, terms_in
 from oracle.symbolic.changes import HALF_LINE, LINE, UNIT, Change, changes, variable
 from oracle.symbolic.domain import Domain
 from oracle.symbolic.integrals import BETA, GAMMA, GAUSSIAN, NotClosed, Risk, Standard, exponents
+from oracle.symbolic.special import release
 from oracle.symbolic.tidy import tidy
 
 MAX_CHANGES = 5
-MAX_TRIES = 40
+MAX_TRIES = 24
+MAX_PARTS = 80
+"""An integrand whose terms have more parts than this is no way to a base integral."""
 
 
 @dataclass(frozen=True)
@@ -27,15 +30,13 @@ class _Integrand:
     constant: sp.Expr
     forward: sp.Expr
     route: tuple[Change, ...] = ()
-    log_jacobian: sp.Expr = sp.S.Zero
 
     def after(self, change: Change) -> "_Integrand | None":
         domain = self.domain.where(change.u, change.bounds)
         first, *others = [domain.normal(join(self.terms).xreplace({self.u: x})) for x in change.inverses]
         if any(terms_in(first - other, change.u)[0] for other in others):
             return None
-        stretch = domain.log(len(change.inverses) * change.jacobian)
-        terms, constant = terms_in(first + stretch, change.u)
+        terms, constant = terms_in(first + change.stretch(domain), change.u)
         return _Integrand(
             change.u,
             domain,
@@ -43,7 +44,6 @@ class _Integrand:
             self.constant + constant,
             change.forward.xreplace({self.u: self.forward}),
             (*self.route, change),
-            domain.normal(self.log_jacobian.xreplace({self.u: change.inverses[0]})) + stretch,
         )
 
 
@@ -58,7 +58,6 @@ class Law:
     forward: sp.Expr
     """The variable, in x, in which the integral has its named form."""
     route: tuple[Change, ...]
-    log_jacobian: sp.Expr
     log_mass: sp.Expr
     """The logarithm of the integral of the function that was recognised."""
 
@@ -67,20 +66,29 @@ class Law:
         return self.standard.margins
 
     def expect(self, function: sp.Expr, risks: list[Risk]) -> sp.Expr:
-        if not function.has(self.x):
-            return function
-        # Branches are taken apart, so that ∞ − ∞ between them is not mistaken for 0.
-        branches, x = [function], self.x
-        for change in self.route:
-            branches = [self.domain.normal(f.xreplace({x: u})) for f in branches for u in change.inverses]
-            x = change.u
-        return sp.Add(*(self.standard.expect(f, self.domain, risks) for f in branches)) / len(branches)
+        return self._mean(function, risks, stretched=False) if function.has(self.x) else function
 
     def entropy(self, risks: list[Risk]) -> sp.Expr:
         """H(X) = H(U) + E log|dx/du|."""
         standard = self.standard
-        stretch = standard.expect(self.log_jacobian, self.domain, risks)
-        return standard.integral.entropy(standard.a, standard.b) + stretch
+        return standard.integral.entropy(standard.a, standard.b) + self._mean(
+            sp.S.Zero, risks, stretched=True
+        )
+
+    def _mean(self, function: sp.Expr, risks: list[Risk], stretched: bool) -> sp.Expr:
+        # Branches are taken apart, so that ∞ − ∞ between them is not mistaken for 0.
+        branches, x = [function], self.x
+        for change in self.route:
+            stretch = change.stretch(self.domain) if stretched else 0
+            branches = [
+                self.domain.normal(f.xreplace({x: u})) + stretch for f in branches for u in change.inverses
+            ]
+            x = change.u
+        try:
+            return sp.Add(*(self.standard.expect(f, self.domain, risks) for f in branches)) / len(branches)
+        except NotClosed:
+            what = "the logarithm of its Jacobian" if stretched else release(function)
+            raise NotClosed(f"over {self.x}, the mean of {what} is no {self.name} integral") from None
 
 
 def _match(integrand: _Integrand, x: sp.Symbol) -> Law | None:
@@ -114,7 +122,6 @@ def _match(integrand: _Integrand, x: sp.Symbol) -> Law | None:
                 name or integral.name,
                 forward,
                 integrand.route,
-                integrand.log_jacobian,
                 integrand.constant + integral.log(a, b),
             )
     return None
@@ -127,6 +134,8 @@ def _integrands(start: _Integrand) -> Iterator[_Integrand]:
     seen = {(join(start.terms), start.domain.bounds[start.u])}
     while queue:
         current = queue.popleft()
+        if sum(1 for key in current.terms for _ in sp.preorder_traversal(key)) > MAX_PARTS:
+            continue
         for change in changes(current.terms, current.u, current.domain):
             if len(seen) > MAX_TRIES:
                 return
@@ -145,7 +154,7 @@ def recognise(log_density: sp.Expr, x: sp.Symbol, domain: Domain) -> Law:
     for integrand in _integrands(_Integrand(x, domain, terms, constant, x)):
         if law := _match(integrand, x):
             return law
-    kinds = ", ".join(sorted(map(str, terms)))
+    kinds = ", ".join(sorted(str(release(key)) for key in terms))
     raise NotClosed(
         f"no change of variable makes its integral over {x} a gamma, beta or Gaussian integral "
         f"(its logarithm has terms in {kinds})"

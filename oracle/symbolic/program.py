@@ -1,11 +1,14 @@
 """Evaluate expressions in mpmath, in a precision of the caller's own."""
 
+import random
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import mpmath
 import sympy as sp
 
+from oracle.symbolic.domain import Domain
 from oracle.symbolic.special import Gamma, LogGamma, Power, Psi, as_gammas
 
 Number = Any
@@ -115,3 +118,29 @@ class Program:
         for slot, operation, inputs in self._steps:
             values[slot] = operation(*[values[index] for index in inputs])
         return [values[slot] for slot in self._outputs]
+
+
+def vanishes(expression: sp.Expr, domain: Domain, tolerance: float = 1e-30) -> bool:
+    """Whether it is 0 at several arbitrary points: constants may be floats, or hide an identity of Γ."""
+    context, generator, seen = mpmath.mp.clone(), random.Random(0), 0
+    context.dps = 80
+    symbols = sorted(sp.Tuple(expression, *domain.positives, *domain.bounds.values()).free_symbols, key=str)
+    for _ in range(200):
+        point: dict[sp.Symbol, sp.Expr] = {}
+        for symbol in sorted(symbols, key=lambda symbol: symbol in domain.bounds):
+            size = sp.Rational(generator.randrange(300, 9000), 997)
+            low, high = (end.xreplace(point) for end in domain.bounds.get(symbol, (sp.S.Zero, sp.oo)))
+            if high != sp.oo:
+                size = high - size if low == -sp.oo else (low + high * size) / (1 + size)
+            elif low != -sp.oo:
+                size = -size if symbol.is_negative else low + size
+            point[symbol] = sp.ceiling(size) if symbol.is_integer else size
+        with MPMATH_LOCK:
+            known = dict(zip(point, Program(list(point.values()), {}, context)(), strict=True))
+            if all(margin > 0 for margin in Program(domain.positives, known, context)()):
+                if not abs(Program([expression], known, context)()[0]) < tolerance:
+                    return False
+                seen += 1
+        if seen == 4:
+            return True
+    return False

@@ -1,9 +1,8 @@
 """A pair made ready for the engine: symbols given signs, both densities recognised and checked."""
 
-import random
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-import mpmath
 import sympy as sp
 
 from oracle.symbolic import inputs
@@ -12,9 +11,10 @@ from oracle.symbolic.counts import Counts, recognise_counts
 from oracle.symbolic.domain import Bounds, Domain
 from oracle.symbolic.finiteness import over_parameters
 from oracle.symbolic.integrals import NotClosed
-from oracle.symbolic.laws import Joint, Law, recognise, recognise_joint
+from oracle.symbolic.laws import Joint, Law, recognise_joint
+from oracle.symbolic.reciprocal import Reciprocal, recognise_outcome
 from oracle.symbolic.pair import Pair
-from oracle.symbolic.program import MPMATH_LOCK, Program
+from oracle.symbolic.program import vanishes
 from oracle.symbolic.special import LogGamma, release
 from oracle.symbolic.tidy import product, tidy
 
@@ -26,7 +26,7 @@ class Setting:
     domain: Domain
     log_likelihood: sp.Expr
     log_prior: sp.Expr
-    likelihood: Law | Counts
+    likelihood: Law | Reciprocal | Counts
     prior: Joint
     symbols: dict[sp.Symbol, sp.Symbol]
     """The engine's symbol for each of the caller's."""
@@ -49,10 +49,8 @@ def read(pair: Pair) -> Setting:
         if not ours.is_integer and (ours not in signed or _is_location(ours, setting))
     }
     if real:
-        try:
+        with suppress(Refusal):
             setting = _read(pair, real)
-        except Refusal:
-            pass
     return _normalised(setting, rounded=sp.Tuple(pair.likelihood, pair.prior).has(sp.Float))
 
 
@@ -60,7 +58,9 @@ def _is_location(symbol: sp.Symbol, setting: Setting) -> bool:
     """Whether moving the symbol only moves a distribution."""
     laws = [law for law in (setting.likelihood, *setting.prior.laws) if isinstance(law, Law)]
     shapes = sp.Tuple(
-        *setting.likelihood.margins, *setting.prior.margins, *(law.log_jacobian for law in laws)
+        *setting.likelihood.margins,
+        *setting.prior.margins,
+        *(change.jacobian for law in laws for change in law.route),
     )
     return not shapes.has(symbol) and any(
         line(change.inverses[0], symbol) for law in laws for change in law.route
@@ -120,16 +120,35 @@ def _read(pair: Pair, real: set[sp.Symbol]) -> Setting:
     else:
         log_likelihood = logarithm("likelihood", likelihood)
     log_prior = logarithm("prior", prior)
+    domain = _with_signs("prior", log_prior, _with_signs("likelihood", log_likelihood, domain))
     name = "prior"
     try:
         prior_law = recognise_joint(log_prior, parameters, domain)
         name = "likelihood"
-        law = recognise_counts(log_likelihood, y, domain) if counts else recognise(log_likelihood, y, domain)
+        law = (
+            recognise_counts(log_likelihood, y, domain)
+            if counts
+            else recognise_outcome(log_likelihood, y, domain)
+        )
     except NotClosed as cause:
         raise Refusal(f"the engine cannot integrate the {name}: {cause}") from None
     if isinstance(law, Counts):
         domain = domain.where(y, (law.low, law.high))
     return Setting(y, parameters, domain, log_likelihood, log_prior, law, prior_law, symbols)
+
+
+def _with_signs(name: str, log_density: sp.Expr, domain: Domain) -> Domain:
+    """The domain in which every factor of a density is positive, as taking its logarithm assumed."""
+    for call in sorted(log_density.atoms(sp.log), key=sp.default_sort_key):
+        # A factor such as a quadratic is left to the checks on the integral that it is part of.
+        with suppress(NotClosed):
+            needs = over_parameters(call.args[0], domain)
+            if any(domain.sign(need) in (0, -1) for need in needs):
+                raise Refusal(
+                    f"the {name} is not a density: {call.args[0]} is negative on part of the supports"
+                )
+            domain = domain.given(*(need for need in needs if domain.sign(need) is None))
+    return domain
 
 
 def _normalised(setting: Setting, rounded: bool) -> Setting:
@@ -143,7 +162,7 @@ def _normalised(setting: Setting, rounded: bool) -> Setting:
                 raise Refusal(f"the {name} does not integrate to 1: its integral is infinite{some}")
             domain = domain.given(*(need for need in needs if domain.sign(need) is None))
         excess = tidy(law.log_mass, domain)
-        if excess != 0 and not _vanishes(excess, domain, 1e-9 if rounded else 1e-30):
+        if excess != 0 and not vanishes(excess, domain, 1e-9 if rounded else 1e-30):
             mass = release(product(excess, domain))
             shown = mass.evalf(12) if mass.is_number and (rounded or not mass.is_Atom) else mass
             verb = "sums" if isinstance(law, Counts) else "integrates"
@@ -154,29 +173,3 @@ def _normalised(setting: Setting, rounded: bool) -> Setting:
         log_likelihood=tidy(setting.log_likelihood - setting.likelihood.log_mass, domain),
         log_prior=tidy(setting.log_prior - setting.prior.log_mass, domain),
     )
-
-
-def _vanishes(expression: sp.Expr, domain: Domain, tolerance: float) -> bool:
-    """Whether it is 0 at several arbitrary points: constants may be floats, or hide an identity of Γ."""
-    context, generator, seen = mpmath.mp.clone(), random.Random(0), 0
-    context.dps = 80
-    symbols = sorted(sp.Tuple(expression, *domain.positives, *domain.bounds.values()).free_symbols, key=str)
-    for _ in range(200):
-        point = {}
-        for symbol in sorted(symbols, key=lambda symbol: symbol in domain.bounds):
-            size = sp.Rational(generator.randrange(300, 9000), 997)
-            low, high = (end.xreplace(point) for end in domain.bounds.get(symbol, (sp.S.Zero, sp.oo)))
-            if high != sp.oo:
-                size = high - size if low == -sp.oo else (low + high * size) / (1 + size)
-            elif low != -sp.oo:
-                size = -size if symbol.is_negative else low + size
-            point[symbol] = sp.ceiling(size) if symbol.is_integer else size
-        with MPMATH_LOCK:
-            known = dict(zip(point, Program(list(point.values()), {}, context)(), strict=True))
-            if all(margin > 0 for margin in Program(domain.positives, known, context)()):
-                if not abs(Program([expression], known, context)()[0]) < tolerance:
-                    return False
-                seen += 1
-        if seen == 4:
-            return True
-    return False

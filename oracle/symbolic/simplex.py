@@ -108,7 +108,7 @@ class Classes:
         return steps.Account(total, within, between, [first, *found], predictive)
 
     def _identity(self, difference: str, *terms: sp.Expr) -> Step:
-        return steps.identity(difference, tuple(map(Quantity, terms)), self.reduce)
+        return steps.identity(difference, tuple(map(Quantity, terms)), self.reduce, _DOMAIN)
 
     def _expected_entropy(self) -> list[Step]:
         one = -_P * sp.log(_P)

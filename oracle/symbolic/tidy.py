@@ -28,7 +28,7 @@ def _terms(expression: sp.Expr) -> dict[sp.Expr, sp.Expr]:
 def _moved(call: sp.Expr, target: sp.Expr, domain: Domain) -> sp.Expr:
     """log Γ or ψ written at an argument a whole number away, by Γ(x + 1) = xΓ(x)."""
     *order, x = call.args
-    gap = int(x - target)
+    gap = int(factored(x - target))
     between = [(target if gap > 0 else x) + step for step in range(abs(gap))]
     if order:
         steps = [(-1) ** order[0] * sp.factorial(order[0]) / point ** (order[0] + 1) for point in between]
@@ -41,20 +41,29 @@ def _moved(call: sp.Expr, target: sp.Expr, domain: Domain) -> sp.Expr:
 def _recurrences(expression: sp.Expr, domain: Domain, choose: Callable) -> dict[sp.Expr, sp.Expr]:
     """Replacements that leave one log Γ or ψ of those whose arguments are whole numbers apart."""
     kept = {call for part in expression.atoms(sp.Sum, sp.Piecewise) for call in part.atoms(LogGamma, Psi)}
-    alike = defaultdict(list)
     replacements = {}
-    for call in expression.atoms(LogGamma, Psi) - kept:
-        offset, rest = call.args[-1].as_coeff_Add()
-        if rest == 0 and 0 < offset <= SMALL and offset.q <= 2:
-            replacements[call] = _moved(call, offset % 1 or sp.S.One, domain)
+    groups: list[dict[sp.Expr, sp.Expr]] = []
+    for call in sorted(expression.atoms(LogGamma, Psi) - kept, key=sp.default_sort_key):
+        x = call.args[-1]
+        if x.is_Rational and 0 < x <= SMALL and x.q <= 2:
+            replacements[call] = _moved(call, x % 1 or sp.S.One, domain)
+            continue
+        for offsets in groups:
+            first = next(iter(offsets))
+            if (first.func, first.args[:-1], first.free_symbols) == (
+                call.func,
+                call.args[:-1],
+                x.free_symbols,
+            ):
+                gap = factored(x - first.args[-1])
+                if gap.is_Integer and abs(gap) <= MAX_POWER:
+                    offsets[call] = gap
+                    break
         else:
-            alike[call.func, call.args[:-1], rest, offset % 1].append((offset, call))
-    for (_, _, rest, _), calls in alike.items():
-        while calls:
-            target = choose(offset for offset, _ in calls)
-            near = [(offset, call) for offset, call in calls if abs(offset - target) <= MAX_POWER]
-            replacements |= {call: _moved(call, rest + target, domain) for k, call in near if k != target}
-            calls = [entry for entry in calls if entry not in near]
+            groups.append({call: sp.S.Zero})
+    for offsets in groups:
+        target = choose(offsets, key=offsets.get)
+        replacements |= {call: _moved(call, target.args[-1], domain) for call in offsets if call != target}
     return replacements
 
 

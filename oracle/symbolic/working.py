@@ -9,7 +9,8 @@ from oracle.symbolic.algebra import Refusal, coefficients, factored, join, terms
 from oracle.symbolic.counts import Counts
 from oracle.symbolic.finiteness import Quantity, quantity
 from oracle.symbolic.integrals import NotClosed, Risk
-from oracle.symbolic.laws import Joint, Law, recognise, recognise_joint
+from oracle.symbolic.laws import Joint, Law, recognise_joint
+from oracle.symbolic.reciprocal import Reciprocal, recognise_outcome
 from oracle.symbolic.setting import Setting
 from oracle.symbolic.tidy import product, tidy
 
@@ -35,10 +36,10 @@ class Working:
                 setting.log_likelihood + setting.log_prior, setting.parameters, self.domain
             )
         self.log_predictive = self.posterior.log_mass
-        self.predictive: Law | None = None
+        self.predictive: Law | Reciprocal | None = None
         if not isinstance(self.likelihood, Counts):
             with explained("the engine cannot integrate over the predictive"):
-                self.predictive = recognise(self.log_predictive, self.y, self.domain)
+                self.predictive = recognise_outcome(self.log_predictive, self.y, self.domain)
 
     @property
     def two_outcomes(self) -> bool:
@@ -113,9 +114,9 @@ class Working:
             before, after = (tidy(law.entropy(risks), self.domain) for law in (self.prior, self.posterior))
             return before, after, quantity(compute, self.domain)
 
-    def moments(self, law: Law | Counts, risks: list[Risk]) -> tuple[sp.Expr, sp.Expr]:
-        """Mean and variance."""
-        mean, square = (tidy(law.expect(self.y**power, risks), self.domain) for power in (1, 2))
+    def moments(self, risks: list[Risk]) -> tuple[sp.Expr, sp.Expr]:
+        """One hypothesis's mean and variance."""
+        mean, square = (tidy(self.likelihood.expect(self.y**power, risks), self.domain) for power in (1, 2))
         return mean, tidy(square - mean**2, self.domain)
 
     def variances(self) -> tuple[Quantity, Quantity, Quantity]:
@@ -125,7 +126,7 @@ class Working:
             return self.over_predictive(self.y**2, risks) - self.over_predictive(self.y, risks) ** 2
 
         def within(risks: list[Risk]) -> sp.Expr:
-            return self.prior.expect(self.moments(self.likelihood, risks)[1], risks)
+            return self.prior.expect(self.moments(risks)[1], risks)
 
         def between(risks: list[Risk]) -> sp.Expr:
             mean = factored(self.likelihood.expect(self.y, risks))
