@@ -6,7 +6,7 @@ from scipy import integrate, stats
 
 import oracle
 from oracle.data import read_pasted
-from oracle.experiments.regression import EXPERIMENT, fitting, measured, scores
+from oracle.experiments.regression import EXPERIMENT, measured, scores, training
 from oracle.experiments.regression.process import Process
 
 PRESETS = {preset.title: preset.settings for preset in EXPERIMENT.presets}
@@ -37,7 +37,8 @@ def truth_at(noise, x):
 @pytest.mark.parametrize("noise", NOISES)
 def test_each_input_agrees_with_compare(noise, learn):
     scenario = EXPERIMENT.scenario({"noise": noise, "learn_noise": learn, "n": 30})
-    model = fitting.prior(scenario, 30).update(*Process(scenario).sample(30, 0))
+    prior, *data = training(scenario)
+    model = prior.update(*data)
     drawn = curves(EXPERIMENT.run(scenario))
     for x in (-3.1, 1.2):
         expected = oracle.compare(model.at(x), truth_at(noise, x))
@@ -59,8 +60,8 @@ def test_log_loss_whether_the_predictive_is_narrow_or_wide(df, shape, scale):
 def test_averages_resolve_the_narrow_dip_around_each_observation():
     settings = {"model": "gaussian-process", "noise_sd": 0.02, "prior_sd": 100, "n": 2, "inputs": "gap"}
     scenario = EXPERIMENT.scenario(settings)
-    x, y = Process(scenario).sample(2, 0)
-    model = fitting.prior(scenario, 2).update(x, y)
+    prior, x, y = training(scenario)
+    model = prior.update(x, y)
     edges = np.sort([-5, -1.5, 1.5, 5, *x])
 
     def information(t):

@@ -2,14 +2,21 @@
 
 from oracle.experiments.base import Experiment, Report
 from oracle.experiments.regression import measured, simulated
+from oracle.experiments.regression.fitting import Regression
 from oracle.experiments.regression.presets import PRESETS
 from oracle.experiments.regression.settings import FIELDS, MOST_ROWS_FOR_A_PROCESS
 from oracle.experiments.regression.snippet import snippet
+from oracle.numerics.special import Array
 from oracle.scenario import Scenario
 
 
 def run(scenario: Scenario) -> Report:
     return simulated.run(scenario) if scenario["source"] == "simulated" else measured.run(scenario)
+
+
+def training(scenario: Scenario) -> tuple[Regression, Array, Array]:
+    """The prior and the points that it is fitted to, added ones included, in the model's units."""
+    return simulated.training(scenario) if scenario["source"] == "simulated" else measured.training(scenario)
 
 
 def _heavy(scenario: Scenario) -> bool:

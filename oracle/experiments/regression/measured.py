@@ -19,14 +19,24 @@ _FEWEST = 10  # points in a stretch whose residuals are summed up
 _STRETCHES = 6
 
 
-def run(scenario: Scenario) -> Report:
-    unit = scenario.unit
+def _scalings(x: Array, y: Array) -> tuple[Scaling, Scaling]:
+    return Scaling((x.min() + x.max()) / 2, np.ptp(x) / (2 * REACH)), Scaling(y.mean(), y.std())
+
+
+def training(scenario: Scenario) -> tuple[fitting.Regression, Array, Array]:
     x, y = _data(scenario)
-    across = Scaling((x.min() + x.max()) / 2, np.ptp(x) / (2 * REACH))
-    up = Scaling(y.mean(), y.std())
+    across, up = _scalings(x, y)
     added_x, added_y = fitting.added(scenario, across, up)
-    model = fitting.prior(scenario, len(x))
-    model = model.update(across.inward(np.append(x, added_x)), up.inward(np.append(y, added_y)))
+    prior = fitting.prior(scenario, len(x))
+    return prior, across.inward(np.append(x, added_x)), up.inward(np.append(y, added_y))
+
+
+def run(scenario: Scenario) -> Report:
+    unit, (x, y) = scenario.unit, _data(scenario)
+    across, up = _scalings(x, y)
+    added_x, added_y = fitting.added(scenario, across, up)
+    prior, *scaled = training(scenario)
+    model = prior.update(*scaled)
 
     curves = pd.DataFrame(
         {"x": across.outward(GRID)} | fitting.curves(model, model.at(GRID), GRID, scenario["seed"], up)

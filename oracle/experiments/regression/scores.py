@@ -48,7 +48,7 @@ def _student_fall(offset: Array, scale: Array, df: float) -> Array:
     """
     step, ratio = 0.09, (scale / (offset + 1j))[..., None]
     smooth_below = -2 - np.log1p(np.abs(ratio).max())
-    u = np.arange(smooth_below - 2.5, 2 + 24 / df, step)
+    u = np.arange(smooth_below - 2.5, 2 + 32 / df, step)
     t = np.exp(u - np.exp(smooth_below - u) + 1j * np.pi / 8)
     density = np.exp(-(df + 1) / 2 * np.log(1 + t**2 / df) - special.betaln(df / 2, 0.5)) / np.sqrt(df)
     weights = step * (1 + np.exp(smooth_below - u)) * t * density

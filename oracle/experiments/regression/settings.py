@@ -62,10 +62,10 @@ _NOISE = Choice(
     "constant",
     {
         "constant": Option("Constant: s ε", (_SCALE,)),
-        "growing": Option("Growing with x: s exp(x/4) ε", (_SCALE,)),
+        "growing": Option("Growing: s exp(x/4) ε", (_SCALE,)),
         "pinched": Option("Pinched: s |cos(x/2)| ε", (_SCALE,)),
-        "heavy-tailed": Option("Heavy-tailed: s times Student's t", (_SCALE, _DEGREES)),
-        "two-branched": Option("Two branches, each with s ε", (_SCALE, _SHIFT)),
+        "heavy-tailed": Option("Heavy-tailed: s Student's t", (_SCALE, _DEGREES)),
+        "two-branched": Option("Two branches: s ε on each", (_SCALE, _SHIFT)),
     },
 )
 

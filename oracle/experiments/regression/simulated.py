@@ -1,5 +1,6 @@
 """The experiment on a known truth, at every amount of data on the slider."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,26 +16,41 @@ from oracle.experiments.regression.settings import SHOWN, N
 from oracle.numerics.special import Array
 from oracle.regression.averages import average
 from oracle.scenario import Scenario
+from oracle.truths.comparison import QUANTITIES
 from oracle.units import Unit, number
 
 _NEGLIGIBLE = 1e-9  # nats; the averages are no better than this
-_IN_NATS = {
-    "expected_entropy",
-    "mutual_information",
-    "total",
-    "true_entropy",
-    "aleatoric_gap",
-    "cross_entropy",
-}
-_IN_NATS |= {"divergence", "limit_entropy", "misspecification"}
+_IN_NATS = {"total", "expected_entropy", "mutual_information", *QUANTITIES}
 
 
 def run(scenario: Scenario) -> Report:
-    process, unit, n = Process(scenario), scenario.unit, scenario["n"]
-    stops = sorted({*map(int, N.stops()), n})
+    n, unit = scenario["n"], scenario.unit
+    stops = tuple(sorted({*map(int, N.stops()), n}))
+    others = Scenario(scenario.experiment, {key: value for key, value in scenario.items() if key != "n"})
+    averages, findings, tables = _sweep(others, stops)
+    now = averages[stops.index(n)]
+    return Report(
+        {name: value if name == "n" else unit.convert(value) for name, value in now.items()},
+        {"answer": _answer(now, unit)} | findings,
+        tables,
+    )
+
+
+def training(scenario: Scenario) -> tuple[Regression, Array, Array]:
+    x, y = Process(scenario).sample(scenario["n"], scenario["seed"])
+    added_x, added_y = fitting.added(scenario, Scaling(), Scaling())
+    return fitting.prior(scenario, len(x)), np.append(x, added_x), np.append(y, added_y)
+
+
+@lru_cache(maxsize=16)  # under 1 MB each
+def _sweep(
+    scenario: Scenario, stops: tuple[int, ...]
+) -> tuple[list[dict[str, Any]], dict[str, str], dict[str, pd.DataFrame]]:
+    """All that stays the same as the slider moves: the averages at each stop, findings and tables."""
+    process, unit = Process(scenario), scenario.unit
     x, y = process.sample(stops[-1], scenario["seed"])
     added_x, added_y = fitting.added(scenario, Scaling(), Scaling())
-    prior = fitting.prior(scenario, n)
+    prior = fitting.prior(scenario, stops[-1])
     grid = _grid(process)
     true_entropy, average_entropy = process.entropy(grid), process.average_entropy()
 
@@ -52,7 +68,6 @@ def run(scenario: Scenario) -> Report:
 
     limit = scores.limit(prior, process)
     limits = _limits(limit, average_entropy)
-    now = averages[stops.index(n)] | limits
     growth = pd.DataFrame(averages).assign(finding=[_answer(row, unit) for row in averages])
     truth = _truth(process, grid)
     heights = np.append(truth["low"], truth["high"])
@@ -69,21 +84,21 @@ def run(scenario: Scenario) -> Report:
         "poles": pd.DataFrame({"x": process.pinches, "true_entropy": -np.inf, "divergence": np.inf}),
         "canvas": fitting.canvas(heights, added_y, Scaling()),
     }
-    findings = {"answer": _answer(now, unit), "limit": _outlook(limit, now, prior, unit)}
+    findings = {"limit": _outlook(limit, limits["misspecification"], prior, unit)}
     if process.pinches.size:
         findings["poles"] = (
             "At x = ±π there is no noise at all: the true entropy is −∞ and the real error ∞. Their averages "
             "over the inputs are finite."
         )
-    return Report(
-        {name: unit.convert(value) if name in _IN_NATS else value for name, value in now.items()},
+    return (
+        [row | limits for row in averages],
         findings | fitting.added_note(len(added_x)),
         {name: _converted(table, unit) for name, table in tables.items()},
     )
 
 
 def _converted(table: pd.DataFrame, unit: Unit) -> pd.DataFrame:
-    return table.assign(**{name: unit.convert(table[name]) for name in _IN_NATS.intersection(table)})
+    return table.assign(**{name: unit.convert(table[name]) for name in table if name in _IN_NATS})
 
 
 def _grid(process: Process) -> Array:
@@ -149,15 +164,15 @@ def _answer(row: dict[str, Any], unit: Unit) -> str:
     )
 
 
-def _outlook(limit: scores.Limit | str, now: dict[str, Any], prior: Regression, unit: Unit) -> str:
+def _outlook(limit: scores.Limit | str, misspecification: float | None, prior: Regression, unit: Unit) -> str:
     if isinstance(limit, str):
         return limit
-    if not now["misspecification"]:
+    if not misspecification:
         return (
             "The class holds the truth, or comes within a billionth of a nat of it. As data grow, expected "
             "entropy goes to the true entropy, and both mutual information and the real error go to 0."
         )
-    lasting = f"mutual information goes to 0 and the real error to {unit.show(now['misspecification'])}"
+    lasting = f"mutual information goes to 0 and the real error to {unit.show(misspecification)}"
     if prior.noise_variance:
         return (
             f"As data grow, {lasting}. Expected entropy stays at {unit.show(limit.entropy)} whatever the "
