@@ -69,15 +69,28 @@ ui.prose(
     "Each thin line is a hypothesis drawn from the posterior. Mutual information measures how far they stray "
     "from their average, whether or not any of them is right. It has three forms, each computed here by its own route:"
 )
-forms = report.quantities
-st.markdown(
-    rf"""
-| Form | nats |
-|---|---:|
-| How much $y$ and $\theta$ depend on each other: $\mathrm{{KL}}\big(p(y,\theta)\,\Vert\,q(y)\,p(\theta)\big)$ | {forms["joint_divergence"]:.6g} |
-| How far a hypothesis is from the predictive: $\mathbb{{E}}_\theta\,\mathrm{{KL}}\big(p(\cdot\mid\theta)\,\Vert\,q\big)$ | {forms["expected_divergence"]:.6g} |
-| What is left of the total: $H(q)-\mathbb{{E}}_\theta\,H\big(p(\cdot\mid\theta)\big)$ | {forms["entropy_difference"]:.6g} |
-"""
+ui.table(
+    ("Form", "nats"),
+    [
+        (f"{meaning}: ${formula}$", f"{report.quantities[name]:.6g}")
+        for name, meaning, formula in (
+            (
+                "joint_divergence",
+                "How much y and θ depend on each other",
+                r"\mathrm{KL}(p(y,\theta)\,\Vert\,q(y)\,p(\theta))",
+            ),
+            (
+                "expected_divergence",
+                "How far a hypothesis is from the predictive",
+                r"\mathbb{E}_\theta\,\mathrm{KL}(p(\cdot\mid\theta)\,\Vert\,q)",
+            ),
+            (
+                "entropy_difference",
+                "What is left of the total",
+                r"H(q)-\mathbb{E}_\theta\,H(p(\cdot\mid\theta))",
+            ),
+        )
+    ],
 )
 
 st.header("Three choices make both numbers", anchor=False)
@@ -97,16 +110,24 @@ for page, label, blurb in (
     ui.link(f"pages/{page}.py", label, blurb)
 
 st.header("What the terms mean", anchor=False)
+ui.table(
+    ("Term", "It is", "It is not"),
+    [
+        (
+            "Expected entropy, called “aleatoric”",
+            "The noise that the model's hypotheses assume, on average",
+            "The noise in the process, or a floor that no other model could go below",
+        ),
+        (
+            "Mutual information, called “epistemic”",
+            "How much those hypotheses disagree about the next outcome",
+            "How wrong the model is, or how much it has left to learn about the truth",
+        ),
+        ("Total entropy", "The log loss that the model expects", "The log loss that it suffers"),
+    ],
+)
 ui.prose(
-    """
-| Term | It is | It is not |
-|---|---|---|
-| Expected entropy, called “aleatoric” | The noise that the model's hypotheses assume, on average | The noise in the process, or a floor that no other model could go below |
-| Mutual information, called “epistemic” | How much those hypotheses disagree about the next outcome | How wrong the model is, or how much it has left to learn about the truth |
-| Total entropy | The log loss that the model expects | The log loss that it suffers |
-
-**The labels hold in one limit.** If the truth is one of the model's hypotheses, the prior does not rule it out,
-and the data grow without end, then expected entropy goes to the true entropy, and mutual information and the
-real error both go to 0.
-"""
+    "**The labels hold in one limit.** If the truth is one of the model's hypotheses, the prior does not "
+    "rule it out, and the data grow without end, then expected entropy goes to the true entropy, and mutual "
+    "information and the real error both go to 0."
 )

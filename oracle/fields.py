@@ -12,6 +12,10 @@ def quoted(raw: object, most: int = 40) -> str:
     return repr(text if len(text) <= most else text[:most] + "…")
 
 
+def _limit(value: float) -> str:
+    return f"{value:,.10g}".replace("e+", "e")
+
+
 def _finite(raw: object) -> float | None:
     if isinstance(raw, bool) or not isinstance(raw, str | int | float):
         return None
@@ -41,7 +45,9 @@ class Number:
         value = _finite(raw)
         if value is None or not self.low <= value <= self.high or (self.whole and value % 1):
             kind = "a whole number" if self.whole else "a number"
-            raise ValueError(f"must be {kind} from {self.low:g} to {self.high:g}, not {quoted(raw)}")
+            raise ValueError(
+                f"must be {kind} from {_limit(self.low)} to {_limit(self.high)}, not {quoted(raw)}"
+            )
         return int(value) if self.whole else value
 
     def stops(self) -> tuple[float, ...]:
@@ -83,7 +89,9 @@ class Numbers:
         for item in items:
             value = _finite(item)
             if value is None or not self.low <= value <= self.high:
-                raise ValueError(f"must hold numbers from {self.low:g} to {self.high:g}, not {quoted(item)}")
+                raise ValueError(
+                    f"must hold numbers from {_limit(self.low)} to {_limit(self.high)}, not {quoted(item)}"
+                )
             values.append(value)
         return tuple(values)
 

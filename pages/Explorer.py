@@ -7,15 +7,16 @@ from oracle.experiments.explorer import EXPERIMENT, measured
 from oracle.experiments.explorer.settings import OWN_KEYS
 from oracle.scenario import Scenario
 from oracle.ui.growth_charts import GrowthCharts
+from oracle.ui.numbers import numbers
 
 
 def source(scenario: Scenario) -> list[str]:
     if scenario["source"] == "own":
-        own_data()
+        own_data(empty=not scenario["source.values"])
     return ["truth"] if scenario["source"] == "process" else []
 
 
-def own_data() -> None:
+def own_data(*, empty: bool) -> None:
     if (table := ui.own_table("explorer")) is None:
         return
     column = st.selectbox("Column of values", table.numeric_columns or table.columns)
@@ -26,7 +27,7 @@ def own_data() -> None:
     try:
         for note in table.notes(column, counts):
             ui.warning(note)
-        if ui.kept("explorer").get("taken") != (table, column, counts):
+        if empty or ui.kept("explorer").get("taken") != (table, column, counts):
             ui.change(EXPERIMENT, measured.own_settings(column, table.observations(column, counts)))
             ui.kept("explorer")["taken"] = table, column, counts
             st.rerun()
@@ -61,4 +62,4 @@ else:
     ui.sentence(findings["log_loss"], findings["source"])
     charts.split()
     charts.terms()
-ui.numbers(report.quantities, scenario.unit.name)
+numbers(report.quantities, scenario.unit.name)

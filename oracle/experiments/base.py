@@ -1,6 +1,7 @@
 """What every experiment declares: scenario in, report out."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -51,8 +52,9 @@ class Experiment:
 
     def script(self, scenario: Scenario) -> str:
         """Python that reproduces the page's numbers: the snippet, or else a call of the command line."""
-        if snippet := self.snippet and self.snippet(scenario):
-            return snippet
+        with suppress(ValueError):  # settings that cannot go together: the command will say why
+            if snippet := self.snippet and self.snippet(scenario):
+                return snippet
         return (
             f"from oracle.cli import main\n\n# Save the scenario file in this folder first.\n"
             f'main(["run", "{self.name}.json", "--json"])\n'

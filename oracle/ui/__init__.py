@@ -5,14 +5,13 @@ from oracle.ui.colours import COLOURS, SERIES, tex
 from oracle.ui.controls import controls
 from oracle.ui.frame import link, page
 from oracle.ui.marks import Axis, Band, Bars, Heat, Line, Mark, Points, Rule, Steps
-from oracle.ui.numbers import numbers
 from oracle.ui.running import run, working
 from oracle.ui.state import change, current, kept
 from oracle.ui.uploads import own_table
-from oracle.ui.words import caption, error, finding, plain, prose, sentence, warning
+from oracle.ui.words import caption, error, finding, plain, prose, sentence, table, warning
 
 __all__ = [
     "COLOURS", "SERIES", "Axis", "Band", "Bars", "Heat", "Line", "Mark", "Points", "Rule", "Steps", "caption",
-    "change", "chart", "controls", "current", "download", "error", "finding", "kept", "link", "numbers", "own_table", "page",
-    "plain", "prose", "run", "sentence", "tex", "warning", "working",
+    "change", "chart", "controls", "current", "download", "error", "finding", "kept", "link", "own_table", "page",
+    "plain", "prose", "run", "sentence", "table", "tex", "warning", "working",
 ]  # fmt: skip

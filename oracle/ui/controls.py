@@ -55,8 +55,7 @@ def controls(
             with st.expander(title, expanded=index < 2):
                 for item in items:
                     draw(item)
-        with st.expander("Link, file and Python"):
-            sharing.share(experiment, scenario)
+        sharing.share(experiment, scenario)
         if drawers:
             _synced("typed", _typed())
             st.toggle("Type exact values", key="typed", on_change=_remember_typed)

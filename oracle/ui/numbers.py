@@ -5,6 +5,8 @@ from typing import Any
 
 import streamlit as st
 
+from oracle.truths.comparison import QUANTITIES
+from oracle.ui.words import table
 from oracle.units import number
 
 _NAMES = {
@@ -24,7 +26,6 @@ _NAMES = {
     "variance_between": "Variance between hypotheses",
     "limit_variance": "Limit of the variance within",
 }
-_COMPARED = ("true_entropy", "aleatoric_gap", "cross_entropy", "divergence", "misspecification")
 
 
 def _shown(name: str, value: Any) -> str:
@@ -33,15 +34,15 @@ def _shown(name: str, value: Any) -> str:
     if isinstance(value, int):
         return f"{value:,}"
     # Only the digits that are vouched for: a comparison is right to 1e-8, not to so many figures.
-    if name in _COMPARED and abs(value or 0) < 1:
+    if name in QUANTITIES and abs(value or 0) < 1:
         return number(value) if value is None else f"{round(value, 8) + 0.0:.8f}".replace("-", "−")
-    return number(value, 8 if name in _COMPARED else 10)
+    return number(value, 8 if name in QUANTITIES else 10)
 
 
 def numbers(quantities: Mapping[str, Any], unit: str) -> None:
     rows = (
-        f"| {_NAMES.get(name, name.replace('_', ' ').capitalize())} | {_shown(name, value)} |"
+        (_NAMES.get(name, name.replace("_", " ").capitalize()), _shown(name, value))
         for name, value in quantities.items()
     )
     st.subheader("The numbers", anchor=False)
-    st.markdown("\n".join([f"| Quantity (entropies in {unit}) | Value |", "|---|---:|", *rows]))
+    table((f"Quantity (entropies in {unit})", "Value"), rows)

@@ -12,7 +12,15 @@ from oracle.ui.frame import PAGE_OF
 
 
 def share(experiment: Experiment, scenario: Scenario) -> None:
-    if state.write_link(scenario):
+    linked = state.write_link(scenario)
+    drawer = st.expander("Link, file and Python", key="share", on_change="rerun")
+    if drawer.open:
+        with drawer:
+            _contents(experiment, scenario, linked)
+
+
+def _contents(experiment: Experiment, scenario: Scenario, linked: bool) -> None:
+    if linked:
         st.caption("This link, which is also in the address bar, holds every setting.")
         st.code(f"{st.context.url or ''}?{urlencode(scenario.to_query())}", language=None)
     else:

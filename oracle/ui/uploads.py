@@ -2,16 +2,24 @@
 
 import streamlit as st
 
-from oracle.data import Table, read_pasted, read_table
+from oracle.data import LARGEST_FILE, LIMITS, Table, read_pasted, read_table
 from oracle.ui import state, words
 
 
 def own_table(key: str) -> Table | None:
     """The controls for giving a table, and the table once there is one that can be read."""
     file = st.file_uploader(
-        "A CSV or xlsx file", type=["csv", "tsv", "txt", "xlsx"], key=f"{key}/upload", max_upload_size=10
+        "A CSV or xlsx file",
+        type=["csv", "tsv", "txt", "xlsx"],
+        key=f"{key}/upload",
+        max_upload_size=LARGEST_FILE // 10**6,
+        help=LIMITS,
     )
-    text = "" if file else st.text_area("Or paste numbers", key=f"{key}/pasted", height=90)
+    text = (
+        ""
+        if file
+        else st.text_area("Or paste numbers", key=f"{key}/pasted", height=90, persist_state="session")
+    )
     source = file.file_id if file else text.strip()
     if not source:
         return None

@@ -1,8 +1,8 @@
-"""Sentences on a page. Only `prose` and `caption` read Markdown; all else may hold a visitor's text."""
+"""Sentences on a page. Only `prose`, `caption` and `table` read Markdown; all else may hold a visitor's text."""
 
 import html
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import streamlit as st
 
@@ -35,6 +35,10 @@ def prose(markdown: str) -> None:
 
 def caption(markdown: str) -> None:
     st.caption(_painted_markdown(markdown))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    prose("\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)))
 
 
 def finding(text: str, *, frames: Mapping[float, str] | None = None) -> None:

@@ -1,0 +1,124 @@
+"""Each page in Chromium, beside bare Streamlit pages. Name pages to time only those.
+
+A time runs from the input event until the script has ended and the charts have stopped changing.
+All servers read this project's Streamlit configuration.
+"""
+
+import compileall
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from benchmarks.serving import ROOT, chromium, serve, settled, streamlit
+from benchmarks.timing import verdict
+from oracle.ui.frame import PAGES
+
+ROUNDS = 7
+BARE = ROOT / "benchmarks" / "bare"
+VIEWPORT = {"width": 1360, "height": 900}
+# These train or repeat an experiment under a progress bar, or have no chart that a slider redraws.
+UNTIMED = {"Active_learning", "Networks", "Derivations", "Checks"}
+
+_WATCH = """() => { window.timed = new Promise(resolve => {
+    const app = document.querySelector('[data-test-script-state]');
+    let start, last, ran, timer;
+    for (const name of ['pointerup', 'keydown'])
+        addEventListener(name, () => { start ??= performance.now() }, {capture: true, once: true});
+    const observer = new MutationObserver(changes => {
+        ran ||= changes.some(change => change.target === app);
+        if (!changes.some(change => change.target === app || change.target.closest?.('.stVegaLiteChart'))) return;
+        last = performance.now();
+        clearTimeout(timer);
+        if (ran && app.dataset.testScriptState === 'notRunning')
+            timer = setTimeout(() => { observer.disconnect(); resolve(last - start) }, 600);
+    });
+    observer.observe(app, {subtree: true, childList: true, attributes: true});
+})}"""
+
+
+def _timed(page: Any, action: Callable[[], object]) -> float:
+    page.evaluate(_WATCH)
+    action()
+    return page.evaluate("window.timed")
+
+
+def _rerun(page: Any, _: int) -> float:
+    page.evaluate("document.activeElement.blur()")
+    return _timed(page, lambda: page.keyboard.press("r"))
+
+
+def _sliding(place: str) -> Callable[[Any, int], float]:
+    """Move the first slider in `place`, each round to a value that no cache has seen."""
+
+    def slide(page: Any, round: int) -> float:
+        track = page.locator(f"{place} .stSlider [role=group]").first
+        track.scroll_into_view_if_needed()
+        box, before = track.bounding_box(), track.locator("input").input_value()
+        page.mouse.move(
+            box["x"] + box["width"] * (0.15 + 0.11 * (round * 3 % ROUNDS)), box["y"] + box["height"] / 2
+        )
+        page.mouse.down()
+        if track.locator("input").input_value() == before:
+            page.mouse.move(box["x"] + box["width"] * 0.95, box["y"] + box["height"] / 2)
+        return _timed(page, page.mouse.up)
+
+    return slide
+
+
+def _medians(*trials: tuple[Any, Callable[[Any, int], float]]) -> list[float]:
+    times = [[measure(page, round) for page, measure in trials] for round in range(ROUNDS)]
+    return [statistics.median(column) for column in zip(*times, strict=True)]
+
+
+def _open(browser: Any, url: str) -> Any:
+    page = browser.new_page(viewport=VIEWPORT)
+    page.goto(url)
+    settled(page)
+    return page
+
+
+def _cold_start(browser: Any, script: Path) -> float:
+    """From starting the server to the first chart, in a browser with an empty cache."""
+    with browser.new_context(viewport=VIEWPORT) as context:
+        page, start = context.new_page(), time.perf_counter()
+        with serve(streamlit(script)) as server:
+            page.goto(server.url)
+            page.wait_for_function("document.querySelector('.stVegaLiteChart .marks')", timeout=60_000)
+            return 1000 * (time.perf_counter() - start)
+
+
+def _report(what: str, ours: float, bare: float, most: float) -> None:
+    verdict(f"{what}, {ours:.0f} ms over {bare:.0f} ms", ours / bare, at_most=most)
+
+
+def main() -> None:
+    compileall.compile_dir(ROOT / "oracle", quiet=1)
+    names = sys.argv[1:] or [Path(file).stem for group in PAGES.values() for file in group]
+    with chromium() as browser:
+        if "app" in names:
+            scripts = (ROOT / "app.py", BARE / "one_chart.py")
+            cold = [[_cold_start(browser, script) for script in scripts] for _ in range(5)]
+            _report("First chart after a cold start", *map(statistics.median, zip(*cold, strict=True)), 1.5)
+        with (
+            serve(streamlit()) as app,
+            serve(streamlit(BARE / "one_chart.py")) as one,
+            serve(streamlit(BARE / "three_charts.py")) as three,
+        ):
+            three_charts = _open(browser, three.url)
+            for name in names:
+                page = _open(browser, app.url + ("" if name == "app" else f"/{name}"))
+                _report(f"{name}: rerun", *_medians((page, _rerun), (three_charts, _rerun)), 1.5)
+                for place in () if name in UNTIMED else ("main", "settings"):
+                    if page.locator(f".st-key-{place} .stSlider:visible").count():
+                        one_chart = _open(browser, one.url)
+                        times = _medians((page, _sliding(f".st-key-{place}")), (one_chart, _sliding("")))
+                        _report(f"{name}: {place} slider", *times, 2.5)
+                        one_chart.close()
+                page.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,142 @@
+"""The pages in Chromium. ORACLE_APP_PYTHON may name another interpreter to serve them, as a host would."""
+
+import io
+import os
+import sys
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
+
+import pandas as pd
+import pytest
+
+from benchmarks.serving import CHROMIUM, chromium, serve, settled, streamlit
+from oracle import experiments
+from oracle.ui.frame import PAGES
+
+pytestmark = pytest.mark.skipif(
+    not CHROMIUM, reason="no Chromium on PATH, so the pages are not tried in a browser"
+)
+expect = pytest.importorskip("playwright.sync_api").expect
+expect.set_options(timeout=60_000)
+
+APP = streamlit(python=os.environ.get("ORACLE_APP_PYTHON", sys.executable))
+ADDRESSES = ["" if file == "app.py" else Path(file).stem for group in PAGES.values() for file in group]
+FINDING = ".finding p:visible"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="module")
+def server():
+    with serve(APP) as running:
+        yield running
+        assert "Traceback" not in running.log()
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context(viewport={"width": 1360, "height": 900}) as context:
+        yield context.new_page()
+
+
+def visit(page, url):
+    page.goto(url)
+    settled(page)
+
+
+def download(page, button):
+    with page.expect_download() as started:
+        button.click()
+    return started.value.path().read_bytes()
+
+
+@pytest.mark.parametrize("address", ADDRESSES)
+def test_a_deep_link_is_the_first_request_after_a_cold_start(page, address):
+    requested, errors = set(), []
+    page.on("request", lambda request: requested.add(urlsplit(request.url).hostname))
+    page.on("pageerror", lambda error: errors.append(error))
+    with serve(APP) as cold:
+        visit(page, f"{cold.url}/{address}")
+        assert urlsplit(page.url).path == f"/{address}" and "Traceback" not in cold.log()
+        assert not page.locator('.stException, .katex-error, [data-testid="stAlertContentError"]').count()
+        assert "NaN" not in page.locator(".stMain").inner_text()
+        page.set_viewport_size({"width": 390, "height": 800})
+        page.wait_for_function("(m = document.querySelector('.stMain')).scrollWidth <= m.clientWidth")
+    assert not errors and requested <= {"127.0.0.1", None}
+
+
+@pytest.mark.parametrize("address", ["", "Explorer"])
+def test_the_amount_of_data_scrubs_with_no_trip_to_the_server(page, server, address):
+    sent = []
+    page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
+    visit(page, f"{server.url}/{address}")
+    dot = page.locator(".mark-symbol.role-mark path").first
+    before, thumb = (
+        dot.get_attribute("transform"),
+        page.locator('.st-key-main [data-testid="stSliderThumbValue"]'),
+    )
+    thumb.locator("..").hover()
+    sent.clear()
+    page.mouse.down()
+    page.mouse.move(0, thumb.bounding_box()["y"], steps=8)
+    expect(page.locator(FINDING)).to_contain_text("Before any data")
+    expect(dot).not_to_have_attribute("transform", before)
+    assert not sent
+    page.mouse.up()
+    page.wait_for_url("**n=0**")
+
+
+def test_the_keyboard_moves_the_slider_and_the_link_brings_it_back(page, server):
+    visit(page, f"{server.url}/Explorer")
+    page.get_by_role("slider", name="Amount of data").press("ArrowRight")
+    page.wait_for_url("**n=300**")
+    visit(page, page.url)
+    expect(page.locator(FINDING)).to_contain_text("After 300 observations")
+
+
+def test_an_upload_its_downloads_and_its_scenario_file(page, server):
+    name = "=[a](b) <i>x.y</i> :red[z]"
+    content = f"Horse kicks\n\n{name};years\n0;109\n1;65\n\n2;22\n3;3\n4;1\n".encode()
+    visit(page, f"{server.url}/Explorer")
+    page.get_by_text("Your own data").click()
+    page.locator(".st-key-explorer-upload input").set_input_files(
+        {"name": "k.csv", "mimeType": "text/csv", "buffer": content}
+    )
+    page.get_by_role("combobox", name="Column of counts").click()
+    page.get_by_role("option", name="years").click()
+    expect(page.locator(FINDING)).to_contain_text(
+        "After 200 observations, expected entropy (“aleatoric”) is 1.031"
+    )
+    expect(page.locator(".sentence")).to_contain_text(name)
+    settled(page)
+
+    curve = pd.read_csv(io.BytesIO(download(page, page.get_by_role("button", name="CSV").last)))
+    assert curve["expected_entropy"].iloc[-1] == pytest.approx(1.030530887, abs=1e-9)
+    page.get_by_text("Link, file and Python").click()
+    saved = download(page, page.get_by_role("button", name="Save scenario file"))
+    assert experiments.load(saved)[0].to_query() == dict(parse_qsl(urlsplit(page.url).query))
+
+    visit(page, server.url)
+    page.get_by_text("Link, file and Python").click()
+    page.locator("input[type=file]").set_input_files(
+        {"name": "s.json", "mimeType": "application/json", "buffer": saved}
+    )
+    expect(page.locator(FINDING)).to_contain_text("is 1.031")
+
+
+def test_a_damaged_links_text_stays_text(page, server):
+    text = "www.a.io <b>*x*</b> :sun: $y$ a@b.io"
+    visit(page, f"{server.url}/?version=1&n={text}")
+    alert = page.locator('[data-testid="stAlertContentWarning"]')
+    assert text in alert.inner_text().replace("\u2060", "")
+    assert not alert.locator("a, b, em, .katex").count()
+
+
+def test_a_chart_saves_as_a_picture(page, server):
+    visit(page, server.url)
+    page.locator(".stVegaLiteChart").first.hover()
+    assert download(page, page.get_by_role("button", name="Download as PNG").first).startswith(b"\x89PNG")

@@ -1,0 +1,96 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from oracle.cli import main
+from oracle.experiments.explorer import EXPERIMENT
+
+POISSON = ["decompose", "gamma-poisson", "shape=1", "rate=1"]
+
+
+@pytest.fixture
+def printed(capsys):
+    def run(*words):
+        assert main([*map(str, words), "--json"]) == 0
+        return json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
+
+    return run
+
+
+def test_a_prior_alone(printed):
+    assert printed("decompose", "beta-bernoulli", "alpha=1", "beta=1")["expected_entropy"] == pytest.approx(
+        0.5
+    )
+    result = printed("decompose", "dirichlet-categorical", "alpha=1,2,3", "--measure", "pairwise")
+    assert result["between"] == pytest.approx(2 / 6)
+
+
+def test_against_a_truth(printed):
+    result = printed("decompose", "gamma-poisson", "shape=60", "rate=11", "--truth", "nbinom(n=2, p=0.25)")
+    assert result["divergence"] == pytest.approx(0.6151832482403466)
+
+
+def test_infinities_and_missing_limits_are_strict_json(printed):
+    result = printed(
+        "decompose", "normal-normal", "mean=0", "variance=1", "noise_variance=1", "--truth", "cauchy()"
+    )
+    assert (result["divergence"], result["limit_entropy"]) == ("inf", None)
+    assert "infinite" in result["notes"][0]
+
+
+def test_a_frequency_table_as_a_spreadsheet_saves_it(printed, tmp_path):
+    (file := tmp_path / "kicks.csv").write_text("Kicks\n\ndeaths;years\n0;109\n1;65\n\n2;22\n3;3\n4;1\n")
+    result = printed(*POISSON, "--data", file, "--counts", "years")
+    assert result["expected_entropy"] == pytest.approx(1.030530887, abs=1e-9)
+    assert result["empirical_entropy"] == pytest.approx(1.028, abs=5e-4)
+
+
+def test_run_gives_the_pages_numbers(printed, tmp_path):
+    scenario = EXPERIMENT.scenario({"n": 37, "unit": "bits"})
+    (file := tmp_path / "saved.json").write_text(scenario.to_json())
+    result = printed("run", file)
+    assert result["unit"] == "bits"
+    assert EXPERIMENT.run(scenario).quantities.items() <= result.items()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["frobnicate"], "invalid choice"),
+        (["decompose", "poisson"], "gamma-poisson"),
+        (POISSON[:3], "rate must be given"),
+        ([*POISSON, "rate=2"], "twice"),
+        ([*POISSON, "scale=2"], "not an argument"),
+        ([*POISSON[:3], "rate=-1"], "rate must be a positive"),
+        ([*POISSON[:3], "rate=1,5"], "rate must be a number"),
+        ([*POISSON, "--truth", "norm()"], "cannot be compared"),
+        ([*POISSON, "--column", "y"], "need --data"),
+        ([*POISSON, "--data", "absent.csv"], "absent.csv: No such file"),
+        ([*POISSON, "--data", "two.csv"], "--column"),
+        ([*POISSON, "--data", "two.csv", "--column", "b"], "Row 3 holds -4"),
+        (["run", "two.csv"], "not a scenario file"),
+    ],
+)
+def test_bad_input_gets_one_message_and_status_2(words, cause, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "two.csv").write_text("a,b\n1,2\n3,-4\n")
+    assert main(words) == 2
+    output, message = capsys.readouterr()
+    assert not output and cause in message and message.count("\n") == 1
+
+
+@pytest.mark.parametrize(("flags", "status"), [([], 0), (["--plant-fault"], 1)])
+def test_check_fails_only_with_a_fault(flags, status, capsys):
+    assert main(["check", "--json", *flags]) == status
+    assert json.loads(capsys.readouterr().out)["passed"] is (status == 0)
+
+
+def test_the_library_loads_no_interface_and_no_sympy_until_asked():
+    program = (
+        "import sys, oracle; [getattr(oracle, name) for name in oracle.__all__ if name != 'derive'];"
+        "oracle.GammaPoisson(shape=1, rate=1).decompose();"
+        "print(*{'streamlit', 'altair', 'sympy'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
