@@ -8,7 +8,6 @@ import oracle
 from benchmarks.timing import best_times, verdict
 from oracle.experiments import active_learning, networks
 from oracle.experiments.active_learning.learners import RULES, acquire
-from oracle.experiments.active_learning.simulation import simulate
 from oracle.experiments.active_learning.tasks import Regression
 from oracle.regression import kernels
 
@@ -42,7 +41,7 @@ def one_seed(method):
 
 
 def whole_page():
-    simulate.cache_clear()
+    active_learning._slots.cache_clear()
     settings = {"seeds": SEEDS, "picks": PICKS, "candidates": CANDIDATES, "targets": TARGETS}
     active_learning.EXPERIMENT.run(active_learning.EXPERIMENT.scenario(settings))
 

@@ -16,6 +16,11 @@ scenario = ui.controls(
 report = ui.run(scenario)
 answers = report.tables["answers"]
 ui.finding(report.findings["answer"], frames=dict(zip(answers.labels, answers.answer, strict=True)))
+ui.caption(
+    "**BALD** buys the label with the largest mutual information: the one that says most about the model's "
+    "parameters. **EPIG** buys the one that says most about the labels of the target inputs, where the error "
+    "is measured. Every rule draws on the same pool, and the posterior is exact."
+)
 
 colours = {"bald": "mutual_information", "total": "total", "epig": "a", "random": "b"}
 regression, shown = scenario["task"] == "regression", scenario["shown"]
@@ -23,6 +28,7 @@ fit, bought, errors = (report.tables[name] for name in ("fit", "bought", "errors
 ui.chart(
     f"The picks, one by one: {RULES[shown]}",
     [
+        ui.Rule(report.tables["target_range"], "x", None, "data", "Edges of the targets", size=1.5),
         ui.Band(fit, "x", "low", colours[shown], y2="high", frame="labels"),
         ui.Line(report.tables["truth"], "x", "truth", "truth", "Truth"),
         ui.Line(fit, "x", "mean", colours[shown], "Prediction", frame="labels"),
@@ -33,7 +39,7 @@ ui.chart(
     y=ui.Axis("Label, y") if regression else ui.Axis("Probability of class 1", domain=(0, 1)),
     frame=scenario["picks"],
     caption="Drag the slider to step through the first seed's picks. The band is two standard deviations of "
-    "the model's doubt about the curve. The targets lie between −1 and 1.",
+    "the model's doubt about the curve.",
 )
 ui.sentence(report.findings.get("outliers"))
 
@@ -53,15 +59,6 @@ ui.chart(
     height=320,
 )
 ui.sentence(report.findings["total"])
-ui.prose(
-    "Each rule buys one label at a time from the same pool, and the posterior is exact throughout.\n"
-    "- **BALD** takes the input with the largest mutual information: the label that says most about the "
-    "model's parameters.\n"
-    "- **Largest total** takes the input with the largest total entropy.\n"
-    "- **EPIG**, the expected predictive information gain, takes the label that says most about the labels "
-    "of the target inputs.\n"
-    "- **Random** takes any."
-)
 
 relabelled = report.tables["relabelled"]
 ui.chart(

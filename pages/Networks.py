@@ -28,6 +28,10 @@ def curves(table: str, x: str, *series: tuple[str, str, str]) -> list[ui.Mark]:
 
 
 def deep_ensemble() -> None:
+    ui.caption(
+        "A **deep ensemble** is several networks trained on the same data from different random starts. It "
+        "stands in for a posterior, but nobody wrote its prior down: the choices of training take its place."
+    )
     varied = ui.Axis(VARIED[scenario["study.vary"]], scale="log")
     ui.chart(
         "Mutual information against the real error",
@@ -70,16 +74,15 @@ def deep_ensemble() -> None:
         "mutual information cannot see it.",
     )
     ui.sentence(report.findings["chosen"])
-    ui.prose(
-        "A **deep ensemble** is several networks trained on the same data from different random starts. Each "
-        "has two hidden ReLU layers, and is trained here with scikit-learn. The ensemble stands in for a "
-        "posterior, but nobody wrote its prior down: width, weight decay and training time decide which "
-        "functions it can hold, and both terms follow from that."
-    )
 
 
 def amortised() -> None:
     ui.sentence(report.findings.get("prior"))
+    ui.caption(
+        "**Amortised inference** trains one network on many simulated coins, each with a bias θ drawn from a "
+        "Beta prior. It reads a data set's counts of ones and zeros, and returns the chance that the next "
+        "flip is a 1."
+    )
     flips = ui.Axis("Flips in the data set, n", scale="count")
     edges = report.tables["edges"]
     edge = ui.Rule(edges, "largest", None, "data", "End of the training range", size=1.5)
@@ -93,12 +96,10 @@ def amortised() -> None:
         ],
         x=flips,
         y=ui.Axis(f"Total entropy ({unit})", zero=True),
-        caption="The network reads the counts of ones and zeros, and returns the chance that the next flip "
-        "is a 1. It was trained on simulated coins, and never saw a formula. Values are averaged exactly "
-        f"over all test data sets. Each line is {MEANING}.",
+        caption=f"Values are averaged exactly over all test data sets. Each line is {MEANING}.",
     )
     ui.chart(
-        "Their disagreement is not the mutual information",
+        "Disagreement is not the mutual information",
         [
             edge,
             *curves(

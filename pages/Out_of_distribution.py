@@ -1,3 +1,5 @@
+import streamlit as st
+
 from oracle import ui
 from oracle.experiments.bands import MEANING
 from oracle.experiments.detection import EXPERIMENT, line, plane
@@ -5,11 +7,15 @@ from oracle.experiments.detection import EXPERIMENT, line, plane
 ui.page("Does detecting outsiders show that uncertainty is right?")
 scenario = ui.controls(
     EXPERIMENT,
-    main=["view"],
-    drawers={"Data and models": ["n"], "Seeds and units": ["seeds", "seed", "unit"]},
+    main=["view.near", "view.shape", "view.signal"],
+    drawers={"Data and models": ["view", "n"], "Seeds and units": ["seeds", "seed", "unit"]},
 )
 report = ui.run(scenario)
 ui.finding(report.findings["answer"])
+ui.caption(
+    "Insiders are new inputs like the training inputs; outsiders lie elsewhere. AUROC is the chance that a "
+    "random outsider scores above a random insider: 1 is perfect, 0.5 is guessing and 0 is backwards."
+)
 unit, picture, data = scenario.unit.name, report.tables["picture"], report.tables["data"]
 inputs = ui.Axis("Input, x")
 
@@ -52,7 +58,7 @@ def maps() -> None:
     captions = {
         "RBF": "Doubt grows with distance from the data, and then levels off.",
         "Periodic": "Every shift of the data by one period looks like the data.",
-        "ReLU": "One infinitely wide hidden layer. Its doubt keeps growing away from the origin.",
+        "ReLU": "One infinitely wide hidden layer. Far from the origin, its doubt never levels off.",
     }
     edges = (-plane.EDGE, plane.EDGE)
     for kernel, caption in captions.items():
@@ -60,14 +66,15 @@ def maps() -> None:
             picture, "left", "bottom", "mutual_information", f"Mutual information ({unit})",
             x2="right", y2="top", group=kernel.lower(),
         )  # fmt: skip
-        ui.chart(
-            f"{kernel} kernel",
-            [heat, ui.Points(data, "x1", "x2", "b", size=14)],
-            x=ui.Axis("x₁", domain=edges),
-            y=ui.Axis("x₂", domain=edges),
-            caption=caption,
-            height=380,
-        )
+        with st.container(width=480):
+            ui.chart(
+                f"{kernel} kernel",
+                [heat, ui.Points(data, "x1", "x2", "b", size=20)],
+                x=ui.Axis("x₁", domain=edges),
+                y=ui.Axis("x₂", domain=edges),
+                caption=caption,
+                height=380,
+            )
     ui.caption(
         "Gaussian processes on the first seed's training inputs (the dots), whose two clusters are labelled "
         "−1 and 1, with noise. Outsiders are spread evenly over the rest of the square."
@@ -86,7 +93,7 @@ def cells() -> None:
         x=inputs,
         y=ui.Axis(f"Entropy ({unit})", zero=True),
         caption="The first seed. Each cell has its own Beta-Bernoulli model. Training inputs lie between −1 "
-        "and 1, so every other cell keeps its prior.",
+        "and 1, so the cells beyond keep their prior.",
     )
 
 
@@ -106,8 +113,7 @@ ui.chart(
     ],
     x=ui.Axis("AUROC", domain=(0, 1)),
     y=ui.Axis("", scale="names"),
-    caption="AUROC is the chance that a random outsider scores above a random insider, with a tie counting a "
-    f"half: 1 is perfect, 0.5 is guessing and 0 is backwards. Each dot is {MEANING}.",
+    caption=f"Each dot is {MEANING}. A tie counts a half.",
     height=70 + 26 * len(aurocs),
 )
 ui.sentence(report.findings["scores"])

@@ -95,7 +95,9 @@ def test_bald_wins_with_a_suitable_model_and_never_reads_the_labels():
     report = preset("BALD wins")
     assert "BALD beats random" in report.findings["answer"]
     assert report.quantities["bald_divergence"] == report.quantities["total_divergence"]
-    assert preset("BALD wins", picks=100).quantities["seeds_with_same_picks"] == 20
+    assert report.quantities["seeds_with_same_picks"] == 20
+    assert not EXPERIMENT.heavy(EXPERIMENT.scenario({"picks": 7, "shown": "epig"}))
+    assert EXPERIMENT.heavy(EXPERIMENT.scenario({"seed": 987}))
 
 
 def test_bald_labels_only_the_ends_under_a_wrong_model():
@@ -115,7 +117,7 @@ def test_bald_spends_its_labels_on_outliers_and_epig_does_not():
 
 
 def test_the_largest_total_chases_coin_flips_and_a_classifier_reads_its_labels():
-    report = preset("classifier", shown="total")
+    report = preset("classifier")
     assert "loses to BALD" in report.findings["total"]
     assert (report.tables["bought"].query("labels == 100").x < 0).mean() > 0.8
     assert report.quantities["seeds_with_same_picks"] == 0

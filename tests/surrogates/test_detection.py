@@ -123,6 +123,14 @@ def test_blobs_are_easy_and_rings_fool_two_kernels():
     assert max(rings["relu_mutual_information_auroc"], rings["periodic_mutual_information_auroc"]) < 0.9
 
 
+def test_the_relu_network_is_confident_between_the_rings():
+    picture = preset("Two rings").tables["picture"]
+    radius = np.hypot(picture.left + picture.right, picture.bottom + picture.top) / 2
+    between, outer_ring = picture[abs(radius - 2.4) < 0.3], picture[abs(radius - 3.3) < 0.15]
+    assert between.relu.median() < 1.2 * outer_ring.relu.median()
+    assert between.rbf.median() > 2 * outer_ring.rbf.median()
+
+
 def test_a_classifiers_three_scores_differ_unless_its_labels_are_clean():
     noisy, clean = preset("scores differ").quantities, preset("clean labels").quantities
     assert noisy["cells_expected_entropy_auroc"] < 0.5 < noisy["cells_total_auroc"] < 0.99

@@ -1,11 +1,13 @@
 """Active learning with exact posteriors: four rules for buying labels, scored by the real error."""
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 
 from oracle.experiments.active_learning import findings
 from oracle.experiments.active_learning.learners import RULES
-from oracle.experiments.active_learning.simulation import BUDGET, simulate
+from oracle.experiments.active_learning.simulation import BUDGET, Simulation, simulate
 from oracle.experiments.active_learning.tasks import REACH, TASK
 from oracle.experiments.bands import band, seeds_field
 from oracle.experiments.base import Experiment, Preset, Report
@@ -42,7 +44,7 @@ PRESETS = (
         {"task.truth": "parabola", "task.model": "polynomial"},
     ),
     Preset(
-        "Outliers: BALD wastes labels, EPIG does not",
+        "Outliers distract BALD, but not EPIG",
         "Mutual information is largest far from all data, whether or not anyone will ask about it. EPIG "
         "counts only what a label says about the targets.",
         {"outliers": 0.2},
@@ -51,16 +53,26 @@ PRESETS = (
         "A classifier, where the rules differ",
         "Half of the inputs have coin flips for labels. Total entropy stays high there however many are "
         "bought, so that rule keeps buying them; mutual information moves on.",
-        {"task": "cells", "picks": 100},
+        {"task": "cells", "picks": 100, "shown": "total"},
     ),
 )
 
 
+@lru_cache(maxsize=12)  # under 4 MB each
+def _slots(settings: frozenset[tuple[str, object]]) -> list[Simulation]:
+    return []
+
+
+def _slot(scenario: Scenario) -> list[Simulation]:
+    """The simulation, if it has been run. Settings that only choose what is read out share one."""
+    return _slots(frozenset(item for item in scenario.items() if item[0] not in ("picks", "shown", "unit")))
+
+
 def run(scenario: Scenario) -> Report:
     picks, shown, unit = scenario["picks"], scenario["shown"], scenario.unit
-    # Settings that only choose what is read out are left out, so that changing them simulates nothing.
-    simulated = {key: value for key, value in scenario.items() if key not in ("picks", "shown", "unit")}
-    simulation = simulate(Scenario(scenario.experiment, simulated))
+    if not (slot := _slot(scenario)):
+        slot[:] = [simulate(scenario)]
+    simulation = slot[0]
     labels = np.arange(BUDGET + 1)
     curves = (
         pd.DataFrame({"rule": rule, "labels": labels} | band(unit.convert(simulation.errors[rule])))
@@ -73,6 +85,7 @@ def run(scenario: Scenario) -> Report:
         "fit": simulation.fits[shown],
         "bought": simulation.bought[shown],
         "truth": simulation.truth,
+        "target_range": pd.DataFrame({"x": [-1, 1]}),
         "relabelled": pd.DataFrame({"pick": labels[1:]} | relabelled),
         "answers": pd.DataFrame({"labels": labels[1:], "answer": answers}),
     }
@@ -80,4 +93,4 @@ def run(scenario: Scenario) -> Report:
     return Report(quantities, findings.findings(simulation, scenario, quantities), tables)
 
 
-EXPERIMENT = Experiment("active-learning", FIELDS, PRESETS, run, heavy=True)
+EXPERIMENT = Experiment("active-learning", FIELDS, PRESETS, run, heavy=lambda scenario: not _slot(scenario))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import bdtr
 
 from oracle.experiments.active_learning.learners import RULES
-from oracle.experiments.active_learning.simulation import Simulation
+from oracle.experiments.active_learning.simulation import BUDGET, Simulation
 from oracle.regression.arguments import Array
 from oracle.scenario import Scenario
 from oracle.units import Unit
@@ -36,7 +36,7 @@ def answer(simulation: Simulation, picks: int, unit: Unit) -> str:
 
 
 def quantities(simulation: Simulation, picks: int, unit: Unit) -> dict[str, Any]:
-    unmoved = (simulation.blind_inputs == simulation.inputs["bald"])[:, :picks].all(axis=1)
+    unmoved = (simulation.blind_inputs == simulation.inputs["bald"]).all(axis=1)
     return (
         {
             f"{rule}_divergence": float(unit.convert(simulation.errors[rule][:, picks].mean()))
@@ -54,7 +54,7 @@ def findings(simulation: Simulation, scenario: Scenario, values: dict[str, Any])
     picks, unit = scenario["picks"], scenario.unit
     found = {"answer": answer(simulation, picks, unit)}
     same = (
-        f"BALD's picks up to number {picks} are the same, and in the same order, in "
+        f"BALD makes the same {BUDGET} picks in the same order in "
         f"{values['seeds_with_same_picks']} of {scenario['seeds']} seeds."
     )
     if scenario["task"] == "regression":

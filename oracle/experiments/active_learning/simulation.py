@@ -1,7 +1,6 @@
 """Every rule on every seed, for the whole budget of labels."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -49,7 +48,6 @@ def _bought(x: Array, y: Array) -> pd.DataFrame:
     )
 
 
-@lru_cache(maxsize=8)  # under 4 MB each
 def simulate(scenario: Scenario) -> Simulation:
     seeds, count = scenario["seeds"], scenario["targets"]
     if (pairs := seeds * scenario["candidates"] * count) > MOST_PAIRS:
@@ -59,7 +57,7 @@ def simulate(scenario: Scenario) -> Simulation:
     classify = scenario["task"] == "cells"
     task = (Classification if classify else Regression)(scenario.under("task"))
     edge, points = (scenario["reach"], 100) if scenario["outliers"] else (1, 64)
-    grid = np.linspace(-edge, edge, points)
+    grid = np.linspace(-edge, edge, 2 * points + 1)[1::2]
 
     errors = {rule: np.empty((seeds, BUDGET + 1)) for rule in RULES}
     inputs = {rule: np.empty((seeds, BUDGET)) for rule in RULES}

@@ -22,7 +22,7 @@ _MODELS = {
     "polynomial": Option("Polynomial", (Number("degree", "Degree", 1, 0, 3, whole=True),)),
 }
 _CURVES = {"wave": "A wave, sin 5x", "parabola": "A parabola, 2x² − 1", "line": "A straight line, x"}
-_ODDS = {"half-noise": "Coin flips left, near-certain right", "wave": "A wave"}
+_ODDS = {"half-noise": "Half coin flips, half clean", "wave": "A wave"}
 TASK = Choice(
     "task",
     "Task",
@@ -94,10 +94,10 @@ class Classification:
         return expit(LOG_ODDS[self.settings["truth"]](x))
 
     def labels(self, x: Array, random: np.random.Generator) -> Array:
-        return 1.0 * (random.random(len(x)) < self.truth(x))
+        return (random.random(len(x)) < self.truth(x)).astype(float)
 
     def nonsense(self, x: Array, random: np.random.Generator) -> Array:
-        return 1.0 * (random.random(len(x)) < 0.5)
+        return (random.random(len(x)) < 0.5).astype(float)
 
     def learner(self, pool: Array, targets: Array, drawn: Array, picks: int) -> Learner:
         # An odd reach puts a cell's edges on −1 and 1, however many cells there are between.

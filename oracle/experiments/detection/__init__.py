@@ -52,7 +52,6 @@ DISTORTIONS: dict[str, Callable[[Array], Array]] = {
     "I / 1,000": lambda score: score / 1000,
     "I³": lambda score: score**3,
     "√I": np.sqrt,
-    "exp(I) − 1": np.expm1,
 }
 
 PRESETS = (
@@ -70,8 +69,8 @@ PRESETS = (
     ),
     Preset(
         "Two rings",
-        "An infinitely wide ReLU network doubts what is far from the origin, so it misses outsiders inside "
-        "and between the rings. The periodic kernel takes a shifted copy of the data for the data.",
+        "The same kernels on other data. The infinitely wide ReLU network is confident between the rings, "
+        "and the periodic kernel takes a shifted copy of the data for the data.",
         {"view": "plane", "view.shape": "rings", "n": 100},
     ),
     Preset(
@@ -151,7 +150,7 @@ def _findings(
     subject = "classifier" if scenario["view"] == "cells" else f"{models[-1]} model"
     low, high = f"{wrong.auroc.min():.3f}", f"{wrong.auroc.max():.3f}"
     found["distortion"] = (
-        f"Misreport the {subject}'s mutual information, I, in any way that keeps its order. Below, the "
+        f"Misreport the {subject}'s mutual information, I, in any way that keeps its order. Here, the "
         f"median insider's score runs from {number(wrong.median_inside.min())} to "
         f"{number(wrong.median_inside.max())} {unit}, and the AUROC "
         + (f"stays {low}." if low == high else f"from {low} to {high}, by rounding alone.")
@@ -187,7 +186,7 @@ def run(scenario: Scenario) -> Report:
         "data": pd.DataFrame(inputs | {"y": first.y}),
     }
     if first.x.ndim == 1:
-        near, far = settings["near"], settings["near"] + settings["depth"]
+        near, far = line.outsider_range(settings)
         tables["outsiders"] = pd.DataFrame({"start": [-far, near], "end": [-near, far]})
     return Report(quantities, _findings(scenario, quantities, models, distortions), tables)
 

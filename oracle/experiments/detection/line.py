@@ -17,14 +17,12 @@ from oracle.regression.cells import CellClassifier
 from oracle.scenario import Scenario
 from oracle.units import Unit
 
-REACH = 12
-_OUTSIDERS = (
+REGRESSION_FIELDS = (
     Number("near", "Outsiders start at |x| =", 3, 1, 8),
     Number("depth", "Outsiders go on for", 2, 0.1, 4),
+    Number("noise", "Noise, σ", 0.1, 0.01, 1, log=True),
 )
-REGRESSION_FIELDS = (*_OUTSIDERS, Number("noise", "Noise, σ", 0.1, 0.01, 1, log=True))
 CLASSIFIER_FIELDS = (
-    *_OUTSIDERS,
     Number(
         "signal",
         "Signal",
@@ -44,14 +42,19 @@ BASES = {
 CLASSIFIER = "Cells"
 
 
+def outsider_range(settings: Mapping[str, Any]) -> tuple[float, float]:
+    """Of |x|. The classifier has no setting for it, as all of its empty cells are alike."""
+    near = settings.get("near", 1)
+    return near, near + settings.get("depth", 1)
+
+
 def _test_inputs(settings: Mapping[str, Any], random: np.random.Generator) -> Array:
-    insiders = random.uniform(-1, 1, TESTS)
-    outsiders = settings["near"] + settings["depth"] * random.random(TESTS)
+    insiders, outsiders = random.uniform(-1, 1, TESTS), random.uniform(*outsider_range(settings), TESTS)
     return np.append(insiders, outsiders * random.choice([-1, 1], TESTS))
 
 
 def _grid(settings: Mapping[str, Any]) -> Array:
-    return np.linspace(-1, 1, 301) * (settings["near"] + settings["depth"])
+    return np.linspace(-1, 1, 300) * outsider_range(settings)[1]
 
 
 def regression_trial(settings: Mapping[str, Any], n: int, seed: tuple[int, int]) -> Trial:
@@ -121,8 +124,7 @@ def classifier_trial(settings: Mapping[str, Any], n: int, seed: tuple[int, int])
     x, tests = inputs.uniform(-1, 1, n), _test_inputs(settings, testing)
     y = (labels.random(n) < expit(settings["signal"] * np.sin(2 * x))).astype(int)
     # A cell's edges fall on −1 and 1, however many cells there are between.
-    reach = 1 + 2 * REACH
-    prior = CellClassifier.prior(-reach, reach, reach * settings["cells"], 2, settings["prior"])
+    prior = CellClassifier.prior(-3, 3, 3 * settings["cells"], 2, settings["prior"])
     posterior = prior.update(x, y)
     counts = np.rint(posterior.alpha - prior.alpha)[posterior.cell(tests)]
     # Sorted, so that mirror-image cells get the very same float.

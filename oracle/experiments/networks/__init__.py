@@ -71,14 +71,14 @@ PRESETS = (
     _preset(
         "Amortised: a different prior",
         "The training prior is built into the weights. On tasks from another prior the network makes the "
-        "error that exact inference from the wrong prior makes, and its ensemble gives no warning.",
+        "error that exact inference from the wrong prior makes, and its ensemble stays in agreement.",
         "amortised",
         {"test": "other"},
     ),
     _preset(
         "Amortised: imagining too far",
         "Exact inference gets closer to the mutual information with every imagined outcome. The network "
-        "follows only while the imagined data sets are about as small as those it was trained on.",
+        "can be trusted only while the imagined data sets are as small as those it was trained on.",
         "amortised",
         {"imagined": 400},
     ),

@@ -23,12 +23,15 @@ WIDTH, STEPS = 16, 250
 BEYOND = 10  # The tests go on to this many times the largest training set.
 
 
-def _beta(alpha: float, beta: float) -> tuple[Number, Number]:
-    return Number("alpha", "α", alpha, 0.1, 50, log=True), Number("beta", "β", beta, 0.1, 50, log=True)
+def _beta(whose: str, alpha: float, beta: float) -> tuple[Number, Number]:
+    return (
+        Number("alpha", f"{whose} prior, α", alpha, 0.1, 50, log=True),
+        Number("beta", f"{whose} prior, β", beta, 0.1, 50, log=True),
+    )
 
 
 FIELDS = (
-    *_beta(1, 1),
+    *_beta("Training", 1, 1),
     Number("largest", "Largest training set", 40, 5, 100, whole=True, help="Flips in a task: 0 up to this."),
     Number("tasks", "Training tasks", 300_000, 100, 1_000_000, log=True, whole=True),
     Number("members", "Ensemble size", 3, 2, 10, whole=True),
@@ -36,7 +39,7 @@ FIELDS = (
         "test",
         "Test tasks come from",
         "same",
-        {"same": Option("The training prior"), "other": Option("Another prior", _beta(8, 2))},
+        {"same": Option("The training prior"), "other": Option("Another prior", _beta("Test", 8, 2))},
     ),
     Number("ones", "Ones seen", 3, 0, 100, span=(0, 30), whole=True, help="In the data set to imagine from."),
     Number("zeros", "Zeros seen", 1, 0, 100, span=(0, 30), whole=True),
@@ -74,7 +77,7 @@ class Curriculum:
         ones, zeros, following = np.nonzero(counts)
         if following.min() == following.max():
             raise ValueError(f"Every training task ended in a {following[0]}. Ask for more training tasks.")
-        return self.inputs(1.0 * ones, 1.0 * zeros), following, counts[ones, zeros, following]
+        return self.inputs(ones.astype(float), zeros.astype(float)), following, counts[ones, zeros, following]
 
     def predictor(self, network: Network) -> Predictor:
         return lambda ones, zeros: network.logits(self.inputs(ones, zeros))

@@ -1,5 +1,6 @@
 """A deep ensemble on a classification truth that we know, as one of the choices behind it changes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -19,7 +20,11 @@ from oracle.units import Unit, number
 
 # Inputs are uniform on [−2, 2]; a mean over these midpoints is the mean over inputs.
 GRID = (np.arange(400) + 0.5) / 100 - 2
-LOG_ODDS = {"wave": lambda x: 3 * np.sin(2 * x), "boundary": lambda x: 12 * x, "coin": np.zeros_like}
+LOG_ODDS: dict[str, Callable[[Array], Array]] = {
+    "wave": lambda x: 3 * np.sin(2 * x),
+    "boundary": lambda x: 12 * x,
+    "coin": np.zeros_like,
+}
 VARIED = {
     "decay": "Weight decay",
     "width": "Width",
@@ -117,7 +122,7 @@ def _train(plans: dict[float, tuple[Recipe, int]], seeds: list[tuple[int, int]])
 
 def _findings(means: pd.DataFrame, vary: str, chosen: float, unit: Unit) -> dict[str, str]:
     def span(term: str) -> str:
-        return f"between {number(means[term].min())} and {number(means[term].max())} {unit.name}"
+        return f"from {number(means[term].iloc[0])} to {show(means[term].iloc[-1])}"
 
     def show(value: float) -> str:
         return f"{number(value)} {unit.name}"
@@ -135,10 +140,10 @@ def _findings(means: pd.DataFrame, vary: str, chosen: float, unit: Unit) -> dict
         )
     return {
         "answer": (
-            f"With {VARIED[vary].lower()} from {means.index[0]:g} to {means.index[-1]:g}, while {fixed} the "
-            f"same, expected entropy lies {span('expected_entropy')}; the true entropy is "
-            f"{show(here.true_entropy)} throughout. Mutual information lies {span('mutual_information')}, "
-            f"and the real error {span('divergence')}."
+            f"Take {VARIED[vary].lower()} from {means.index[0]:g} to {means.index[-1]:g}, while {fixed} the "
+            f"same. Mutual information goes {span('mutual_information')}, and the real error "
+            f"{span('divergence')}. Expected entropy goes {span('expected_entropy')}, against a true entropy "
+            f"of {show(here.true_entropy)}."
         ),
         "ranking": ranking,
         "chosen": (

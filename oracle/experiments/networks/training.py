@@ -11,8 +11,8 @@ from scipy.special import log_softmax
 Array = NDArray[np.float64]
 
 BATCH = 64
-MOST_WORK = 70_000
-"""Work is counted in Adam steps of a narrow network, each about a quarter of a millisecond."""
+MOST_WORK = 50_000
+"""Work is counted in Adam steps of a narrow network, each under half a millisecond."""
 
 
 @dataclass(frozen=True, eq=False)
