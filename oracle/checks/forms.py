@@ -14,6 +14,9 @@ from oracle.models.distributions import Distribution
 from oracle.numerics.conjugate import others
 from oracle.numerics.special import Array
 
+Counted = Callable[[Array, Array], Array]
+"""(y, an integrand at y) -> the integrand, with 0 at each y that does not count."""
+
 _BATCH = 32  # outer nodes at a time, which bounds the memory
 
 
@@ -36,16 +39,16 @@ def _outcomes(predictive: Distribution, points: int) -> tuple[Array, Array]:
     return y, weights * (1 if abs(weights.sum() - 1) < 1e-9 else np.nan)
 
 
-def _parts(model: Model) -> Iterator[tuple[Model, Callable[[Array], Array]]]:
-    """Models whose terms add up to this one's, each with the weight that it gives to every y.
+def _parts(model: Model) -> Iterator[tuple[Model, Counted]]:
+    """Models whose terms add up to this one's, each with the values of y that count.
 
     The term of class k depends on p[k] alone, so a Dirichlet comes apart into its Beta marginals.
     """
     if isinstance(model, DirichletCategorical):
         for own, rest in zip(model.alpha, others(model.alpha), strict=True):
-            yield BetaBernoulli(alpha=own, beta=rest), lambda y: y
+            yield BetaBernoulli(alpha=own, beta=rest), lambda y, values: np.where(y == 1, values, 0)
     else:
-        yield model, np.ones_like
+        yield model, lambda y, values: values
 
 
 def _by_parts(function: Callable[..., Any]) -> Callable[..., Array]:
@@ -57,7 +60,7 @@ def _by_parts(function: Callable[..., Any]) -> Callable[..., Array]:
 
 
 @_by_parts
-def entropies(model: Model, points: int, counted: Callable[[Array], Array]) -> Any:
+def entropies(model: Model, points: int, counted: Counted) -> Any:
     """H(q), E H(p(·|θ)) and E KL(p(·|θ) ‖ q), with θ outermost."""
     q = model.predictive
 
@@ -65,37 +68,37 @@ def entropies(model: Model, points: int, counted: Callable[[Array], Array]) -> A
         hypothesis = model._hypothesis(theta)
         y, weights = hypothesis._rule(points)
         log_p = hypothesis._log_inside(y)
-        return [_mean(weights, -log_p * counted(y)), _mean(weights, (log_p - q._log_inside(y)) * counted(y))]
+        return [_mean(weights, counted(y, -log_p)), _mean(weights, counted(y, log_p - q._log_inside(y)))]
 
     y, weights = _outcomes(q, points)
-    return _mean(weights, -q._log_inside(y) * counted(y)), *_nested(model._rule(points), given)
+    return _mean(weights, counted(y, -q._log_inside(y))), *_nested(model._rule(points), given)
 
 
 @_by_parts
-def joint_divergence(model: Model, points: int, counted: Callable[[Array], Array]) -> Any:
+def joint_divergence(model: Model, points: int, counted: Counted) -> Any:
     """KL(p(θ, y) ‖ p(θ) q(y)), with y outermost: the joint is q(y) times the posterior after y."""
     q = model.predictive
 
     def given(y: Array) -> list[Array]:
         theta, weights = model._after(Summary(1.0, y, 0.0))._rule(points)
-        return [_mean(weights, (model._hypothesis(theta)._log_inside(y) - q._log_inside(y)) * counted(y))]
+        return [_mean(weights, counted(y, model._hypothesis(theta)._log_inside(y) - q._log_inside(y)))]
 
     return _nested(_outcomes(q, points), given)
 
 
 @_by_parts
-def cross_entropy_of_pairs(model: Model, points: int, counted: Callable[[Array], Array]) -> Any:
+def cross_entropy_of_pairs(model: Model, points: int, counted: Counted) -> Any:
     """−E log p(y|θ′), with y from one hypothesis and θ′ another: the total of the pairwise split."""
     theta, weights = model._rule(points)
     rival = model._hypothesis(theta[:, None])
     return _nested(
         _outcomes(model.predictive, points),
-        lambda y: [_mean(weights[:, None], -rival._log_inside(y) * counted(y))],
+        lambda y: [_mean(weights[:, None], counted(y, -rival._log_inside(y)))],
     )
 
 
 @_by_parts
-def variances(model: Model, points: int, counted: Callable[[Array], Array]) -> Any:
+def variances(model: Model, points: int, counted: Counted) -> Any:
     """Var y, E Var(y|θ) and Var E(y|θ)."""
     y, weights = _outcomes(model.predictive, points)
     centre = _mean(weights, y)

@@ -53,6 +53,8 @@ class Parameter:
 
     field: Number | Numbers
     domain: Domain
+    shift: bool = False
+    """Whether it only slides y along the line, and so changes no term."""
 
 
 def positive(name: str, label: str, help: str, domain: Domain = SHAPE, default: float = 1.0) -> Parameter:
@@ -60,7 +62,7 @@ def positive(name: str, label: str, help: str, domain: Domain = SHAPE, default: 
 
 
 def location(name: str, label: str, help: str) -> Parameter:
-    return Parameter(Number(name, label, 0.0, -1e9, 1e9, span=(-10, 10), help=help), REAL)
+    return Parameter(Number(name, label, 0.0, -1e9, 1e9, span=(-10, 10), help=help), REAL, shift=True)
 
 
 @dataclass(frozen=True, kw_only=True)

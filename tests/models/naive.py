@@ -1,4 +1,4 @@
-"""Total, expected entropy and mutual information by textbook formulas, with digits to spare in place of care."""
+"""The three terms by textbook formulas, with digits to spare in place of care."""
 
 import itertools
 

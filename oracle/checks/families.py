@@ -1,0 +1,160 @@
+"""One model's terms by every route there is, against those that SymPy derived."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import mpmath
+import numpy as np
+
+from oracle import progress
+from oracle.checks import forms
+from oracle.checks.result import TERMS, Check, Finding, compare, planted
+from oracle.models import Model
+from oracle.numerics.special import Array
+from oracle.results import Split
+from oracle.symbolic import prove_identity
+
+Route = Callable[[int], Array]
+"""Some terms, from rules of this many points."""
+
+IDENTITY_DIGITS = 40
+DRAWS = 200_000
+STANDARD_ERRORS = 5
+_FLOAT64 = 1e-10  # what `decompose` promises
+_QUADRATURE = 1e-9
+_ROUNDING = 1e-13  # of a sum of logarithms, in nats
+_UNSETTLED = 1e-4  # a relative change between the finest rules that leaves nothing worth comparing
+_LEVELS = (64, 96, 128, 192)
+_FEWEST = 40  # draws that must carry a Monte Carlo estimate for its standard error to mean anything
+_NAMES = {
+    "entropy": TERMS,
+    "variance": {"total": "Total variance", "within": "Variance within", "between": "Variance between"},
+    "pairwise": {"between": "Expected pairwise KL"},
+}
+
+
+def check_model(model: Model, fault: bool = False) -> list[Finding]:
+    """Every check of a single model. ValueError if `decompose` or `exact` refuses it."""
+    model.decompose()
+    progress.report(0.0, f"{model._family.title}: deriving the terms")
+    exact = planted(model.exact(IDENTITY_DIGITS + 3), fault)
+    findings: list[Finding] = [*against_exact(model, exact), _identity(model, exact, fault)]
+    progress.report(0.3, f"{model._family.title}: integrating the definitions")
+    # Far from 0, values of y would be rounded by more than the terms can bear.
+    model = _centred(model)
+    entropies = cache(partial(forms.entropies, model))
+    findings += _by_definition(model, exact, entropies)
+    progress.report(0.6, f"{model._family.title}: Monte Carlo")
+    findings += _monte_carlo(model, exact)
+    progress.report(0.7, f"{model._family.title}: the other measures")
+    return [*findings, *_other_measures(model, entropies)]
+
+
+def _centred(model: Any) -> Model:
+    return replace(model, **{each.field.name: 0.0 for each in model._family.parameters if each.shift})
+
+
+def against_exact(model: Model, exact: Split, when: str = "") -> Iterator[Check]:
+    split = model.decompose(exact.measure)
+    for term, label in _NAMES[exact.measure].items():
+        right = float(getattr(exact, term))
+        # A differential entropy passes through 0, where no relative error can be asked for.
+        signed = exact.measure == "entropy" and term != "between" and not model._family.discrete
+        tolerance = _FLOAT64 * max(abs(right), signed)
+        yield compare(f"{label}{when}: decompose against exact", getattr(split, term), right, tolerance)
+
+
+def _identity(model: Model, exact: Split, fault: bool) -> Check:
+    parts = mpmath.fadd(exact.within, exact.between, exact=True)
+    residual = abs(float(mpmath.fsub(exact.total, parts, exact=True)))
+    name, values = "Total is the sum of its parts", (float(exact.total), float(parts))
+    proved = prove_identity(planted(model.derivation(), fault))
+    if proved is None:
+        tolerance = 10.0**-IDENTITY_DIGITS * max(map(abs, values))
+        return Check(f"{name}: series, to {IDENTITY_DIGITS} digits", *values, residual, tolerance)
+    return Check(f"{name}: proof by SymPy", *values, 0.0 if proved else residual or np.inf, 0.0)
+
+
+def _refined(route: Route, rounding: Array = _ROUNDING) -> tuple[Array, Array]:
+    """The values of `route` on finer and finer rules, and how far each can be trusted (NaN if not at all).
+
+    The tolerance comes from the route's own convergence, never from what it is compared with.
+    """
+    try:
+        values = route(_LEVELS[0])
+        for points in _LEVELS[1:]:
+            before, values = values, route(points)
+            with np.errstate(invalid="ignore"):
+                change, least = 10 * np.abs(values - before), _QUADRATURE * np.abs(values) + rounding
+            if not np.any(change > least):
+                break
+    except ValueError:  # a node lies beyond float64
+        return np.array(np.nan), np.array(np.nan)
+    settled = change <= _UNSETTLED * np.abs(values) + rounding
+    return values, np.where(settled, np.maximum(change, least), np.nan)
+
+
+def _settled(name: str, value: float, reference: float, tolerance: float) -> Finding:
+    if np.isfinite(value + reference + tolerance):
+        return compare(name, value, reference, tolerance)
+    return f"{name}: left out, as the quadrature does not settle in float64 at these parameters."
+
+
+def _by_definition(model: Model, exact: Split, entropies: Route) -> Iterator[Finding]:
+    def route(points: int) -> Array:
+        return np.append(entropies(points), forms.joint_divergence(model, points))
+
+    values, tolerances = (np.broadcast_to(each, 4) for each in _refined(route))
+    how = "summation" if model._family.discrete else "quadrature"
+    for (term, label), value, tolerance in zip(TERMS.items(), values, tolerances, strict=False):
+        yield _settled(f"{label}: {how} against exact", value, float(getattr(exact, term)), tolerance)
+    three = {
+        "KL(joint ‖ product)": (values[3], tolerances[3]),
+        "expected KL": (values[2], tolerances[2]),
+        "total − expected": (values[0] - values[1], tolerances[0] + tolerances[1]),
+    }
+    for first, second in itertools.combinations(three, 2):
+        (value, slack), (reference, more) = three[first], three[second]
+        yield _settled(f"Three forms: {first} against {second}", value, reference, slack + more)
+
+
+def _monte_carlo(model: Model, exact: Split) -> Iterator[Finding]:
+    generator = np.random.default_rng(0)
+    draws = min(DRAWS, 10 * DRAWS // model.sample(1, generator).size)  # a θ of many classes takes more memory
+    with np.errstate(all="ignore"):
+        hypotheses = model._hypothesis(model.sample(draws, generator))
+        y = hypotheses.rvs(random_state=generator)
+        log_p, log_q = hypotheses._log(y), model.predictive._log(y)
+        ratio = log_p - log_q
+        if np.abs(ratio).max() < 1:
+            ratio += np.expm1(-ratio)  # q/p − 1 has mean 0, and takes nearly all the noise away
+        varied = np.count_nonzero(y != np.median(y)) >= _FEWEST
+        for (term, label), sample in zip(TERMS.items(), (-log_q, -log_p, ratio), strict=True):
+            name, squares = f"{label}: Monte Carlo against exact", (sample - sample.mean()) ** 2
+            error = float(np.sqrt(squares.mean() / draws))
+            if varied and squares.sum() ** 2 >= _FEWEST * (squares**2).sum() and np.isfinite(error):
+                tolerance = STANDARD_ERRORS * error + _ROUNDING
+                yield compare(name, sample.mean(), getattr(exact, term), tolerance, error)
+            else:
+                yield f"{name}: left out, as it rests on draws too rare or too extreme to sample."
+
+
+def _other_measures(model: Model, entropies: Route) -> Iterator[Finding]:
+    def pairwise(points: int) -> Array:
+        return forms.cross_entropy_of_pairs(model, points) - entropies(points)[1]
+
+    routes: dict[str, Route] = {"variance": partial(forms.variances, model), "pairwise": pairwise}
+    for measure, route in routes.items():
+        exact, names = model.exact(17, measure), _NAMES[measure]
+        yield from against_exact(model, exact)
+        if mpmath.isinf(exact.total):
+            continue
+        rounding = _ROUNDING * (float(exact.total) if measure == "variance" else 1 + abs(float(exact.total)))
+        values, tolerances = (np.broadcast_to(each, len(names)) for each in _refined(route, rounding))
+        for (term, label), value, tolerance in zip(names.items(), values, tolerances, strict=True):
+            yield _settled(
+                f"{label}: definition against exact", value, float(getattr(exact, term)), tolerance
+            )

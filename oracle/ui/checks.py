@@ -1,0 +1,99 @@
+"""Running the checks once for a page, and showing each residual beside its tolerance."""
+
+import html
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
+from itertools import groupby
+
+import streamlit as st
+
+from oracle.checks import scenarios, suite
+from oracle.checks.result import Check, Finding
+from oracle.scenario import Scenario
+from oracle.ui import running, state, words
+from oracle.units import number
+
+_STYLE = """<style>
+.checks details { border-bottom: 1px solid #80848f40; }
+.checks summary { cursor: pointer; padding: 0.45rem 0; overflow-wrap: anywhere; }
+.checks summary small { opacity: 0.75; margin-left: 0.5rem; }
+.checks table { width: 100%; border-collapse: collapse; font-size: 0.85rem; margin-bottom: 0.8rem; }
+.checks th, .checks td { padding: 0.25rem 0.5rem; text-align: right; white-space: nowrap; }
+.checks th:first-child, .checks td:first-child { text-align: left; white-space: normal; width: 100%; }
+.checks td { border-top: 1px solid #80848f26; font-variant-numeric: tabular-nums; }
+.checks .holds { color: #009670; }
+.checks .fails { color: #e5383b; }
+.checks tr:has(.fails) { background: #e5383b1f; }
+@media (max-width: 900px) { .checks td:nth-child(2), .checks td:nth-child(3),
+  .checks th:nth-child(2), .checks th:nth-child(3) { display: none; } }
+</style>"""
+_HEAD = "".join(f"<th>{title}</th>" for title in ("Check", "First", "Second", "Residual", "Tolerance"))
+
+
+@lru_cache(maxsize=128)
+def _shared(key: Hashable) -> list[list[Finding]]:
+    return []
+
+
+def _once(slot: list[list[Finding]], work: Callable[[], Sequence[Finding]]) -> list[Finding]:
+    if not slot:
+        # Another visitor may have filled the slot during the wait.
+        slot[:] = [running.working(lambda: slot[0] if slot else list(work()))]
+    return slot[0]
+
+
+def standing(fault: bool) -> list[Finding]:
+    """The checks that are the same for everyone. A run that is interrupted keeps the groups it finished."""
+
+    def group(title: str) -> list[Finding]:
+        return _once(_shared((title, fault)), lambda: suite.run_group(title, fault))
+
+    return [check for title in suite.GROUPS for check in group(title)]
+
+
+def own(scenario: Scenario, fault: bool) -> list[Finding]:
+    last, slot = state.kept("checks").get((scenario.experiment, fault), (None, []))
+    if last != scenario:
+        slot = [] if scenario.bulky else _shared((scenario, fault))
+        state.kept("checks")[scenario.experiment, fault] = scenario, slot
+    return _once(slot, lambda: scenarios.check_scenario(scenario, fault))
+
+
+def _mark(passed: bool) -> str:
+    kind, sign = ("holds", "✓") if passed else ("fails", "✗")
+    return f'<b class="{kind}" role="img" aria-label="{kind}">{sign}</b>'
+
+
+def _row(check: Check) -> str:
+    value = number(check.value, 12)
+    if check.standard_error is not None:
+        value = f"{number(check.value, 5)} ± {number(check.standard_error, 2)}"
+    cells = (
+        f"{_mark(check.passed)} {html.escape(check.name)}",
+        value,
+        number(check.reference, 12),
+        *(f"{size:.1e}".replace("-", "−") if size else "0" for size in (check.residual, check.tolerance)),
+    )
+    return f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
+
+
+@lru_cache(maxsize=64)
+def _tables(checks: tuple[Check, ...], opened: int) -> str:
+    parts = []
+    for index, (title, members) in enumerate(groupby(checks, lambda check: check.group)):
+        group = list(members)
+        failed = sum(not check.passed for check in group)
+        tally = f"{failed} of {len(group)} fail" if failed else f"all {len(group)} hold"
+        parts.append(
+            f"<details{' open' * (index < opened)}><summary>{_mark(not failed)} {html.escape(title)} "
+            f"<small>{tally}</small></summary><table><tr>{_HEAD}</tr>{''.join(map(_row, group))}</table></details>"
+        )
+    return f'{_STYLE}<div class="checks">{"".join(parts)}</div>'
+
+
+def show(findings: Sequence[Finding], opened: int = 0) -> None:
+    """A drawer for each group of checks, the first `opened` of them open, then what had to be left out."""
+    if checks := tuple(each for each in findings if isinstance(each, Check)):
+        st.html(_tables(checks, opened))
+    if notes := dict.fromkeys(each for each in findings if isinstance(each, str)):
+        st.caption("  \n".join(map(words.plain, notes)))

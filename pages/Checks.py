@@ -1,0 +1,68 @@
+import pandas as pd
+import streamlit as st
+
+from oracle import experiments, ui
+from oracle.checks import published
+from oracle.checks.families import IDENTITY_DIGITS, STANDARD_ERRORS
+from oracle.checks.result import FAULT, Check, verdict
+from oracle.checks.scenarios import CHECKERS
+from oracle.ui import checks
+from oracle.ui.frame import PAGE_OF, PAGES
+
+LABELS = {file: label for group in PAGES.values() for file, label in group.items()}
+
+ui.page("Can you trust these numbers?")
+answer = st.container()
+ui.prose(
+    "SymPy derives each term from the model's two densities. Each check reaches the same number by two separate "
+    "routes, and holds if the **residual**, their difference, is within its **tolerance**."
+)
+fault = st.toggle(
+    "Plant a fault", help=f"For you alone, {FAULT}. The checks that depend on it should turn red."
+)
+
+st.subheader("Your scenario", anchor=False)
+name = st.selectbox(
+    "The settings you last had on the page",
+    CHECKERS,
+    format_func=lambda name: LABELS[PAGE_OF[name]],
+    width=320,
+)
+with answer:
+    own = checks.own(ui.current(experiments.find(name)), fault)
+checks.show(own, opened=1)
+ui.caption(
+    "First and Second are the two routes that a check names, with entropies in nats. *exact* is the derivation, "
+    "evaluated to many digits; *decompose* is the fast float64 code behind every page. Monte Carlo is shown "
+    f"± its standard error, and is allowed {STANDARD_ERRORS} of them. *Three forms* are the three ways to write "
+    "mutual information, each integrated on its own. Where a term is a series, the identity is tested to "
+    f"{IDENTITY_DIGITS} digits instead of proved."
+)
+
+st.subheader("Every family, and the models with an input", anchor=False)
+with answer:
+    standing = checks.standing(fault)
+    ui.finding(verdict(own + standing, fault))
+checks.show(standing)
+ui.caption(
+    "Each family is checked at its default prior after seven observations. `uncertainty-oracle check` runs "
+    "this list from the command line."
+)
+ui.download(
+    "Checks",
+    lambda: pd.DataFrame(each.row() for each in own + standing if isinstance(each, Check)),
+    "All checks as CSV",
+)
+
+st.subheader("Six published cases", anchor=False)
+ui.prose(
+    "Wimmer et al. (UAI 2023, Figure 2) split the entropy of a coin under six distributions of its bias $p$. "
+    "Here they are recomputed, in bits."
+)
+figure = published.table(fault)
+ui.table(list(figure), ([title, *(f"{bits:.6f}" for bits in terms)] for title, *terms in figure.to_numpy()))
+ui.caption(
+    "The paper's figure prints a total of 0.80 for the third and 0.97 for the fifth. These are the values of the "
+    "distributions as it names them."
+)
+ui.download("Wimmer et al. Figure 2", figure)
