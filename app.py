@@ -34,9 +34,9 @@ st.latex(
     + ui.tex("mutual_information", r"\underbrace{I(Y;\Theta)}_{\substack{\text{mutual}\\\text{information}}}")
 )
 ui.prose(
-    "The true process $p^*$ appears nowhere in it. It has its own two numbers, which no model can see: the "
-    r"true entropy $H(p^*)$, and the real error $\mathrm{KL}(p^*\,\|\,q)$, which is how much more log loss the "
-    "model suffers than one who knew the truth."
+    "The true process $p^*$ appears nowhere in it. A forecast is scored by its *log loss*, the average of "
+    r"$-\log q(y)$ over new outcomes. The least possible log loss is the true entropy, $H(p^*)$. What the "
+    r"model loses on top of that is its real error, $\mathrm{KL}(p^*\,\|\,q)$. No model can see either."
 )
 
 st.header("Mutual information is disagreement", anchor=False)
@@ -94,20 +94,16 @@ ui.table(
 )
 
 st.header("Three choices make both numbers", anchor=False)
-ui.prose(
-    "On each of these pages the data stay fixed, one choice changes, and the terms move while the truth does not."
-)
-for page, label, blurb in (
-    ("Regression", "First, the hypothesis class, for curves.", "What a model cannot fit, it books as noise."),
-    ("Classification", "… and for labels.", "“Irreducible” noise goes away when the model looks closer."),
-    ("Likelihood", "Second, the likelihood, or loss.", "One data set, four “aleatoric” values."),
-    ("Prior", "Third, the prior.", "The very same predictions, with opposite splits."),
-    ("Out_of_distribution", "Can out-of-distribution detection tell?", "Exact answers can fail it."),
-    ("Active_learning", "Can active learning?", "Exact mutual information can lose to chance."),
-    ("Networks", "And neural networks?", "Width, decay and training time act as an unstated prior."),
-    ("Explorer", "Try your own.", "Any truth against any of eight models, or your own data."),
-):
-    ui.link(f"pages/{page}.py", label, blurb)
+ui.prose("Keep the data, change one choice, and the terms move while the truth does not.")
+ui.link("Regression", "The hypothesis class.", "What a model cannot fit, it books as noise.")
+ui.link("Classification", "The same, for labels.", "“Irreducible” noise goes when the model looks closer.")
+ui.link("Likelihood", "The likelihood, or loss.", "One data set, four “aleatoric” values.")
+ui.link("Prior", "The prior.", "The very same predictions, with opposite splits.")
+ui.prose("The usual tests of uncertainty do not settle the matter, and networks are no exception.")
+ui.link("Out_of_distribution", "Out-of-distribution detection.", "Exact answers can fail it.")
+ui.link("Active_learning", "Active learning.", "Exact mutual information can lose to chance.")
+ui.link("Networks", "Neural networks.", "Width, decay and training time act as an unstated prior.")
+ui.link("Explorer", "Now try your own.", "Any truth against any model, or your own data.")
 
 st.header("What the terms mean", anchor=False)
 ui.table(

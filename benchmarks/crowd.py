@@ -104,7 +104,7 @@ def _hall(command: list[str], names: list[str], seconds: float) -> tuple[list[tu
 def _responses(what: str, seconds: list[float], bare: float) -> None:
     median, slow = statistics.median(seconds), statistics.quantiles(seconds, n=20)[-1]
     print(
-        f"{what}: {len(seconds)} responses, median {median:.2f} s ({median / bare:.1f} times bare), 95th percentile {slow:.2f} s"
+        f"{what} ({len(seconds)}): median {median:.2f} s ({median / bare:.1f} times bare), 95th percentile {slow:.2f} s"
     )
 
 

@@ -47,14 +47,12 @@ def page(question: str) -> None:
         for group, pages in PAGES.items():
             st.caption(group)
             for file, label in pages.items():
-                if Path(__file__).parents[2].joinpath(file).exists():  # TEMPORARY
-                    st.page_link(file, label=label)
+                st.page_link(file, label=label)
     st.html(f"<style>{_STYLE}</style>")
     with st.container(key="script"):
         st.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
     st.title(question, anchor=False)
 
 
-def link(file: str, label: str, blurb: str) -> None:
-    if Path(__file__).parents[2].joinpath(file).exists():  # TEMPORARY
-        st.page_link(file, label=f"**{label}** {blurb}", icon=":material/arrow_forward:")
+def link(address: str, label: str, blurb: str) -> None:
+    st.page_link(f"pages/{address}.py", label=f"**{label}** {blurb}", icon=":material/arrow_forward:")

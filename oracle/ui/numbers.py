@@ -11,12 +11,14 @@ from oracle.units import number
 
 _NAMES = {
     "n": "Observations",
+    "total": "Total entropy",
     "aleatoric_gap": "Expected less true entropy",
     "cross_entropy": "Log loss",
     "divergence": "Real error",
     "limit_entropy": "Limit of expected entropy",
     "misspecification": "Limit of the real error",
     "leave_one_out_log_loss": "Leave-one-out log loss (estimate)",
+    "log_loss_standard_error": "Its standard error",
     "empirical_entropy": "Data's entropy (estimate)",
     "empirical_entropy_low": "Its 95% interval, from",
     "empirical_entropy_high": "Its 95% interval, to",
@@ -33,6 +35,8 @@ def _shown(name: str, value: Any) -> str:
         return "yes" if value else "no"
     if isinstance(value, int):
         return f"{value:,}"
+    if name.startswith(("empirical", "leave_one_out", "log_loss")):
+        return number(value, 5)
     # Only the digits that are vouched for: a comparison is right to 1e-8, not to so many figures.
     if name in QUANTITIES and abs(value or 0) < 1:
         return number(value) if value is None else f"{round(value, 8) + 0.0:.8f}".replace("-", "−")

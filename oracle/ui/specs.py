@@ -41,6 +41,8 @@ def _position(channel: type[alt.X] | type[alt.Y], column: str, axis: Axis) -> An
         ticks |= {"values": _DECADES, "tickCount": len(_DECADES)}
     if axis.domain:
         scale |= {"domain": [float(end) for end in axis.domain], "nice": False}
+    if channel is alt.Y:
+        ticks["labelFlush"] = False  # else the end labels move inwards and crowd their neighbours out
     if axis.whole:
         ticks["tickMinStep"] = 1
     return channel(field=column, type="quantitative", title=axis.title).scale(**scale).axis(**ticks)
@@ -163,6 +165,8 @@ def specification(marks: tuple[Mark, ...], x: Axis, y: Axis, height: int, clicka
     )
     # Not as a top-level chart, which would take on Altair's theme in place of the page's.
     spec = chart.to_dict(validate=False, context={"top_level": False})
+    if y.scale == "names":  # the names leave little room on a phone, so the legend reaches back over them
+        spec["config"] = {"legend": {"layout": {"anchor": "end"}}}
     if clickable:
         fields = [marks[-1].x, marks[-1].y]
         spec["layer"][-1]["params"] = [{"name": "click", "select": {"type": "point", "fields": fields}}]

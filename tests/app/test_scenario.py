@@ -71,8 +71,16 @@ def test_sliders_rest_on_round_values():
 
 @pytest.mark.parametrize(
     ("value", "text"),
-    [(0.5, "0.500"), (-2.268, "−2.27"), (99.96, "100"), (20190, "20,190"), (2.476e-5, "2.48e−5"), (-float("inf"), "−∞"), (None, "undefined")],
-)  # fmt: skip
+    [
+        (0.5, "0.500"),
+        (-2.268, "−2.27"),
+        (99.96, "100"),
+        (20190, "20,190"),
+        (2.476e-5, "2.48e−5"),
+        (-float("inf"), "−∞"),
+        (None, "undefined"),
+    ],
+)
 def test_numbers_in_sentences(value, text):
     assert number(value) == text
 

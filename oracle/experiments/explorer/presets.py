@@ -23,7 +23,7 @@ PRESETS = (
         _chosen("truth", "negative-binomial", mean=6, dispersion=4) | _POISSON,
     ),
     Preset(
-        "Well specified: the labels hold, in the limit",
+        "Well specified: the labels come true",
         "The truth is one of the model's hypotheses. Only then must expected entropy end at the true entropy.",
         _chosen("truth", "poisson", mean=6) | _POISSON,
     ),
@@ -33,7 +33,7 @@ PRESETS = (
         _chosen("truth", "constant", value=5) | _POISSON,
     ),
     Preset(
-        "Fixed noise: you get back what you assumed",
+        "Fixed noise: the assumption comes back",
         "With the noise variance fixed in advance, no data can move expected entropy at all.",
         _chosen("truth", "normal", mean=0, sd=2)
         | _chosen("model", "normal-normal", mean=0, variance=1, noise_variance=0.25),
@@ -49,7 +49,7 @@ PRESETS = (
         _chosen("truth", "student-t", df=3, location=0, scale=1) | _NORMAL,
     ),
     Preset(
-        "A confident, wrong prior: sure and mistaken",
+        "A confident, wrong prior",
         "The model is well specified, yet mutual information is tiny long before the real error is.",
         _chosen("truth", "normal", mean=3, sd=1)
         | _chosen("model", "normal-normal", mean=0, variance=0.001, noise_variance=1)

@@ -13,21 +13,19 @@ def after(n: float) -> str:
 
 
 def _beside(value: float, true: float, name: str) -> str:
-    """Such as '0.5 below the true entropy of 2.8'."""
+    """Such as 'which is 0.5 below the true entropy of 2.8'."""
     if not math.isfinite(value - true):
         return f"while the {name} is {number(true)}"
     if math.isclose(value, true, rel_tol=1e-8):
         return f"equal to the {name}"
-    return (
-        f"{number(abs(value - true), 2)} {'above' if value > true else 'below'} the {name} of {number(true)}"
-    )
+    return f"which is {number(abs(value - true), 2)} {'above' if value > true else 'below'} the {name} of {number(true)}"
 
 
 def _error_beside(information: float, error: float) -> str:
     if error < 1e-9:
         return "under 1e−9"
     times = error / information if information > 0 else math.inf
-    return number(error) + (f", {number(times, 2)} times as much" if 2 <= times < math.inf else "")
+    return number(error) + (f" ({number(times, 2)} times as much)" if 2 <= times < math.inf else "")
 
 
 def answer(row: Mapping[str, Any], scenario: Scenario) -> str:

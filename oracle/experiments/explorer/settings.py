@@ -15,7 +15,9 @@ _EXAMPLE = Choice(
     "example",
     "Data set",
     "horse-kicks",
-    options({key: example.title for key, example in EXAMPLES.items() if example.x is None}),
+    options(
+        {key: key.replace("-", " ").capitalize() for key, example in EXAMPLES.items() if example.x is None}
+    ),
 )
 _OWN = (
     Text("name", "Column"),
