@@ -4,6 +4,7 @@ import pandas as pd
 
 from oracle import ui
 from oracle.experiments.classification import EXPERIMENT, MOST_DRAWN
+from oracle.ui.numbers import numbers
 
 TERMS = {"expected_entropy": "Expected entropy", "mutual_information": "Mutual information"}
 
@@ -83,4 +84,4 @@ ui.chart(
     caption="Averages over x. Dots mark your settings.",
     height=230,
 )
-ui.numbers(report.quantities, scenario.unit.name)
+numbers(report.quantities, scenario.unit.name)

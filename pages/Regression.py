@@ -8,6 +8,7 @@ from oracle import ui
 from oracle.experiments.regression import EXPERIMENT, measured
 from oracle.experiments.regression.settings import BULK, MOST_ADDED
 from oracle.scenario import Scenario
+from oracle.ui.numbers import numbers
 from oracle.ui.regression_charts import RegressionCharts
 
 
@@ -72,4 +73,4 @@ charts.error()
 ui.sentence(*(findings.get(name) for name in ("poles", "limit", "added", "credit")))
 if growth is not None:
     charts.growth()
-ui.numbers(report.quantities, scenario.unit.name)
+numbers(report.quantities, scenario.unit.name)

@@ -49,14 +49,14 @@ class RegressionCharts:
         marks = [
             *self._gaps(),
             Band(tables["curves"], "x", "low", "total", y2="high", frame=self._frame),
-            Points(tables["points"], "x", "y", "data", "Data", frame=self._frame, size=16, opacity=0.7),
+            Points(tables["points"], "x", "y", "data", "Data", frame=self._frame, size=22, opacity=0.8),
             *(
                 self._curve(draw, "mutual_information", "Posterior draws", size=1, opacity=0.7)
                 for draw in DRAWS
             ),
             self._curve("mean", "total", "Predictive"),
         ]
-        caption = "**Click to add a point.** The green band holds 95% of the predictive."
+        caption = "**Click to add a point**, shown in red. The green band holds 95% of the predictive."
         if self._known:
             marks += [
                 Line(tables["truth"], "x", edge, "truth", group="branch", size=0.8)
@@ -66,6 +66,8 @@ class RegressionCharts:
             caption += " Thin dashed lines hold 95% of the true noise. No inputs fall in the grey stretches."
         if self.report.quantities["n"] > MOST_DRAWN:
             caption += f" Only {MOST_DRAWN:,} of the points are drawn."
+        if not tables["points"]["y"].between(tables["canvas"]["y"].min(), tables["canvas"]["y"].max()).all():
+            caption += " As n grows, some points fall beyond the chart's edge."
         marks.append(Points(tables["added"], "x", "y", "d", size=90, opacity=1))
         marks.append(Points(tables["canvas"], "x", "y", "data", opacity=0, size=320))
         self._along_x(
@@ -97,7 +99,7 @@ class RegressionCharts:
             caption = "Each dashed stretch is the entropy of Normal noise as large as the residuals there."
             marks.append(Rule(tables["stretches"], "x", "entropy", "truth", "Residuals (estimate)", x2="end"))
         self._along_x(
-            title, marks, Axis(f"Entropy ({self.scenario.unit.name})", zero=True), caption, height=190
+            title, marks, Axis(f"Entropy ({self.scenario.unit.name})", zero=self._known), caption, height=190
         )
 
     def _information(self, *columns: str) -> Axis:

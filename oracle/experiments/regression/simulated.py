@@ -70,7 +70,11 @@ def _sweep(
     limits = _limits(limit, average_entropy)
     growth = pd.DataFrame(averages).assign(finding=[_answer(row, unit) for row in averages])
     truth = _truth(process, grid)
-    heights = np.append(truth["low"], truth["high"])
+    band = np.append(truth["low"], truth["high"])
+    # Room for wild points, but not so much that one of them flattens the curve.
+    heights = np.append(
+        band, y[:MOST_DRAWN].clip(band.min() - np.ptp(band) / 2, band.max() + np.ptp(band) / 2)
+    )
     tables = {
         "curves": pd.DataFrame({name: np.concatenate([part[name] for part in along]) for name in along[0]}),
         "growth": growth,
