@@ -1,0 +1,35 @@
+"""Show a family's derivation."""
+
+import textwrap
+from argparse import ArgumentParser, Namespace
+
+from oracle.models import FAMILIES
+from oracle.results import MEASURES
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("family", choices=FAMILIES, metavar="FAMILY", help=f"one of {', '.join(FAMILIES)}")
+    parser.add_argument("--measure", choices=MEASURES, default="entropy", help="what to split")
+    form = parser.add_mutually_exclusive_group()
+    for name, what in (
+        ("latex", "the steps as LaTeX"),
+        ("numpy", "a standalone NumPy and SciPy function"),
+        ("mpmath", "a standalone mpmath function"),
+    ):
+        form.add_argument(f"--{name}", dest="form", action="store_const", const=name, help=f"print {what}")
+
+
+def run(args: Namespace) -> int:
+    from oracle.formulas.worksheet import plain, written
+    from oracle.symbolic import derive_pair
+
+    derivation = derive_pair(FAMILIES[args.family]._pair(), args.measure)
+    if args.form:
+        print(written(derivation)["exports"][args.form], end="")
+        return 0
+    print(f"Likelihood\n    {plain(derivation.pair.likelihood)}\n\nPrior\n    {plain(derivation.pair.prior)}")
+    for step in derivation.steps:
+        print(f"\n{textwrap.fill(f'{step.title}. {step.rule}', 100)}\n    {plain(step.expression)}")
+    if derivation.conditions:
+        print(f"\nThe conditions for finite terms: {', '.join(map(plain, derivation.conditions))}.")
+    return 0

@@ -1,0 +1,11 @@
+"""What total, within and between are called under each measure: in code, and in words."""
+
+TERMS = {
+    "entropy": {
+        "total": "Total",
+        "expected_entropy": "Expected entropy",
+        "mutual_information": "Mutual information",
+    },
+    "variance": {"total": "Total", "within": "Expected variance", "between": "Variance of the mean"},
+    "pairwise": {"total": "Total", "expected_entropy": "Expected entropy", "between": "Expected pairwise KL"},
+}

@@ -1,0 +1,70 @@
+"""Formulas and long numbers that fit the page at any width."""
+
+import html
+import math
+
+import pandas as pd
+import streamlit as st
+
+from oracle.ui import words
+from oracle.ui.colours import paint_terms
+from oracle.units import number
+
+_STYLE = """
+[class*="st-key-board"] { container-type: inline-size; gap: 0; }
+[class*="st-key-board"] .katex-display { margin: 0.3rem 0; }
+[class*="st-key-board"] .katex-display > .katex { text-align: left; }
+[class*="st-key-flowing"] p { padding-left: 1.2em; text-indent: -1.2em; overflow: auto hidden; margin: 0; }
+[class*="st-key-flowing"] .katex { font-size: 1em; }
+[class*="st-key-flowing"] .katex .base { text-indent: 0; margin: 0.2em 0; }
+[class*="st-key-flowing"] { display: none; padding-bottom: 1rem; }
+@container (max-width: 640px) {
+  [class*="st-key-aligned"] { display: none; }
+  [class*="st-key-flowing"] { display: flex; }
+}
+.digits { display: grid; grid-template-columns: auto 1fr; gap: 0.1rem 1rem; margin: 0; }
+.digits dt { grid-column: 1 / -1; font-weight: 600; margin-top: 0.5rem; }
+.digits dd { margin: 0; font-size: 0.9rem; }
+.digits code { background: none; color: inherit; padding: 0; font-size: 0.85rem; overflow-wrap: anywhere; }
+"""
+
+
+def style() -> None:
+    st.html(f"<style>{_STYLE}</style>")
+
+
+def _flowing(aligned: str) -> str:
+    """An aligned block as inline formulas, which the browser breaks wherever the page ends."""
+    inside = aligned.removeprefix("\\begin{aligned}").removesuffix("\\end{aligned}")
+    lines = inside.replace("\\\\\n&\\qquad {}", "").replace("&\\quad", "").replace("&", "").split("\\\\\n")
+    return "\n\n".join(rf"$\displaystyle {' '.join(line.split())}$" for line in lines)
+
+
+def steps(table: pd.DataFrame) -> None:
+    for index, step in enumerate(table.itertuples()):
+        title = paint_terms(html.escape(step.title), _painted)
+        st.html(f'<p class="sentence"><b>{index + 1}. {title}.</b> {html.escape(step.rule)}</p>')
+        with st.container(key=f"board-{index}"):
+            st.container(key=f"aligned-{index}").latex(step.latex)
+            st.container(key=f"flowing-{index}").markdown(_flowing(step.latex))
+
+
+def _painted(term: str, colour: str) -> str:
+    return f'<span style="color:{colour}">{term}</span>'
+
+
+def digits(table: pd.DataFrame) -> None:
+    """Each exact value above its quadrature, so that the eye can follow the digits."""
+    items = []
+    for row in table.itertuples():
+        items += [f"<dt>{paint_terms(row.term, _painted)}</dt>"]
+        items += [f"<dd>exact</dd><dd><code>{row.exact.replace('inf', '∞')}</code></dd>"]
+        if not math.isnan(row.quadrature):
+            difference = f"differs by {number(abs(row.difference), 1)}".replace(" ", "&nbsp;")
+            items += [f"<dd>quadrature</dd><dd><code>{row.quadrature:#.15g}</code> &nbsp; {difference}</dd>"]
+    st.html(f'<dl class="digits">{"".join(items)}</dl>')
+
+
+def mistake(error: Exception, pointer: str) -> None:
+    words.error(error)
+    st.code(pointer, language=None)

@@ -1,0 +1,77 @@
+"""The working, for a family or a typed pair."""
+
+import streamlit as st
+
+from oracle import ui
+from oracle.experiments.derivations import EXPERIMENT
+from oracle.experiments.derivations.settings import MODEL, TYPED, typed_pair
+from oracle.formulas import isolation, syntax
+from oracle.scenario import Scenario
+from oracle.ui import boards
+
+EXPORTS = {
+    "latex": ("LaTeX", "latex", "derivation.tex"),
+    "numpy": ("NumPy and SciPy", "python", "decompose.py"),
+    "mpmath": ("mpmath", "python", "decompose.py"),
+}
+HOW_TO_TYPE = f"""
+- **Densities** must integrate or sum to 1. Use `+ - * / ^`, `y!`, `|y|`, `pi`, `e`, and
+  {", ".join(f"`{name}`" for name in (*syntax.FUNCTIONS, "ln"))}. Write every product with `*`.
+- **Supports**: `y in [0, inf)`, `y in (0, 1)`, `y in reals`; for counts, `y in 0..inf` or `y in 0..n`.
+- **Any other name** is a hyperparameter. It stays a symbol in the working, and takes a number in Values.
+- **Limits**: {syntax.LONGEST} characters, nesting {syntax.DEEPEST} deep, exponents up to
+  {syntax.LARGEST_EXPONENT}, {isolation.LIMITS.seconds} seconds and {isolation.LIMITS.megabytes} MB.
+"""
+FORMULAS = ["model.likelihood", "model.outcome", "model.prior", "model.parameter", "model.values"]
+
+
+def hyperparameters(scenario: Scenario) -> list[str]:
+    return [] if scenario["model"] == TYPED else [f"model.{name}" for name in scenario.under("model")]
+
+
+def how_to_type(scenario: Scenario) -> None:
+    if scenario["model"] == TYPED:
+        st.popover("How to type a pair").markdown(HOW_TO_TYPE)
+
+
+ui.page("Where do the formulas come from?")
+boards.style()
+scenario = ui.controls(
+    EXPERIMENT,
+    main=["model", *FORMULAS, how_to_type],
+    drawers={"Put numbers in": [hyperparameters, "digits"], "Measure and unit": ["measure", "unit"]},
+    hidden=[f"model.{field.name}" for option in MODEL.options.values() for field in option.fields],
+)
+if scenario["model"] == TYPED:
+    try:
+        typed_pair(scenario).parse()
+    except syntax.FormulaError as error:
+        boards.mistake(error, error.pointer)
+        st.stop()
+
+report = ui.run(scenario)
+ui.finding(report.findings["answer"])
+if "problem" in report.findings:
+    ui.warning(report.findings["problem"])
+
+st.subheader("The working", anchor=False)
+ui.caption(
+    "Nothing here is stored: each step is derived from the first. Logarithms are natural, Γ is the gamma "
+    "function, ψ the derivative of log Γ, and B the beta function."
+)
+boards.steps(report.tables["steps"])
+
+if "numbers" in report.tables:
+    unit = "" if scenario["measure"] == "variance" else f", in {scenario.unit.name}"
+    st.subheader(f"With the numbers in{unit}", anchor=False)
+    boards.digits(report.tables["numbers"])
+    ui.sentence(report.findings["check"], report.findings.get("limits"))
+    ui.download("Exact values", report.tables["numbers"])
+
+st.subheader("Take it with you", anchor=False)
+for tab, (name, (_, language, file)) in zip(
+    st.tabs([label for label, _, _ in EXPORTS.values()]), EXPORTS.items(), strict=True
+):
+    text = report.tables["exports"][name][0]
+    tab.code(text, language=language, height=360)
+    tab.download_button(f"Save {file}", text, file, key=f"save-{name}", on_click="ignore")
