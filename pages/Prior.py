@@ -63,6 +63,7 @@ def as_data_grow() -> None:
         y = ui.Axis(f"{title} ({unit})", scale="log")
         ui.chart(title, marks, x=AMOUNT, y=y, frame=n, height=240, caption=caption)
 
+    ui.sentence(findings["agreement"])
     curves("Mutual information", "mutual_information", "How unsure each model says it is. Dots mark your n.")
     curves(
         "Real error", "divergence", "How wrong each model is: KL(truth ‖ predictive). Sharp dips are luck."
@@ -78,7 +79,6 @@ def as_data_grow() -> None:
         x=AMOUNT, y=ui.Axis("Gap (% of the larger value)", zero=True), frame=n, height=220,
         caption="The widest of the gaps in expected entropy, mutual information and the predictive's mean.",
     )  # fmt: skip
-    ui.sentence(findings["agreement"])
 
 
 def dial() -> None:

@@ -153,7 +153,7 @@ def _from_scipy(truth: Any) -> Component:
     kinds = (stats.rv_continuous, stats.rv_discrete)
     if isinstance(truth, kinds) and not truth.shapes:
         truth = truth()
-    family = getattr(truth, "dist", None)
+    family: Any = getattr(truth, "dist", None)
     if not isinstance(family, kinds):
         given = f"{truth.name} without its parameters" if isinstance(truth, kinds) else quoted(truth)
         raise ValueError(

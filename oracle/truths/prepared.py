@@ -129,10 +129,11 @@ class Prepared:
     def density(self, y: Any) -> Array:
         """p*(y): a probability for counts."""
         y = np.asarray(y, dtype=float)
-        return sum(
-            weight / part.scale * np.exp(part.log_density((y - part.location) / part.scale))
-            for weight, part in zip(self._weights, self._components, strict=True)
-        )
+        each = [
+            np.exp(part.log_density((y - part.location) / part.scale)) / part.scale
+            for part in self._components
+        ]
+        return np.tensordot(self._weights, each, 1)
 
     def nodes(self, origin: float = 0) -> tuple[Array, Array]:
         """Values of y − origin and their weights: a fixed rule for smooth functions, less its open ends."""
@@ -227,7 +228,7 @@ class Prepared:
 def _thinned(counts: Array, weights: Array) -> tuple[Array, Array]:
     """Fewer counts with the same sums for a smooth function: in each half octave, for any degree up to 7."""
     counts, place = np.unique(counts, return_inverse=True)
-    weights = np.bincount(place, weights)
+    weights = np.bincount(place, weights).astype(float)
     starts = np.flatnonzero(np.diff(np.floor(2 * np.log2(counts + 1)))) + 1
     cells = []
     for y, weight in zip(np.split(counts, starts), np.split(weights, starts), strict=True):

@@ -84,7 +84,7 @@ def test_a_posterior_that_the_grid_cannot_follow_is_refused():
 def test_a_second_peak_far_from_the_first_is_not_missed():
     sure_of_small_noise = oracle.NormalInverseGamma(mean=0, kappa=1e-12, shape=1000, scale=1)
     with pytest.raises(ValueError, match="too irregular"):
-        posterior(student(4), sure_of_small_noise, [0, 0, 0.01, 100, 100, 100.01, 100.02, -70])
+        posterior(student(4), sure_of_small_noise, [-70, 0, 0, 0.01, 100, 100, 100.01])
 
 
 def test_data_that_swamp_float64_are_refused():

@@ -59,7 +59,7 @@ PRESETS = (
     Preset(
         "Heavy tails, four answers",
         "Choosing a loss is choosing a likelihood. Each finds its own amount of noise in the same data.",
-        {"truth.df": 1.5},
+        {"truth.df": 1.5, "seed": 1},
     ),
     Preset(
         "Newcomb's light, with its outliers",
