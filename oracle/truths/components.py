@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -153,7 +153,7 @@ def _from_scipy(truth: Any) -> Component:
     kinds = (stats.rv_continuous, stats.rv_discrete)
     if isinstance(truth, kinds) and not truth.shapes:
         truth = truth()
-    family: Any = getattr(truth, "dist", None)
+    family = cast(Any, getattr(truth, "dist", None))
     if not isinstance(family, kinds):
         given = f"{truth.name} without its parameters" if isinstance(truth, kinds) else quoted(truth)
         raise ValueError(
