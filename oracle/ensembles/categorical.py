@@ -64,10 +64,11 @@ def split(
 
     def work(items: slice) -> None:
         with np.errstate(under="ignore"):
-            if quick:
-                found = _mostly_single(predictions, items)
-            else:
-                found = _double(predictions, items, measure, jackknife)
+            found = (
+                _mostly_single(predictions, items)
+                if quick
+                else _double(predictions, items, measure, jackknife)
+            )
             if votes is not None:
                 found |= votes.score(predictions.logarithms(predictions.block(items)), items)
         for name, values in found.items():
@@ -79,7 +80,7 @@ def split(
     np.clip(columns["between"], 0, ceiling, out=columns["between"])
     columns["total"] = columns["within"] + columns["between"]
 
-    notes = (finite.ONE_MEMBER,) if members == 1 else ()
+    notes: tuple[str, ...] = (finite.ONE_MEMBER,) if members == 1 else ()
     notes += (_NOT_LOGITS,) if predictions.logits and predictions.look_like_probabilities() else ()
     return EnsembleSplit(
         **{name: predictions.shaped(values) for name, values in columns.items()},

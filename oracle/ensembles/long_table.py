@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,17 +23,27 @@ def _columns(table: Table) -> dict[str, str]:
 
 
 def _filled(table: Table, column: str) -> list[str]:
-    """A column of names. Whole numbers written as floats, as by numpy.savetxt, are read as whole numbers."""
     cells = table.cells(column)
     if "" in cells:
         raise ValueError(f"Row {table.rows[cells.index('')]} has nothing in column {quoted(column)}.")
-    whole = {cell: float(cell) for cell in set(cells) if _FLOAT.fullmatch(cell)}
-    names = {cell: f"{value:.0f}" for cell, value in whole.items() if value.is_integer() and value < 2**53}
-    return [names.get(cell, cell) for cell in cells]
+    return cells
+
+
+def _names(table: Table, column: str) -> list[str]:
+    cells = _filled(table, column)
+    names = {cell: _spelling(cell) for cell in set(cells)}
+    return [names[cell] for cell in cells]
+
+
+def _spelling(cell: str) -> str:
+    """One spelling for names that look alike, and for whole numbers written as floats, as savetxt does."""
+    if _FLOAT.fullmatch(cell) and float(cell).is_integer() and float(cell) < 2**53:
+        return f"{float(cell):.0f}"
+    return unicodedata.normalize("NFC", " ".join(cell.split()))
 
 
 def _indices(table: Table, column: str, known: Sequence[str]) -> Array:
-    cells, index = _filled(table, column), {name: at for at, name in enumerate(known)}
+    cells, index = _names(table, column), {name: at for at, name in enumerate(known)}
     for row, cell in zip(table.rows, cells, strict=True):
         if cell not in index:
             listed = ", ".join(map(quoted, known[:4])) + (
@@ -58,7 +69,7 @@ class LongTable:
             )
         axes = [axis for axis in AXES if axis in columns]
         self.layout, self.kind = " ".join(axes), _KINDS.get(values[0])
-        self.names = {axis: _ordered(_filled(table, columns[axis])) for axis in axes}
+        self.names = {axis: _ordered(_names(table, columns[axis])) for axis in axes}
         shape = tuple(len(self.names[axis]) for axis in axes)
         places = np.ravel_multi_index([_indices(table, columns[a], self.names[a]) for a in axes], shape)
         order = np.argsort(places, kind="stable")
@@ -91,7 +102,12 @@ class LongTable:
             raise ValueError(f"Rows {rows[first]} and {rows[first + 1]} are both for {words(places[first])}.")
         if len(places) < math.prod(shape):
             missing = int(np.count_nonzero(places == np.arange(len(places))))
-            raise ValueError(f"No row is for {words(missing)}. Every combination needs a row, zeros too.")
+            message = f"No row is for {words(missing)}. Every combination needs a row, zeros too."
+            for (axis, names), own in zip(self.names.items(), np.unravel_index(places, shape), strict=True):
+                if (lone := np.flatnonzero(np.bincount(own)[own] == 1)).size == 1:
+                    name = quoted(names[own[lone[0]]])
+                    message += f" The {axis} {name} is only in row {rows[lone[0]]}: is it misspelt?"
+            raise ValueError(message)
 
 
 class TabledPredictions(Predictions):

@@ -92,7 +92,7 @@ class Predictions(Arranged):
         return bool((np.abs(sample.sum(axis=2, dtype=float) - 1) < 1e-3).all())
 
     def _refuse(self, block: Array, first: int, off: Array | None = None) -> NoReturn:
-        def earliest(mask: Array) -> tuple[tuple[int, ...], str]:
+        def earliest(mask: Any) -> tuple[tuple[int, ...], str]:
             item, member, *column = map(int, np.argwhere(mask.swapaxes(0, 1))[0])
             return (member, item, *column), self.place(member, first + item, *column)
 

@@ -61,7 +61,7 @@ def drifts(rows: Array, mean: Array) -> Array:
 def covariances(rows: Array, logs: Array) -> Array:
     """Σ (p − mean p)(log p − mean log p), (member, item). Its mean is the mean KL over all ordered pairs."""
     impossible = np.isneginf(logs)
-    disputed = (impossible.any(axis=0) & ~impossible.all(axis=0)).any(axis=1)
+    disputed = np.any(impossible != impossible[0], axis=(0, 2))
     logs = np.where(impossible, 0, logs)
     parts = np.einsum("mnk,mnk->mn", rows - mean_row(rows), logs - mean_row(logs))
     return np.where(disputed, np.inf, parts)

@@ -107,6 +107,11 @@ def test_binary_tables_and_impossible_classes(command):
     assert result["between"] == ["inf"]
 
 
+def test_names_that_look_alike_are_one_name(command):
+    table = "member,item,probability\n1,caf\xe9 a,0.9\n2.0,cafe\u0301\xa0a,0.1\n"
+    assert command({"p.csv": table.encode()}, "--json")["item"] == ["caf\xe9 a"]
+
+
 def test_text_and_csv_output(command):
     files = {"p.csv": csv(long().astype({"item": str}).replace({"item": {"0": "=1+1"}}))}
     assert f"{EXACT[2].mean():.10g}" in command(files)
@@ -148,6 +153,7 @@ DOUBLED = long().assign(probability=lambda table: table["probability"] * (1 + (t
         ({"p.pt": b"x"}, [], "numpy.save"),
         ({"p.csv": b"a,b\n1,2\n"}, [], "columns are 'a', 'b'"),
         ({"p.csv": csv(long().drop(40))}, [], "No row is for member '1', item '1', class '1'"),
+        ({"p.csv": csv(NAMED).replace(b"dog", b"Dog", 1)}, [], "class 'Dog' is only in row 3"),
         ({"p.csv": csv(long()[:-1])}, [], "No row is for member '3', item '11', class '2'"),
         ({"p.csv": csv(pd.concat([long(), long()[:1]]))}, [], "Rows 2 and 146 are both for"),
         ({"p.csv": b"member,item,probability\n0,0,0.5\n1,0,\n"}, [], "Row 3 has nothing"),
