@@ -62,7 +62,7 @@ ui.caption(
 boards.steps(report.tables["steps"])
 
 if "numbers" in report.tables:
-    unit = "" if scenario["measure"] == "variance" else f", in {scenario.unit.name}"
+    unit = "" if scenario["measure"] == "variance" else f" ({scenario.unit.name})"
     st.subheader(f"With the numbers in{unit}", anchor=False)
     boards.digits(report.tables["numbers"])
     ui.sentence(report.findings["check"], report.findings.get("limits"))

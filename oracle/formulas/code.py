@@ -18,7 +18,7 @@ _NUMPY_SERIES = '''
 def _series(log_q, term, first, last):
     """The sum of q(y) term(y) over the counts from first to last."""
     if last < np.inf:
-        y, weight = np.arange(first, last + 1), 1
+        y, weight = np.arange(first, last + 1), np.ones(int(last - first) + 1)
     else:
         # Count by count at first, then evenly in log y: a smooth tail's sum is its integral.
         k = np.arange(66_000)
@@ -45,13 +45,13 @@ def _series(log_q, term, first, last):
             u = mp.mpf(k) / pace - onset
             growth = mp.exp(2 * mp.sinh(u))
             y = first + k + pace * growth
-            with mp.extraprec(mp.mag(abs(y) + 1)):  # as much as cancels in log q
+            with mp.extraprec(64 * 2 ** (mp.mag(abs(y) + 1) // 32).bit_length()):  # log q cancels
                 part = mp.exp(log_q(y)) * (1 + 2 * mp.cosh(u) * growth)
                 value = term(y)
             mass, total = mass + part, total + part * value
-            if mass > 0.5 and part * (1 + abs(value)) < mp.eps or y > 2**40_000:
+            if mass > 0.5 and part * (1 + abs(value)) < mp.eps or y > 2**16_000:
                 break
-        if abs(mass - 1) < 10**8 * mp.eps:
+        if abs(mass - 1) < 10**4 * mp.eps:
             return total
     raise ValueError("this series does not settle")
 '''
@@ -260,7 +260,7 @@ def function(derivation: Derivation, library_name: str) -> str:
         sizes = listed if vectors else f"[{listed}]"
         body += [
             f"_lost = sum(abs(mp.mag(value)) for value in {sizes} if value)",
-            "with mp.extraprec(60 + 2 * _lost):  # the terms cancel",
+            "with mp.extraprec(30 + 2 * _lost):  # the terms cancel",
             *_indented(statements),
             f"return {', '.join('+' + term for term in terms)}",
         ]

@@ -42,6 +42,7 @@ def integrate(pair: Pair, values: Mapping[str, Any], measure: str) -> list[Estim
 
 
 def _terms(pair: Pair, values: Mapping[str, Any], measure: str, rule: _Rule) -> tuple[list[Any], float]:
+    parameters: sp.Set
     (y, outcomes), ((t, parameters),) = pair.outcome, pair.parameters.items()
     symbols = set().union(
         *(part.free_symbols for part in (pair.likelihood, pair.prior, outcomes, parameters))

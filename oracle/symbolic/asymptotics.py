@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import sympy as sp
 
-from oracle.symbolic.algebra import Refusal, coefficients, collect, factored, factors, line, terms_in
+from oracle.symbolic.algebra import Refusal, coefficients, collect, factored, factors, join, line, terms_in
 from oracle.symbolic.domain import Domain
 from oracle.symbolic.laws import recognise_joint
 from oracle.symbolic.special import LogGamma, Psi
+from oracle.symbolic.spelling import HAT
 from oracle.symbolic.tidy import tidy
 from oracle.symbolic.working import Working
 
@@ -15,19 +16,20 @@ _DEPTH = 4
 """Powers of 1/n kept in each function's series: two for the answer, and two that coefficients may use up."""
 
 
-def amount(taken: set[str]) -> sp.Symbol:
+def _amount(taken: set[str]) -> sp.Symbol:
     """The symbol for the number of observations."""
     return sp.Symbol(next(name for name in ("n", "N", "n_obs", "n_data") if name not in taken), positive=True)
 
 
-def after_data(working: Working) -> tuple[sp.Symbol, sp.Expr]:
-    """Mutual information after n observations whose maximum-likelihood estimate is θ̂.
+def large_data(working: Working) -> tuple[list[tuple[int, sp.Expr]], sp.Symbol]:
+    """(k, coefficient of n^−k) pairs of mutual information after n observations, and n.
 
-    In an exponential family their log-likelihood is n E_θ̂ log p(y|θ), up to a constant.
+    With θ̂ their maximum-likelihood estimate, in an exponential family their
+    log-likelihood is n E_θ̂ log p(y|θ), up to a constant.
     """
     setting = working.setting
-    n = amount({symbol.name for symbol in setting.symbols})
-    estimates = {t: sp.Symbol(t.name + "hat", **t.assumptions0) for t in setting.parameters}
+    n = _amount({symbol.name for symbol in setting.symbols})
+    estimates = {t: sp.Symbol(t.name + HAT, **t.assumptions0) for t in setting.parameters}
     domain = setting.domain
     for t, estimate in estimates.items():
         domain = domain.where(estimate, domain.bounds[t])
@@ -39,7 +41,15 @@ def after_data(working: Working) -> tuple[sp.Symbol, sp.Expr]:
     log_posterior = setting.log_prior + n * mean
     posterior = recognise_joint(log_posterior, setting.parameters, domain)
     later = replace(setting, domain=domain, prior=posterior, log_prior=log_posterior - posterior.log_mass)
-    return n, Working(later).information()[2].value
+    terms = []
+    for k, coefficient in leading_terms(Working(later).information()[2].value, n, Domain()).items():
+        # The prior's part and the data's read better apart.
+        parts = [coefficient]
+        if coefficient.has(*estimates.values()):
+            weights, rest = terms_in(coefficient, *(coefficient.free_symbols - set(estimates.values())))
+            parts = [join(weights), rest]
+        terms += [(k, factored(part)) for part in parts]
+    return terms, n
 
 
 def _series(call: sp.Expr, n: sp.Symbol, domain: Domain) -> sp.Expr:

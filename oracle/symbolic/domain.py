@@ -128,7 +128,7 @@ class Domain:
         if positive and len(unknown) == 1:
             signs[unknown[0]] = known
         for (base, power), sign in zip(bases, signs, strict=True):
-            logs.append(power * _log_of_factor(sign * base if sign else sp.Abs(base)))
+            logs.append(power * log_of_factor(sign * base if sign else sp.Abs(base)))
         return sp.Add(*logs)
 
     def exp(self, exponent: sp.Expr) -> sp.Expr:
@@ -141,16 +141,18 @@ class Domain:
                 product.append(_power(key.args[0], factored(power)))
             else:
                 terms = collect(key * power, lambda part: part.has(*self.bounds))
+                terms |= collect(terms.pop(sp.S.One, sp.S.Zero), lambda part: not part.is_Rational)
                 product.extend(sp.exp(factor * term) for term, factor in terms.items())
         return sp.Mul(*product)
 
 
-def _log_of_factor(base: sp.Expr) -> sp.Expr:
+def log_of_factor(base: sp.Expr, below: int = 100) -> sp.Expr:
+    """Its logarithm, with whole numbers below a limit split into primes."""
     if not base.is_Rational:
         return sp.log(base)
     logs = []
     for whole, sign in ((base.p, 1), (base.q, -1)):
-        primes = sp.factorint(whole) if whole < 10**12 else {whole: 1}
+        primes = sp.factorint(whole) if whole < below else {whole: 1}
         logs += [sign * power * sp.log(prime) for prime, power in primes.items()]
     return sp.Add(*logs)
 

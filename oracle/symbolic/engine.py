@@ -14,12 +14,15 @@ from oracle.symbolic.derivation import Derivation, Step
 from oracle.symbolic.domain import Domain
 from oracle.symbolic.finiteness import relation, strongest
 from oracle.symbolic.pair import Pair, Simplex
+from oracle.symbolic.program import MPMATH_LOCK, vanishes
 from oracle.symbolic.setting import read
 from oracle.symbolic.simplex import Classes
 from oracle.symbolic.special import hold, release
-from oracle.symbolic.steps import Account, Writer
-from oracle.symbolic.tidy import tidy
+from oracle.symbolic.steps import Account
+from oracle.symbolic.summed import Sum
+from oracle.symbolic.tidy import cancelled
 from oracle.symbolic.working import Q, Working
+from oracle.symbolic.writer import Writer
 
 
 def derive(
@@ -57,14 +60,19 @@ def _on_simplex(pair: Pair) -> bool:
 
 def derive_pair(pair: Pair, measure: str = "entropy") -> Derivation:
     check_measure(measure)
+    return _remembered(pair, measure)
+
+
+@lru_cache(maxsize=64)
+def _remembered(pair: Pair, measure: str) -> Derivation:
     try:
-        with time_limit():
+        # SymPy calls on mpmath to find the sign of a number.
+        with MPMATH_LOCK, time_limit():
             return _derive(pair, measure)
     except RecursionError:
         raise Refusal("the densities are nested too deeply to work with") from None
 
 
-@lru_cache(maxsize=64)
 def _derive(pair: Pair, measure: str) -> Derivation:
     if _on_simplex(pair):
         classes = Classes(pair)
@@ -75,7 +83,8 @@ def _derive(pair: Pair, measure: str) -> Derivation:
     theirs = {ours: symbol for symbol, ours in setting.symbols.items()}
 
     def finish(expression: sp.Expr) -> sp.Expr:
-        return expression.xreplace({Q(setting.y): account.predictive}).xreplace(theirs)
+        expression = expression.xreplace({Q(setting.y): account.predictive}).xreplace(theirs)
+        return expression.xreplace({series: Sum(*series.args) for series in expression.atoms(sp.Sum)})
 
     return _hand_over(pair, measure, account, setting.symbols, setting.domain.positives, finish)
 
@@ -117,7 +126,7 @@ def _hand_over(
 
 
 def prove_identity(derivation: Derivation) -> bool | None:
-    """Whether total − within − between reduces to 0 where all are finite; None if a series is in the way."""
+    """Whether total − within − between reduces to 0 where all are finite; None if that needs numbers."""
     terms = [
         term.args[0][0] if isinstance(term, sp.Piecewise) else term
         for term in (derivation.total, derivation.within, derivation.between)
@@ -127,8 +136,12 @@ def prove_identity(derivation: Derivation) -> bool | None:
     difference = hold((terms[0] - terms[1] - terms[2]).xreplace(derivation._signed))
     if _on_simplex(derivation.pair):
         return bool(Classes(derivation.pair).reduce(difference) == 0)
-    residual = tidy(difference, Domain().given(*derivation._positives))
-    return None if residual.has(sp.Sum, sp.hyper) else bool(residual == 0)
+    domain = Domain().given(*derivation._positives)
+    residual = cancelled(difference, domain)
+    if residual == 0:
+        return True
+    finite = [(when.gts - when.lts).xreplace(derivation._signed) for when in derivation.conditions]
+    return None if residual.has(sp.Sum) or vanishes(residual, domain.given(*finite)) else False
 
 
 def _step(derivation: Derivation, title: str) -> Step | None:

@@ -120,7 +120,7 @@ def _limit(expression: sp.Expr, values: Values) -> sp.Expr:
         if (value == sp.oo or (value == 0 and symbol.is_positive)) and expression.has(symbol):
             small = sp.Dummy(positive=True)
             near = tidy(expression.xreplace({symbol: 1 / small if value else small}), Domain())
-            expression = gather_logs(near).xreplace({small: 0})
+            expression = gather_logs(near).xreplace({small: sp.S.Zero})
             if near.has(sp.Sum) or expression.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
                 raise ValueError(f"{symbol} must be positive and finite here, not {value}")
     return expression
@@ -160,8 +160,10 @@ def _at(terms: list[sp.Expr], weight: sp.Expr, values: Values, context: Context,
         ).atoms(sp.Indexed):
             (entry,) = entries
             term = Program([series.function], known, context, entry)
-            tally = Counter(values[entry.base]).items()
-            known[series] = context.fsum(count * term(context.mpf(a.p) / a.q)[0] for a, count in tally)
+            tally: Counter[sp.Rational] = Counter(values[entry.base])
+            known[series] = context.fsum(
+                count * term(context.mpf(a.p) / a.q)[0] for a, count in tally.items()
+            )
         else:
             sums[series.limits[0]].append(series)
     for (y, low, high), group in sums.items():

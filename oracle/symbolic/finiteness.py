@@ -78,7 +78,7 @@ class Quantity:
     def otherwise(self) -> sp.Expr:
         """±∞, or NaN where parts of both signs diverge."""
         signs = {risk.sign for risk in self.risks if risk.margin.is_number or not self.diverges}
-        return {frozenset([1]): sp.oo, frozenset([-1]): -sp.oo}.get(frozenset(signs), sp.nan)
+        return sp.oo if signs == {1} else -sp.oo if signs == {-1} else sp.nan
 
     @property
     def finite(self) -> sp.Expr:
@@ -117,3 +117,11 @@ def quantity(compute: Callable[[list[Risk]], sp.Expr], domain: Domain, nonnegati
         if domain.sign(point.lhs - point.rhs):
             value = value.xreplace({cases: general})
     return Quantity(tidy(value, domain), risks)
+
+
+def added(first: Quantity, second: Quantity, domain: Domain) -> Quantity:
+    def compute(risks: list[Risk]) -> sp.Expr:
+        risks += first.risks + second.risks
+        return first.value + second.value
+
+    return quantity(compute, domain)

@@ -11,12 +11,12 @@ from oracle.symbolic.algebra import Terms, factored, join, line, terms_in
 from oracle.symbolic.changes import HALF_LINE, LINE, UNIT, Change, changes, variable
 from oracle.symbolic.domain import Domain
 from oracle.symbolic.integrals import BETA, GAMMA, GAUSSIAN, NotClosed, Risk, Standard, exponents
-from oracle.symbolic.special import release
+from oracle.symbolic.spelling import plain
 from oracle.symbolic.tidy import tidy
 
 MAX_CHANGES = 5
 MAX_TRIES = 24
-MAX_PARTS = 80
+MAX_PARTS = 160
 """An integrand whose terms have more parts than this is no way to a base integral."""
 
 
@@ -87,7 +87,7 @@ class Law:
         try:
             return sp.Add(*(self.standard.expect(f, self.domain, risks) for f in branches)) / len(branches)
         except NotClosed:
-            what = "the logarithm of its Jacobian" if stretched else release(function)
+            what = "the logarithm of its Jacobian" if stretched else plain(function)
             raise NotClosed(f"over {self.x}, the mean of {what} is no {self.name} integral") from None
 
 
@@ -154,7 +154,7 @@ def recognise(log_density: sp.Expr, x: sp.Symbol, domain: Domain) -> Law:
     for integrand in _integrands(_Integrand(x, domain, terms, constant, x)):
         if law := _match(integrand, x):
             return law
-    kinds = ", ".join(sorted(str(release(key)) for key in terms))
+    kinds = ", ".join(sorted(plain(key) for key in terms))
     raise NotClosed(
         f"no change of variable makes its integral over {x} a gamma, beta or Gaussian integral "
         f"(its logarithm has terms in {kinds})"

@@ -93,6 +93,8 @@ class Program:
             return self._place(node.args[0])
         if node.is_Rational:
             value = context.mpf(node.p) / node.q
+        elif node.is_Float:
+            value = context.mpf(node._mpf_)
         elif node in constants:
             value = +constants[node]
         elif node.is_infinite and node.is_extended_real:

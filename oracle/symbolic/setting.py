@@ -12,9 +12,9 @@ from oracle.symbolic.domain import Bounds, Domain
 from oracle.symbolic.finiteness import over_parameters
 from oracle.symbolic.integrals import NotClosed
 from oracle.symbolic.laws import Joint, Law, recognise_joint
-from oracle.symbolic.reciprocal import Reciprocal, recognise_outcome
 from oracle.symbolic.pair import Pair
 from oracle.symbolic.program import vanishes
+from oracle.symbolic.reciprocal import Reciprocal, recognise_outcome
 from oracle.symbolic.special import LogGamma, release
 from oracle.symbolic.tidy import product, tidy
 

@@ -7,16 +7,17 @@ a, out of a sum A, and then added over the classes.
 import sympy as sp
 
 from oracle.symbolic import steps
-from oracle.symbolic.algebra import Refusal, coefficients, collect, factored, terms_in
+from oracle.symbolic.algebra import Refusal, collect, factored, terms_in
+from oracle.symbolic.asymptotics import leading_terms
 from oracle.symbolic.derivation import Step
 from oracle.symbolic.domain import Domain
-from oracle.symbolic.asymptotics import leading_terms
 from oracle.symbolic.finiteness import Quantity
 from oracle.symbolic.integrals import BETA, Standard
 from oracle.symbolic.pair import Pair, Simplex
 from oracle.symbolic.special import Gamma, LogGamma, hold
+from oracle.symbolic.spelling import HAT, inline
 from oracle.symbolic.tidy import tidy
-from oracle.symbolic.typeset import board, inline
+from oracle.symbolic.typeset import board
 
 _ONE, _ALL, _P = (sp.Dummy(name, positive=True) for name in ("a", "A", "p"))
 _K, _J = sp.symbols("k j", integer=True)
@@ -50,7 +51,6 @@ class Classes:
         outside = hold(pair.prior / over) / Gamma(sp.Sum(exponent, *over.limits))
         if tidy(constant + LogGamma(exponent), _DOMAIN) != 0 or outside != 1:
             raise Refusal("the prior does not integrate to 1")
-        self.total_symbol = sp.Symbol("A", positive=True)
 
     def mean(self, function: sp.Expr) -> sp.Expr:
         """Integrating out the other classes leaves a beta integral over one class's probability."""
@@ -108,7 +108,7 @@ class Classes:
         return steps.Account(total, within, between, [first, *found], predictive)
 
     def _identity(self, difference: str, *terms: sp.Expr) -> Step:
-        return steps.identity(difference, tuple(map(Quantity, terms)), self.reduce, _DOMAIN)
+        return steps.identity(difference, tuple(map(Quantity, terms)), _DOMAIN, self.reduce)
 
     def _expected_entropy(self) -> list[Step]:
         one = -_P * sp.log(_P)
@@ -139,14 +139,16 @@ class Classes:
     def _expansion(self) -> Step:
         n, share = sp.Symbol("n", positive=True), sp.Dummy(positive=True)
         later = tidy(self._information(), _DOMAIN).xreplace({_ONE: _ONE + n * share, _ALL: _ALL + n})
-        estimate = sp.IndexedBase(f"{self.p}hat", positive=True)[_K]
-        terms = {}
+        estimate = sp.IndexedBase(f"{self.p}{HAT}", positive=True)[_K]
+        terms = []
         for order, coefficient in leading_terms(later, n, _DOMAIN).items():
             # The observed shares add up to 1.
             parts = collect(coefficient, lambda part: part.has(share))
-            terms[order] = factored(parts.pop(share, 0) + self.add(parts.pop(sp.S.One, 0))) + sp.Add(
-                *(w * sp.Sum(key.xreplace({share: estimate}), (_K, *self.range)) for key, w in parts.items())
-            )
+            terms.append((order, parts.pop(share, 0) + self.add(parts.pop(sp.S.One, 0))))
+            terms += [
+                (order, w * sp.Sum(key.xreplace({share: estimate}), (_K, *self.range)))
+                for key, w in parts.items()
+            ]
         return steps.expansion(terms, n)
 
     def _variance(self, q: sp.Expr) -> tuple[tuple[sp.Expr, ...], list[Step]]:

@@ -6,10 +6,10 @@ from collections.abc import Callable
 import sympy as sp
 
 from oracle.symbolic.algebra import MAX_POWER, collect, factored, join
-from oracle.symbolic.domain import Domain
-from oracle.symbolic.special import SMALL, LogGamma, Psi
+from oracle.symbolic.domain import Domain, log_of_factor
+from oracle.symbolic.special import SMALL, Gamma, LogGamma, Psi
 
-_TRANSCENDENTAL = (sp.log, LogGamma, Psi, sp.S.EulerGamma, sp.Sum, sp.Piecewise, sp.hyper)
+_TRANSCENDENTAL = (sp.log, Gamma, LogGamma, Psi, sp.S.EulerGamma, sp.Sum, sp.Piecewise, sp.hyper)
 _KNOWN = {
     LogGamma(1): sp.S.Zero,
     LogGamma(sp.S.Half): sp.log(sp.pi) / 2,
@@ -75,6 +75,13 @@ def tidy(expression: sp.Expr, domain: Domain) -> sp.Expr:
     return min(forms, key=lambda form: sum(1 for _ in sp.preorder_traversal(form)))
 
 
+def cancelled(difference: sp.Expr, domain: Domain) -> sp.Expr:
+    """`tidy`, with larger numbers split into primes too: 0 is all that is hoped for, so looks don't count."""
+    difference = tidy(difference, domain)
+    primes = {call: log_of_factor(call.args[0], below=10**18) for call in difference.atoms(sp.log)}
+    return join(_terms(difference.xreplace(primes)))
+
+
 def product(logarithm: sp.Expr, domain: Domain) -> sp.Expr:
     """exp(logarithm), with ratios of Γ cancelled."""
     return domain.exp(tidy(logarithm, domain))
@@ -91,7 +98,10 @@ def gather_logs(expression: sp.Expr) -> sp.Expr:
             continue
         coefficient = term / logs[0]
         sign = -1 if coefficient.could_extract_minus_sign() else 1
-        groups[sign * coefficient].append((logs[0].args[0], sign))
+        base, size = logs[0].args[0], sign * coefficient
+        if base.is_Integer and size.is_Integer and size <= 8:
+            base, size = base**size, sp.S.One
+        groups[size].append((base, sign))
     for coefficient, parts in groups.items():
         sign = max(sign for _, sign in parts)
         others.append(sign * coefficient * sp.log(sp.Mul(*(base ** (sign * k) for base, k in parts))))

@@ -62,7 +62,9 @@ class Working:
         powers = {} if whole else {key: terms.pop(key) for key in list(terms) if coefficients(key, y)}
         closed = self.prior.expect(self.likelihood.expect(join(powers), risks), risks)
         summand = tidy(function if whole else join(terms), self.domain)
-        series = sp.Sum(Q(y) * summand, (y, low, high)) if terms else 0
+        if not terms:
+            return constant + closed
+        series = sp.Sum(Q(y) * summand, (y, low, high))
         return series if whole else constant + closed + series
 
     def hypothesis_entropy(self, risks: list[Risk]) -> tuple[sp.Expr, sp.Expr]:

@@ -11,18 +11,18 @@ from oracle.ui.colours import paint_terms
 from oracle.units import number
 
 _STYLE = """
-[class*="st-key-board"] { container-type: inline-size; gap: 0; }
-[class*="st-key-board"] .katex-display { margin: 0.3rem 0; }
-[class*="st-key-board"] .katex-display > .katex { text-align: left; }
-[class*="st-key-flowing"] p { padding-left: 1.2em; text-indent: -1.2em; overflow: auto hidden; margin: 0; }
-[class*="st-key-flowing"] .katex { font-size: 1em; }
-[class*="st-key-flowing"] .katex .base { text-indent: 0; margin: 0.2em 0; }
-[class*="st-key-flowing"] { display: none; padding-bottom: 1rem; }
-@container (max-width: 640px) {
-  [class*="st-key-aligned"] { display: none; }
-  [class*="st-key-flowing"] { display: flex; }
+.st-key-board { container-type: inline-size; }
+.st-key-board .katex-display { margin: 0 0 1.4rem 1.5rem; }
+.st-key-board .katex-display > .katex { text-align: left; }
+.st-key-board blockquote { display: none; border: 0; margin: 0 0 1.4rem; padding: 0; opacity: 1; }
+.st-key-board blockquote p { padding-left: 1.2em; text-indent: -1.2em; overflow: auto hidden; margin: 0; }
+.st-key-board blockquote .katex { font-size: 1em; }
+.st-key-board blockquote .base { text-indent: 0; margin: 0.2em 0; }
+@container (max-width: 700px) {
+  .st-key-board .katex-display { display: none; }
+  .st-key-board blockquote { display: block; }
 }
-.digits { display: grid; grid-template-columns: auto 1fr; gap: 0.1rem 1rem; margin: 0; }
+.digits { display: grid; grid-template-columns: auto 1fr; gap: 0.1rem 1rem; margin: 0; padding: 0; }
 .digits dt { grid-column: 1 / -1; font-weight: 600; margin-top: 0.5rem; }
 .digits dd { margin: 0; font-size: 0.9rem; }
 .digits code { background: none; color: inherit; padding: 0; font-size: 0.85rem; overflow-wrap: anywhere; }
@@ -37,16 +37,16 @@ def _flowing(aligned: str) -> str:
     """An aligned block as inline formulas, which the browser breaks wherever the page ends."""
     inside = aligned.removeprefix("\\begin{aligned}").removesuffix("\\end{aligned}")
     lines = inside.replace("\\\\\n&\\qquad {}", "").replace("&\\quad", "").replace("&", "").split("\\\\\n")
-    return "\n\n".join(rf"$\displaystyle {' '.join(line.split())}$" for line in lines)
+    return "\n>\n".join(rf"> $\displaystyle {' '.join(line.split())}$" for line in lines)
 
 
 def steps(table: pd.DataFrame) -> None:
-    for index, step in enumerate(table.itertuples()):
-        title = paint_terms(html.escape(step.title), _painted)
-        st.html(f'<p class="sentence"><b>{index + 1}. {title}.</b> {html.escape(step.rule)}</p>')
-        with st.container(key=f"board-{index}"):
-            st.container(key=f"aligned-{index}").latex(step.latex)
-            st.container(key=f"flowing-{index}").markdown(_flowing(step.latex))
+    """Each formula is sent in two layouts, and the page's width picks one."""
+    with st.container(key="board"):
+        for index, step in enumerate(table.itertuples(), 1):
+            title = paint_terms(html.escape(step.title), _painted)
+            st.html(f'<p class="sentence"><b>{index}. {title}.</b> {html.escape(step.rule)}</p>')
+            st.markdown(f"$$\n{step.latex}\n$$\n\n{_flowing(step.latex)}")
 
 
 def _painted(term: str, colour: str) -> str:

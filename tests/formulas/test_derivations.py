@@ -86,7 +86,7 @@ def test_the_page_points_at_a_mistake_and_keeps_the_text():
     assert "t*exp(-2y)\n        ^" in [block.value for block in app.code]
     next(box for box in app.text_input if box.value == "t*exp(-2y)").set_value("t*exp(-t*y)").run()
     assert not app.exception and not app.error
-    assert any(r"\psi(a" in formula.value for formula in app.latex)
+    assert any(r"\psi(a" in formula.value for formula in app.markdown)
 
 
 @pytest.mark.parametrize(

@@ -9,13 +9,8 @@ from oracle.scenario import Scenario
 _BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "^": 3}
 
 
-def snippet(scenario: Scenario) -> str | None:
-    try:
-        lines = _typed(scenario) if scenario["model"] == TYPED else _family(scenario)
-    except ValueError:
-        return None
-    if lines is None:
-        return None
+def snippet(scenario: Scenario) -> str:
+    lines = _typed(scenario) if scenario["model"] == TYPED else _family(scenario)
     term = "getattr(split, name)"
     if scenario["model"] == TYPED:
         term = f"sp.N({term}.subs(values), {scenario['digits']})"
@@ -37,19 +32,22 @@ def _family(scenario: Scenario) -> list[str]:
     ]
 
 
-def _typed(scenario: Scenario) -> list[str] | None:
+def _typed(scenario: Scenario) -> list[str]:
     parsed = typed_pair(scenario).parse()
-    if parsed.outcome.counts:
-        return None  # SymPy cannot be relied on to sum a series.
     given = parse_values(scenario["model.values"], parsed.hyperparameters)
     used = [parsed.outcome.name, parsed.parameter.name, *parsed.hyperparameters]
     names = python_names(
         used, {"sp", "oracle", "math", "split", "values", "name", "print", "float", "getattr"}
     )
 
-    def interval(variable: Variable) -> str:
+    def support(variable: Variable) -> str:
         low = _source(variable.low, names) if variable.low else "-sp.oo"
-        return f"sp.Interval({low}, {_source(variable.high, names) if variable.high else 'sp.oo'})"
+        high = _source(variable.high, names) if variable.high else "sp.oo"
+        return (
+            f"sp.Range({low}, {high} + 1)".replace("oo + 1", "oo")
+            if variable.counts
+            else f"sp.Interval({low}, {high})"
+        )
 
     values = ", ".join(f"{names[name]}: {_source(node, names)}" for name, node in given.items())
     return [
@@ -60,8 +58,8 @@ def _typed(scenario: Scenario) -> list[str] | None:
         "split = oracle.derive(",
         f"    likelihood={_source(parsed.likelihood, names)},",
         f"    prior={_source(parsed.prior, names)},",
-        f"    outcome=({names[used[0]]}, {interval(parsed.outcome)}),",
-        f"    parameters={{{names[used[1]]}: {interval(parsed.parameter)}}},",
+        f"    outcome=({names[used[0]]}, {support(parsed.outcome)}),",
+        f"    parameters={{{names[used[1]]}: {support(parsed.parameter)}}},",
         f'    measure="{scenario["measure"]}",',
         ")",
         f"values = {{{values}}}",

@@ -1,0 +1,177 @@
+"""The working of a pair on ordinary supports, step by step."""
+
+import sympy as sp
+
+from oracle.symbolic.algebra import Refusal, factored
+from oracle.symbolic.asymptotics import large_data
+from oracle.symbolic.counts import Counts
+from oracle.symbolic.derivation import Step
+from oracle.symbolic.finiteness import Quantity, added, relation, strongest
+from oracle.symbolic.integrals import Risk
+from oracle.symbolic.laws import Joint, Law
+from oracle.symbolic.reciprocal import Reciprocal
+from oracle.symbolic.spelling import inline, plain
+from oracle.symbolic.steps import (
+    BETWEEN,
+    ENTROPY_IDENTITY,
+    PAIRWISE,
+    PAIRWISE_IDENTITY,
+    PAIRWISE_TOTAL,
+    REVERSE,
+    TOTAL,
+    VARIANCE_IDENTITY,
+    WITHIN,
+    Account,
+    expansion,
+    found,
+    identity,
+)
+from oracle.symbolic.tidy import gather_logs, product
+from oracle.symbolic.typeset import board, complete_squares, density, oriented
+from oracle.symbolic.working import Working
+
+
+def _integral(law: Law | Reciprocal | Counts | Joint) -> str:
+    if isinstance(law, Joint):
+        return ", then ".join(map(_integral, law.laws))
+    if isinstance(law, Counts):
+        return f"the {law.name}"
+    if law.forward == law.x:
+        return f"the {law.name} integral over {plain(law.x)}"
+    return f"the {law.name} integral in u = {plain(law.forward)}"
+
+
+class Writer:
+    def __init__(self, working: Working) -> None:
+        self.working, self.domain = working, working.domain
+        parameters = working.setting.parameters
+        self.theta = ", ".join(map(inline, parameters))
+        self.y = inline(working.y)
+        self.hypothesis = rf"p({self.y} \mid {self.theta})"
+        self.over_theta = rf"\mathbb{{E}}_{{{self.theta}}}"
+        self.over_y = rf"\mathbb{{E}}_{{{self.y} \mid {self.theta}}}"
+        self.q = self._predictive()
+
+    def _predictive(self) -> sp.Expr:
+        parts = sp.Mul.make_args(product(self.working.log_predictive, self.domain))
+        exponent = sp.Add(*(part.args[0] for part in parts if isinstance(part, sp.exp)))
+        others = sp.Mul(*(part for part in parts if not isinstance(part, sp.exp)))
+        return complete_squares(others * sp.exp(factored(exponent)), (self.working.y,))
+
+    def _shown(self, expression: sp.Expr) -> sp.Expr:
+        variables = (self.working.y, *self.working.setting.parameters)
+        return oriented(complete_squares(gather_logs(expression), variables), self.domain)
+
+    def _over_predictive(self) -> str:
+        if self.working.predictive:
+            return _integral(self.working.predictive)
+        return "the sum over the two outcomes" if self.working.two_outcomes else "an exact series"
+
+    def predictive(self) -> Step:
+        working = self.working
+        rule = f"Likelihood times prior has the form of {_integral(working.posterior)}."
+        equations: list[tuple] = [(f"q({self.y})", rf"{self.over_theta}\,{self.hypothesis}", density(self.q))]
+        for end in self.domain.bounds[working.y] if working.two_outcomes else ():
+            mass = product(working.log_predictive.xreplace({working.y: end}), self.domain)
+            equations.append((f"q({inline(end)})", density(mass)))
+        return Step("Predictive", rule, board(*equations), self.q)
+
+    def _expected_entropy(self) -> tuple[list[Step], Quantity]:
+        working, name = self.working, rf"H({self.theta})"
+        within = working.expected_entropy()
+        closed, pending = working.hypothesis_entropy([])
+        shown = expression = self._shown(closed)
+        first = f"The mean of each term of −log p comes from {_integral(working.likelihood)}."
+        second = (
+            f"Each term's mean comes from {_integral(working.prior)}: a power shifts an exponent, and a "
+            "logarithm differentiates by it."
+        )
+        if pending != 0:
+            first += " What has no closed mean waits for the next step."
+            second += f" What waited is averaged over q, by {self._over_predictive()}."
+            number, rest = pending.as_coeff_Mul()
+            shown += number * sp.Function(self.over_y)(rest)
+            weighted = product(working.setting.log_likelihood, self.domain) * pending
+            mean = sp.Sum if isinstance(working.likelihood, Counts) else sp.Integral
+            expression += mean(weighted, (working.y, *self.domain.bounds[working.y]))
+        latex = board((name, rf"-{self.over_y} \log {self.hypothesis}", shown))
+        return [
+            Step("Entropy of one hypothesis", first, latex, expression),
+            found("Expected entropy", second, within, (WITHIN, rf"{self.over_theta}\,{name}")),
+        ], within
+
+    def entropy(self) -> Account:
+        working = self.working
+        steps, within = self._expected_entropy()
+        total = working.total_entropy()
+        before, after, between = working.information()
+        rule = f"The mean of −log q, by {self._over_predictive()}."
+        steps.append(found("Total", rule, total, (TOTAL, rf"-\mathbb{{E}}_q \log q({self.y})")))
+        rule = (
+            f"On the parameter's side, with no use of the other two terms. Both entropies come from "
+            f"{_integral(working.prior)}, and the mean over {plain(working.y)} from {self._over_predictive()}."
+        )
+        posterior = rf"H(\Theta \mid {self.y})"
+        entropies = (r"H(\Theta)", self._shown(before)), (posterior, self._shown(after))
+        definition = (BETWEEN, rf"H(\Theta) - \mathbb{{E}}_q\,{posterior}")
+        steps.append(found("Mutual information", rule, between, *entropies, definition))
+        steps.append(identity(ENTROPY_IDENTITY, (total, within, between), self.domain))
+        return Account(total, within, between, [self.predictive(), *steps, *self._expansion(between)], self.q)
+
+    def _expansion(self, information: Quantity) -> list[Step]:
+        if information.value.has(sp.Sum) or information.value == 0:
+            return []
+        try:
+            return [expansion(*large_data(self.working))]
+        except Refusal:
+            return []
+
+    def variance(self) -> Account:
+        working = self.working
+        total, within, between = working.variances()
+        given = rf"({self.y} \mid {self.theta})"
+        mean, spread = rf"\mathbb{{E}}{given}", rf"\mathrm{{Var}}{given}"
+        names = rf"\mathrm{{Var}}({self.y})", rf"\mathbb{{E}}\,{spread}", rf"\mathrm{{Var}}\,{mean}"
+        risks: list[Risk] = []
+        moments = [self._shown(moment) for moment in working.moments(risks)]
+        margins = strongest(risk.margin for risk in risks if not risk.margin.is_number)
+        equations = [
+            (mean, moments[0]),
+            (spread, moments[1], *(rf"\text{{if }} {inline(relation(m))}" for m in margins)),
+        ]
+        if any(risk.margin.is_number for risk in risks):
+            moments[1], equations = sp.oo, [(spread, sp.oo)]
+        prior = f"From {_integral(working.prior)}, with its exponents shifted."
+        route = self._over_predictive().replace("an exact series", "the tower rule")
+        rule = f"The first two moments, from {_integral(working.likelihood)}."
+        steps = [
+            self.predictive(),
+            Step("Variance of one hypothesis", rule, board(*equations), moments[1]),
+            found("Expected variance", prior, within, (names[1],)),
+            found("Total", f"The predictive's first two moments, by {route}.", total, (names[0],)),
+            found("Variance of the mean", prior, between, (names[2],)),
+            identity(VARIANCE_IDENTITY, (total, within, between), self.domain),
+        ]
+        return Account(total, within, between, steps, self.q)
+
+    def pairwise(self) -> Account:
+        working = self.working
+        steps, within = self._expected_entropy()
+        divergence, between = working.pairwise()
+        reverse, information = working.reverse_information(), working.information()[2]
+        total = added(within, between, self.domain)
+        rule = (
+            f"Between two hypotheses by {_integral(working.likelihood)}; its mean over each by "
+            f"{_integral(working.prior)}."
+        )
+        steps.append(
+            found(
+                "Expected pairwise KL", rule, between, (r"\mathrm{KL}", self._shown(divergence)), (PAIRWISE,)
+            )
+        )
+        steps.append(found("Total", PAIRWISE_TOTAL, total, (r"\mathrm{total}", f"{WITHIN} + {PAIRWISE}")))
+        rule = f"The mean of log p over the prior, then of its distance below log q by {self._over_predictive()}."
+        definition = rf"{self.over_theta}\,\mathrm{{KL}}(q \,\|\, p(\cdot \mid {self.theta}))"
+        steps.append(found("Reverse mutual information", rule, reverse, (REVERSE, definition)))
+        steps.append(identity(PAIRWISE_IDENTITY, (between, information, reverse), self.domain))
+        return Account(total, within, between, [self.predictive(), *steps], self.q)
