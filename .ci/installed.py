@@ -14,6 +14,8 @@ with serve([command], folder) as server, chromium() as browser:
         page.goto(f"{server.url}/{address}")
         settled(page)
         assert page.locator(".stVegaLiteChart, .katex").count(), address
-        assert not page.locator('[data-testid="stSidebarNav"]').count(), "the packaged configuration was not read"
+        assert not page.locator('[data-testid="stSidebarNav"]').count(), (
+            "the packaged configuration was not read"
+        )
     assert "Traceback" not in server.log(), server.log()
 print("The installed wheel passes its checks and serves its pages.")

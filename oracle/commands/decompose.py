@@ -62,7 +62,8 @@ def run(args: Namespace) -> int:
         raise ValueError("--column and --counts need --data")
     model = _prior(FAMILIES[args.family], args.arguments)
     beside: dict[str, Any] = {}
-    notes, remarks = [], []
+    notes: list[str] = []
+    remarks: list[str] = []
     if args.data is not None:
         from oracle.experiments import estimates
 

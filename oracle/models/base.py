@@ -89,7 +89,8 @@ class Model(ABC):
         """The total and its two parts in float64, in nats (or y's unit squared, for "variance")."""
         check_measure(measure)
         if 0 in self._shape:
-            return Split(**{term: np.empty(self._shape) for term in _TERMS}, measure=measure)
+            nothing = np.empty(self._shape)
+            return Split(total=nothing, within=nothing, between=nothing, measure=measure)
         self._require_trusted()
         try:
             with np.errstate(all="ignore"):

@@ -48,7 +48,7 @@ def bernstein(
     sd, leans_left = np.sqrt(variance), mean > last / 2
     with np.errstate(divide="ignore", invalid="ignore"):
         sharpness = np.where(sd > 0, np.minimum(mean, last - mean) / sd, 0)
-        skew = DEPTH * (1 / np.where(leans_left, left_decay, decay) + 1 / 3)
+        skew = DEPTH * (np.divide(1, np.where(leans_left, left_decay, decay)) + 1 / 3)
     low = mean - np.sqrt(2 * DEPTH) * sd - np.where(leans_left, skew, 0)
     high = mean + np.sqrt(2 * DEPTH) * sd + np.where(leans_left, 0, skew)
     return Window(low, high, sd, sharpness, last)

@@ -142,11 +142,6 @@ class GaussianProcess:
             gain[batch] = shared_information(covariance, variances, at_ends, self.noise_variance).mean(axis=1)
         return arguments.per_input(gain, candidates)
 
-    def _covariance(self, first: ArrayLike, second: ArrayLike) -> Array:
-        """Of the function's values at two sets of inputs."""
-        first, second = self._points("x", first), self._points("x", second)
-        return self._kernel(first, second) - self._explained(first).T @ self._explained(second)
-
     def _draws(self, x: ArrayLike, count: int, seed: int) -> Array:
         """`count` functions from the current distribution, one a row."""
         points = self._points("x", x)

@@ -132,11 +132,6 @@ class LinearRegression:
                 )
         return arguments.per_input(gain / len(ends), candidates)
 
-    def _covariance(self, first: ArrayLike, second: ArrayLike) -> Array:
-        """Of the function's values at two sets of inputs; in units of σ² if the noise is unknown."""
-        left, right = (self._loadings(arguments.inputs("x", x))[0] for x in (first, second))
-        return left @ right.T
-
     def _draws(self, x: ArrayLike, count: int, seed: int) -> Array:
         """`count` functions from the current distribution, one a row."""
         loadings, posterior = self._loadings(arguments.inputs("x", x))

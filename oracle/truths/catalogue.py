@@ -218,7 +218,6 @@ _DENSITIES = {
 }  # fmt: skip
 
 _KINDS = _COUNTS | _DENSITIES
-COUNTS = tuple(_COUNTS)
 DENSITIES = tuple(_DENSITIES)
 TRUTH = Choice(
     "truth",

@@ -74,10 +74,11 @@ def _slug(title: str) -> str:
 
 def _drawable(marks: list[Mark], x: Axis, y: Axis, frame: float | None) -> pd.DataFrame:
     """The columns of one table that these marks draw."""
-    table, columns = marks[0].table, {}
+    table = marks[0].table
+    columns: dict[str, Any] = {}
     for mark in marks:
-        for name in filter(None, (mark.group, mark.frame, mark.where and mark.where[0])):
-            columns.setdefault(name, table[name].to_numpy())
+        for key in filter(None, (mark.group, mark.frame, mark.where and mark.where[0])):
+            columns.setdefault(key, table[key].to_numpy())
         for name, axis in ((mark.x, x), (mark.x2, x), (mark.y, y), (mark.y2, y)):
             if name and axis.scale == "names":
                 columns[name] = table[name].to_numpy()

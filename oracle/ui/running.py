@@ -3,10 +3,11 @@
 import threading
 import time
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TypeVar
 
 import streamlit as st
+from threadpoolctl import threadpool_limits
 
 from oracle import experiments, progress
 from oracle.experiments.base import Report
@@ -17,8 +18,15 @@ T = TypeVar("T")
 _HEAVY_WORK = threading.Lock()
 
 
+@cache
+def _one_thread_each() -> None:
+    """The matrices here are small, and BLAS threads that wait for a busy core slow them several times."""
+    threadpool_limits(1)
+
+
 def working(work: Callable[[], T], *, heavy: bool = True) -> T:
     """Do `work` under a progress bar. Heavy work waits its turn, so that other visitors' pages stay usable."""
+    _one_thread_each()
     bar = st.empty()
     shown = time.monotonic()
 

@@ -34,7 +34,7 @@ def corners(kind):
 def test_every_corner_of_every_range_can_be_compared(kind):
     for settings in corners(kind):
         truth = prepare(catalogue.build(kind, settings))
-        assert truth.discrete == (kind in catalogue.COUNTS)
+        assert truth.discrete == (kind not in catalogue.DENSITIES)
         assert np.isfinite(truth.sample(100, 0)).all()
         for model in models(truth.discrete, 2):
             result = oracle.compare(model, truth)

@@ -75,8 +75,8 @@ PRESETS = (
     ),
     Preset(
         "A classifier, where the scores differ",
-        "The labels are noisy, so familiar cells have more expected entropy than empty ones, and a total "
-        "almost as high. Only mutual information separates them all.",
+        "The labels are noisy, so most familiar cells have more expected entropy than empty ones, and some "
+        "have as high a total. Of the three, only mutual information separates them all.",
         {"view": "cells", "view.cells": 20},
     ),
     Preset(

@@ -26,9 +26,8 @@ def _example(name: str) -> Observations:
 
 def own_settings(name: str, data: Observations) -> dict[str, Any]:
     """The settings that put a visitor's data into a scenario."""
-    return dict(
-        zip(OWN_KEYS, (name[:200], *(part.tolist() for part in estimates.tallied(data))), strict=True)
-    )
+    parts = (tuple(part.tolist()) for part in estimates.tallied(data))
+    return dict(zip(OWN_KEYS, (name[:200], *parts), strict=True))
 
 
 def observations(scenario: Scenario) -> Observations:

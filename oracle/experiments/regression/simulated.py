@@ -151,7 +151,7 @@ def _truth(process: Process, grid: Array) -> pd.DataFrame:
     )
 
 
-def _points(x: Array, y: Array, stops: list[int]) -> pd.DataFrame:
+def _points(x: Array, y: Array, stops: tuple[int, ...]) -> pd.DataFrame:
     sizes = np.minimum(stops, MOST_DRAWN)
     rows = np.concatenate([np.arange(size) for size in sizes])
     return pd.DataFrame({"n": np.repeat(stops, sizes), "x": x[rows], "y": y[rows]})
