@@ -22,20 +22,27 @@ VIEWPORT = {"width": 1360, "height": 900}
 # These train or repeat an experiment under a progress bar, or have no chart that a slider redraws.
 UNTIMED = {"Active_learning", "Networks", "Derivations", "Checks"}
 
-_WATCH = """() => { window.timed = new Promise(resolve => {
+# A quick script ends before the page shows that it is running, so the server's messages are watched too.
+_LISTEN = """WebSocket = class extends WebSocket {
+    constructor(...given) { super(...given); this.addEventListener('message', () => window.heard?.()) }
+}"""
+_WATCH = """() => { window.timed = new Promise((resolve, reject) => {
     const app = document.querySelector('[data-test-script-state]');
-    let start, last, ran, timer;
+    let start, last, answered, timer;
     for (const name of ['pointerup', 'keydown'])
         addEventListener(name, () => { start ??= performance.now() }, {capture: true, once: true});
-    const observer = new MutationObserver(changes => {
-        ran ||= changes.some(change => change.target === app);
-        if (!changes.some(change => change.target === app || change.target.closest?.('.stVegaLiteChart'))) return;
+    const changed = () => {
         last = performance.now();
         clearTimeout(timer);
-        if (ran && app.dataset.testScriptState === 'notRunning')
+        if (answered && app.dataset.testScriptState === 'notRunning')
             timer = setTimeout(() => { observer.disconnect(); resolve(last - start) }, 600);
+    };
+    window.heard = () => { answered = true; changed() };
+    const observer = new MutationObserver(changes => {
+        if (changes.some(({target}) => target === app || target.closest?.('.stVegaLiteChart'))) changed();
     });
     observer.observe(app, {subtree: true, childList: true, attributes: true});
+    setTimeout(() => reject(new Error('the page did not rerun')), 30_000);
 })}"""
 
 
@@ -75,6 +82,7 @@ def _medians(*trials: tuple[Any, Callable[[Any, int], float]]) -> list[float]:
 
 def _open(browser: Any, url: str) -> Any:
     page = browser.new_page(viewport=VIEWPORT)
+    page.add_init_script(_LISTEN)
     page.goto(url)
     settled(page)
     return page

@@ -67,12 +67,9 @@ def ensemble(scenario: Scenario, report: Report) -> None:
     st.subheader("The extreme items", anchor=False)
     extremes = tables["extremes"]
     headings = {within: within_words, between: between_words, "total": "Total", "log_loss": "Log loss"}
-    st.table(
-        {"": extremes["extreme"], "Item": [ui.plain(str(item)[:60]) for item in extremes["item"]]}
-        | {heading: extremes[name].map(number) for name, heading in headings.items() if name in extremes},
-        border="horizontal",
-        hide_index=True,
-    )
+    columns = {"": extremes["extreme"], "Item": [str(item)[:60] for item in extremes["item"]]}
+    columns |= {heading: extremes[name].map(number) for name, heading in headings.items() if name in extremes}
+    ui.values(list(columns), zip(*columns.values(), strict=True))
     ui.caption("Items count from 0, unless a table names them.")
     if scenario["view"] == "digits":
         ui.caption(digits.CREDIT)

@@ -3,7 +3,7 @@
 A Pareto predictive still has mass at y = exp(10⁶), and a Beta prior at 1 − exp(−500).
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -51,7 +51,7 @@ def _log_gamma(x: Wide) -> Any:
     return np.where(x.log < -40, -x.log, special.gammaln(x.value))
 
 
-_OPERATIONS: dict[type, Callable[..., Wide]] = {
+_OPERATIONS: dict[type, Any] = {
     sp.Add: lambda *terms: reduce(add, terms),
     sp.Mul: lambda *factors: reduce(multiply, factors),
     sp.Pow: _power,

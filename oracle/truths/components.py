@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -153,13 +153,13 @@ def _from_scipy(truth: Any) -> Component:
     kinds = (stats.rv_continuous, stats.rv_discrete)
     if isinstance(truth, kinds) and not truth.shapes:
         truth = truth()
-    family = cast(Any, getattr(truth, "dist", None))
-    if not isinstance(family, kinds):
+    if not isinstance(getattr(truth, "dist", None), kinds):
         given = f"{truth.name} without its parameters" if isinstance(truth, kinds) else quoted(truth)
         raise ValueError(
             "truth must be a frozen scipy.stats distribution, such as scipy.stats.poisson(3), "
             f"a Mixture or a PointMass, not {given}"
         )
+    family = truth.dist
     names = [*(family.shapes or "").replace(",", " ").split(), "loc", "scale"]
     shapes = dict(zip(names, truth.args, strict=False)) | truth.kwds
     name = _call(family.name, shapes)
@@ -176,7 +176,7 @@ def _from_scipy(truth: Any) -> Component:
     if hasattr(family, "xk"):
         return _table(family.xk, family.pk, location)
     # A user's own class may bear any name.
-    known = family.name if type(getattr(stats, family.name, None)) is family.__class__ else ""
+    known = family.name if type(family) is type(getattr(stats, family.name, None)) else ""
     if component := _own_counts(known, shapes, location):
         return component
 

@@ -1,5 +1,6 @@
 """A chart on a page, with its caption and its table to download."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -7,10 +8,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import streamlit as st
 
 from oracle.data import to_csv
-from oracle.ui import words
+from oracle.ui import state, words
 from oracle.ui.marks import Axis, Mark
 from oracle.ui.specs import specification
 
@@ -35,8 +37,10 @@ def chart(
     names = {id(table): f"table{index}" for index, table in enumerate(tables)}
     named = tuple(replace(mark, table=names[id(mark.table)]) for mark in marks)
     users = [[mark for mark in marks if mark.table is table] for table in tables]
-    datasets = {names[id(own[0].table)]: _drawable(own, x, y, frame) for own in users}
-    spec = specification(named, x, y, height, on_click is not None) | {"datasets": datasets}
+    datasets = {names[id(own[0].table)]: _drawable(own, x, y) for own in users}
+    # A chart that follows the slider by itself stays the same as that moves, and is not sent again.
+    fixed = frame if state.typing() else None
+    spec = specification(named, x, y, height, _margin(marks, y), on_click is not None, fixed)
     key = _slug(title)
 
     def clicked() -> None:
@@ -46,22 +50,28 @@ def chart(
     if heading:
         st.subheader(title, anchor=False)
     st.vega_lite_chart(
-        spec=spec, width="stretch", key=key, alt=title, on_select=clicked if on_click else "ignore"
+        spec=spec | {"datasets": datasets},
+        width="stretch",
+        key=key,
+        alt=title,
+        on_select=clicked if on_click else "ignore",
     )
-    with st.container(horizontal=True, vertical_alignment="top", wrap=False):
-        words.caption(caption)
-        shown = [own for own in users if any(mark.opacity != 0 for mark in own)]
-        download(title, lambda: _joined(shown, frame))
+    shown = [own for own in users if any(mark.opacity != 0 for mark in own)]
+    download(title, lambda: _joined(shown, frame), key=f"chart-csv/{key}")
+    st.html(f'<button class="save-svg" value="{key}" title="Save this chart as a drawing">SVG</button>')
+    words.caption(caption)
 
 
-def download(title: str, table: pd.DataFrame | Callable[[], pd.DataFrame], label: str = "CSV") -> None:
+def download(
+    title: str, table: pd.DataFrame | Callable[[], pd.DataFrame], label: str = "CSV", key: str = ""
+) -> None:
     """A button for a table, which is written out only when it is pressed."""
     st.download_button(
         label,
         lambda: to_csv(table() if callable(table) else table),
         f"{_slug(title)}.csv",
         "text/csv",
-        key=f"{_slug(title)}/csv",
+        key=key or f"csv/{_slug(title)}",
         on_click="ignore",
         type="tertiary",
         icon=":material/download:",
@@ -72,7 +82,16 @@ def _slug(title: str) -> str:
     return re.sub(r"\W+", "-", title.lower()).strip("-")
 
 
-def _drawable(marks: list[Mark], x: Axis, y: Axis, frame: float | None) -> pd.DataFrame:
+def _margin(marks: Sequence[Mark], y: Axis) -> int:
+    """Pixels for the y axis, in coarse steps: a change rebuilds the chart."""
+    if y.scale == "names":
+        longest = max(len(name) for mark in marks if mark.y for name in mark.table[mark.y].unique())
+        return 20 * math.ceil((5.6 * longest + 10) / 20)
+    low, high = y.domain or (0, 1)
+    return 104 if max(abs(low), abs(high)) > 300 * (high - low) else 72
+
+
+def _drawable(marks: list[Mark], x: Axis, y: Axis) -> pa.Table:
     """The columns of one table that these marks draw."""
     table = marks[0].table
     columns: dict[str, Any] = {}
@@ -86,9 +105,7 @@ def _drawable(marks: list[Mark], x: Axis, y: Axis, frame: float | None) -> pd.Da
                 values = table[name].to_numpy(dtype=float)
                 showable = np.isfinite(values) & ((values > 0) | (axis.scale != "log"))
                 columns[name] = np.where(showable, values, np.nan)
-        if mark.frame:
-            columns["current"] = table[mark.frame].to_numpy() == frame
-    return pd.DataFrame(columns, copy=False)
+    return pa.table(columns)
 
 
 def _joined(users: list[list[Mark]], frame: float | None) -> pd.DataFrame:
@@ -97,7 +114,8 @@ def _joined(users: list[list[Mark]], frame: float | None) -> pd.DataFrame:
     for marks in users:
         table = marks[0].table
         if all(mark.frame for mark in marks):
-            table = table[table[marks[0].frame] == frame]
+            frames = table[marks[0].frame]
+            table = table[frames <= frame if any(mark.up_to for mark in marks) else frames == frame]
         if len(users) > 1:
             part = ", ".join(dict.fromkeys(mark.label for mark in marks if mark.label)) or marks[0].colour
             table = table.assign(part=part)[["part", *table.columns.drop("part", errors="ignore")]]

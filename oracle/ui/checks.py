@@ -1,8 +1,8 @@
 """Running the checks once for a page, and showing each residual beside its tolerance."""
 
 import html
-from collections.abc import Callable, Hashable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
 from itertools import groupby
 
 import streamlit as st
@@ -10,7 +10,7 @@ import streamlit as st
 from oracle.checks import scenarios, suite
 from oracle.checks.result import Check, Finding
 from oracle.scenario import Scenario
-from oracle.ui import running, state, words
+from oracle.ui import running, words
 from oracle.units import number
 
 _STYLE = """<style>
@@ -28,35 +28,19 @@ _STYLE = """<style>
   .checks th:nth-child(2), .checks th:nth-child(3) { display: none; } }
 </style>"""
 _HEAD = "".join(f"<th>{title}</th>" for title in ("Check", "First", "Second", "Residual", "Tolerance"))
-
-
-@lru_cache(maxsize=128)
-def _shared(key: Hashable) -> list[list[Finding]]:
-    return []
-
-
-def _once(slot: list[list[Finding]], work: Callable[[], Sequence[Finding]]) -> list[Finding]:
-    if not slot:
-        # Another visitor may have filled the slot during the wait.
-        slot[:] = [running.working(lambda: slot[0] if slot else list(work()))]
-    return slot[0]
+_group = cache(suite.run_group)
 
 
 def standing(fault: bool) -> list[Finding]:
     """The checks that are the same for everyone. A run that is interrupted keeps the groups it finished."""
-
-    def group(title: str) -> list[Finding]:
-        return _once(_shared((title, fault)), lambda: suite.run_group(title, fault))
-
-    return [check for title in suite.GROUPS for check in group(title)]
+    return running.once(
+        ("checks", fault), None, lambda: [each for title in suite.GROUPS for each in _group(title, fault)]
+    )
 
 
 def own(scenario: Scenario, fault: bool) -> list[Finding]:
-    last, slot = state.kept("checks").get((scenario.experiment, fault), (None, []))
-    if last != scenario:
-        slot = [] if scenario.bulky else _shared((scenario, fault))
-        state.kept("checks")[scenario.experiment, fault] = scenario, slot
-    return _once(slot, lambda: scenarios.check_scenario(scenario, fault))
+    name = "checks", scenario.experiment, fault
+    return running.once(name, scenario, lambda: scenarios.check_scenario(scenario, fault))
 
 
 def _mark(passed: bool) -> str:

@@ -38,14 +38,16 @@ def controls(
         elif item in scenario:
             _control(experiment, scenario, item, [*hidden, *listed])
 
-    with st.container():
-        if problems := state.kept("problems").get(experiment.name):
-            words.warning("Not all of these settings could be used. " + " ".join(problems))
-        if len(experiment.presets) > 1:
-            _presets(experiment, scenario)
-        with st.container(key="main"):
-            for item in main:
-                draw(item)
+    # What comes and goes leaves an empty place, or all below would be rebuilt. A container is slower.
+    if problems := state.kept("problems").get(experiment.name):
+        words.warning("Not all of these settings could be used. " + " ".join(problems))
+    else:
+        st.empty()
+    if len(experiment.presets) > 1:
+        _presets(experiment, scenario)
+    with st.container(key="main"):
+        for item in main:
+            draw(item)
     if drawers:
         st.html('<a class="to-settings" href="#settings">All settings, and sharing ↓</a>')
     with st.container(key="settings" if drawers else "sharing"):
@@ -57,13 +59,9 @@ def controls(
                     draw(item)
         sharing.share(experiment, scenario)
         if drawers:
-            _synced("typed", _typed())
+            _synced("typed", state.typing())
             st.toggle("Type exact values", key="typed", on_change=_remember_typed)
     return scenario
-
-
-def _typed() -> bool:
-    return state.kept("preferences").get("typed", False)
 
 
 def _remember_typed() -> None:
@@ -95,9 +93,10 @@ def _presets(experiment: Experiment, scenario: Scenario) -> None:
         "Preset", presets, index=None, key=widget, on_change=choose, placeholder="Your own settings",
         filter_mode=None,
     )  # fmt: skip
-    with st.container():
-        if standing:
-            words.caption(presets[standing].lesson)
+    if standing:
+        words.caption(presets[standing].lesson)
+    else:
+        st.empty()
 
 
 def _locate(experiment: Experiment, scenario: Scenario, key: str) -> tuple[Field, str]:
@@ -114,7 +113,7 @@ def _locate(experiment: Experiment, scenario: Scenario, key: str) -> tuple[Field
 def _control(experiment: Experiment, scenario: Scenario, key: str, elsewhere: Sequence[str]) -> None:
     field, widget = _locate(experiment, scenario, key)
     value = scenario[key]
-    slider = isinstance(field, Number) and not _typed()
+    slider = isinstance(field, Number) and not state.typing()
     widget += "/slider" if slider else ""
     mistyped = state.kept("mistyped")
 

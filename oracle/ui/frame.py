@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 _STYLE = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
-_SCRIPT = Path(__file__).with_name("scrub.js").read_text(encoding="utf-8")
+_SCRIPT = Path(__file__).with_name("page.js").read_text(encoding="utf-8")
 
 # A file's name is its page's address, so it never changes.
 PAGES = {
@@ -49,8 +49,7 @@ def page(question: str) -> None:
             for file, label in pages.items():
                 st.page_link(file, label=label)
     st.html(f"<style>{_STYLE}</style>")
-    with st.container(key="script"):
-        st.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
+    st.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
     st.title(question, anchor=False)
 
 

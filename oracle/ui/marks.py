@@ -30,6 +30,8 @@ class Mark:
     """Draw only the rows that have this value in this column."""
     frame: str | None = None
     """Draw only the rows where this column equals the main slider, following it as it is dragged."""
+    up_to: bool = False
+    """Draw the rows of earlier frames too."""
     group: str | None = None
     """A separate line for each value in this column."""
     dashed: bool = False

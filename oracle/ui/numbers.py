@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from oracle.truths.comparison import QUANTITIES
-from oracle.ui.words import table
+from oracle.ui.words import values
 from oracle.units import number
 
 _NAMES = {
@@ -49,4 +49,4 @@ def numbers(quantities: Mapping[str, Any], unit: str) -> None:
         for name, value in quantities.items()
     )
     st.subheader("The numbers", anchor=False)
-    table((f"Quantity (entropies in {unit})", "Value"), rows)
+    values((f"Quantity (entropies in {unit})", "Value"), rows)

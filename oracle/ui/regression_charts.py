@@ -49,7 +49,17 @@ class RegressionCharts:
         marks = [
             *self._gaps(),
             Band(tables["curves"], "x", "low", "total", y2="high", frame=self._frame),
-            Points(tables["points"], "x", "y", "data", "Data", frame=self._frame, size=22, opacity=0.8),
+            Points(
+                tables["points"],
+                "x",
+                "y",
+                "data",
+                "Data",
+                frame=self._frame,
+                up_to=True,
+                size=22,
+                opacity=0.8,
+            ),
             *(
                 self._curve(draw, "mutual_information", "Posterior draws", size=1, opacity=0.7)
                 for draw in DRAWS

@@ -2,9 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache, lru_cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 from threadpoolctl import threadpool_limits
@@ -48,25 +48,32 @@ def working(work: Callable[[], T], *, heavy: bool = True) -> T:
         bar.empty()
 
 
-@lru_cache(maxsize=96)
-def _shared(scenario: Scenario) -> list[Report]:
-    """A place for this scenario's report. Only a visitor who has the same settings and data can reach it."""
+@lru_cache(maxsize=128)
+def _shared(key: Hashable) -> list[Any]:
+    """A place for a result. Only a visitor who has the same settings and data can reach it."""
     return []
+
+
+def once(name: Hashable, scenario: Scenario | None, work: Callable[[], T], *, heavy: bool = True) -> T:
+    """What `work` gives for this scenario. It is shared among visitors, unless the data are bulky."""
+    last, slot = state.kept("results").get(name, (None, None))
+    if slot is None or last != scenario:
+        slot = [] if scenario is not None and scenario.bulky else _shared((name, scenario))
+        state.kept("results")[name] = scenario, slot
+    if slot:
+        st.empty()  # in the progress bar's place, so that what follows is not rebuilt
+    else:
+        # Another visitor may have filled the slot during the wait.
+        slot[:] = [working(lambda: slot[0] if slot else work(), heavy=heavy)]
+    return slot[0]
 
 
 def run(scenario: Scenario) -> Report:
     """The scenario's report. If its settings cannot go together, the page ends here with the reason."""
     experiment = experiments.find(scenario.experiment)
-    last, slot = state.kept("reports").get(experiment.name, (None, []))
-    if last != scenario:
-        slot = [] if scenario.bulky else _shared(scenario)
-        state.kept("reports")[experiment.name] = scenario, slot
-    with st.container(key="work"):
-        if not slot:
-            heavy = experiment.heavy(scenario) if callable(experiment.heavy) else experiment.heavy
-            try:
-                slot[:] = [working(lambda: slot[0] if slot else experiment.run(scenario), heavy=heavy)]
-            except ValueError as error:
-                words.error(error)
-                st.stop()
-    return slot[0]
+    heavy = experiment.heavy(scenario) if callable(experiment.heavy) else experiment.heavy
+    try:
+        return once(experiment.name, scenario, lambda: experiment.run(scenario), heavy=heavy)
+    except ValueError as error:
+        words.error(error)
+        st.stop()

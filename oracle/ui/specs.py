@@ -1,7 +1,9 @@
 """Marks into a Vega-Lite specification. It holds no data, so a browser keeps the chart and swaps the rows."""
 
 import json
+import math
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 import altair as alt
@@ -18,13 +20,14 @@ _LABEL = (
     "datum.label === '' ? '' : datum.value == 0 ? '0' : "
     "replace(format(datum.value, abs(datum.value) > 1e5 || abs(datum.value) < 1e-3 ? '.9~e' : ',.9~r'), '+', '')"
 )
+_BOTTOM, _LEGEND_ROW, _SHADE_LEGEND = 48, 21, 62  # pixels
 _DECADES = [0, *(10**power for power in range(10))]
 
 
 def _position(channel: type[alt.X] | type[alt.Y], column: str, axis: Axis) -> Any:
     if axis.scale == "names":
         names = channel(field=column, type="nominal", title=axis.title or None, sort=None)
-        return names.axis(labelAngle=0, labelLimit=170, labelOverlap=False)
+        return names.axis(labelAngle=0, labelLimit=0, labelOverlap=False, labelPadding=6, labelFlush=False)
     scale: dict[str, Any] = {
         "type": {"count": "symlog"}.get(axis.scale, axis.scale),
         "nice": channel is alt.Y,
@@ -33,10 +36,14 @@ def _position(channel: type[alt.X] | type[alt.Y], column: str, axis: Axis) -> An
         "labelExpr": _LABEL,
         "labelOverlap": "greedy",
         "labelSeparation": 6,
+        "labelPadding": 6,
+        "titlePadding": 8,
         "tickCount": 6,
     }
     if axis.scale == "linear":
         scale["zero"] = axis.zero
+    if axis.scale == "log":
+        ticks["gridOpacity"] = alt.ExprRef(expr="datum.label === '' ? 0 : 1")
     if axis.scale == "count":
         ticks |= {"values": _DECADES, "tickCount": len(_DECADES)}
     if axis.domain:
@@ -67,32 +74,62 @@ def _shape(mark: Mark) -> dict[str, Any]:
     return shapes[type(mark)] | opacity | {"clip": not isinstance(mark, Points), "aria": False}
 
 
-def _legend(marks: tuple[Mark, ...]) -> alt.Color:
-    entries = {mark.label: mark for mark in marks if mark.label and not isinstance(mark, Heat)}
+def _entries(marks: tuple[Mark, ...]) -> dict[str, Mark]:
+    return {mark.label: mark for mark in marks if mark.label and not isinstance(mark, Heat)}
+
+
+def _legend(entries: dict[str, Mark], margin: int) -> alt.Color:
     symbols = {Points: "circle", Band: "square", Bars: "square"}
 
     def by_label(values: list[Any]) -> alt.ExprRef:
         return alt.ExprRef(expr=f"{json.dumps(values)}[indexof({json.dumps(list(entries))}, datum.value)]")
 
-    widest = 6.5 * max(map(len, entries), default=0) + 40
     return alt.Color(
         field="series",
         type="nominal",
         scale=alt.Scale(domain=list(entries), range=[COLOURS[mark.colour] for mark in entries.values()]),
         legend=alt.Legend(
             title=None,
-            orient="top",
+            orient="none",
+            direction="horizontal",
+            legendX=2 - margin,
+            legendY=alt.ExprRef(expr="2 - above"),
+            padding=0,
+            rowPadding=5,
             labelLimit=300,
             labelFontSize=13,
-            columns=alt.ExprRef(expr=f"max(1, floor(((containerSize()[0] || 600) - 30) / {widest}))"),
+            columns=alt.ExprRef(expr="across"),
             symbolType=by_label([symbols.get(type(mark), "stroke") for mark in entries.values()]),
             symbolDash=by_label([[4, 3] if _dashed(mark) else [1, 0] for mark in entries.values()]),
             symbolStrokeColor=alt.ExprRef(expr="scale('color', datum.value)"),
             symbolStrokeWidth=2.5,
             symbolOpacity=0.9,
-            symbolSize=150,
+            symbolSize=110,
+            clipHeight=16,
         ),
     )
+
+
+def _sized(labels: list[str], height: int, margin: int, bottom: int) -> dict[str, Any]:
+    """Fixed margins, as Vega redraws in half the time when it need not fit them. They also align charts."""
+    widths = sorted((6.2 * len(label) + 34 for label in labels), reverse=True)
+    needs = list(accumulate(widths))  # for each number of columns in the legend, at worst
+
+    def above(room: float) -> int:
+        across = max(1, sum(need <= room for need in needs))
+        return 14 + _LEGEND_ROW * math.ceil(len(labels) / across)
+
+    fits = " + ".join(f"(room >= {need:.0f})" for need in needs[1:]) or "0"
+    return {
+        "height": max(height + above(720), 60 + above(340)) + bottom,
+        "autosize": {"type": "none", "contains": "padding"},
+        "padding": {"expr": f"{{left: {margin}, right: 8, top: above, bottom: {bottom}}}"},
+        "params": [
+            {"name": "room", "expr": "(containerSize()[0] || 720) + 0 * width"},  # again at each resize
+            {"name": "across", "expr": f"1 + {fits}"},
+            {"name": "above", "expr": f"14 + {_LEGEND_ROW} * ceil({len(labels)} / across)"},
+        ],
+    }
 
 
 def _filters(mark: Mark, x: Axis, y: Axis) -> list[str]:
@@ -104,7 +141,7 @@ def _filters(mark: Mark, x: Axis, y: Axis) -> list[str]:
     if mark.where:
         tests.append(f"datum[{json.dumps(mark.where[0])}] == {json.dumps(mark.where[1])}")
     if mark.frame:
-        tests.append(f"frame === '' ? datum.current : datum[{json.dumps(mark.frame)}] == toNumber(frame)")
+        tests.insert(0, f"datum[{json.dumps(mark.frame)}] {'<=' if mark.up_to else '=='} shown")
     return tests
 
 
@@ -128,7 +165,9 @@ def _layer(mark: Mark, x: Axis, y: Axis, legend: alt.Color) -> alt.Chart:
         encoding["fill"] = (
             alt.Fill(field=str(mark.group), type="quantitative")
             .scale(range=[colour + "10", colour], interpolate="rgb")
-            .legend(title=mark.label, orient="bottom", titleLimit=300, format=".3~g", gradientLength=220)
+            .legend(
+                title=mark.label, orient="bottom", offset=4, titleLimit=300, format=".3~g", gradientLength=220
+            )
         )
     elif mark.label:
         transform.append({"calculate": json.dumps(mark.label), "as": "series"})
@@ -155,21 +194,31 @@ def _layer(mark: Mark, x: Axis, y: Axis, legend: alt.Color) -> alt.Chart:
 
 
 @lru_cache(maxsize=256)
-def specification(marks: tuple[Mark, ...], x: Axis, y: Axis, height: int, clickable: bool) -> dict[str, Any]:
-    """Each mark's `table` is the name of a data set here. Clicks select a row of the last mark."""
-    legend = _legend(marks)
-    chart = alt.LayerChart(
-        layer=[_layer(mark, x, y, legend) for mark in marks],
-        height=height,
-        autosize=alt.AutoSizeParams(type="fit-x", contains="padding"),
-    )
+def specification(
+    marks: tuple[Mark, ...], x: Axis, y: Axis, height: int, margin: int, clickable: bool, frame: float | None
+) -> dict[str, Any]:
+    """Each mark's `table` is the name of a data set here. Clicks select a row of the last mark.
+
+    `margin` is the room for the y axis. With no `frame`, page.js gives the chart the main slider's.
+    """
+    entries = _entries(marks)
+    legend = _legend(entries, margin)
+    chart = alt.LayerChart(layer=[_layer(mark, x, y, legend) for mark in marks])
     # Not as a top-level chart, which would take on Altair's theme in place of the page's.
     spec = chart.to_dict(validate=False, context={"top_level": False})
-    if y.scale == "names":  # the names leave little room on a phone, so the legend reaches back over them
-        spec["config"] = {"legend": {"layout": {"anchor": "end"}}}
+    shaded = any(isinstance(mark, Heat) for mark in marks)
+    spec |= _sized(list(entries), height, margin, _BOTTOM + _SHADE_LEGEND * shaded)
+    if shaded:
+        spec["config"] = {"axis": {"grid": False}}
     if clickable:
         fields = [marks[-1].x, marks[-1].y]
         spec["layer"][-1]["params"] = [{"name": "click", "select": {"type": "point", "fields": fields}}]
     if any(mark.frame for mark in marks):
-        spec["params"] = [{"name": "frame", "value": "", "bind": {"input": "text"}}]
+        value = "" if frame is None else repr(float(frame))
+        spec["params"] += [
+            {"name": "frame", "value": value, "bind": {"input": "text"}},
+            {"name": "shown", "expr": "parseFloat(frame)"},
+        ]
+    # Streamlit would choose a canvas by the rows of all frames together, and a canvas cannot be saved as SVG.
+    spec["usermeta"] = {"embedOptions": {"renderer": "svg"}}
     return spec

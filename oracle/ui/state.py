@@ -17,6 +17,11 @@ def kept(name: str) -> dict[Any, Any]:
     return st.session_state.setdefault(f"kept/{name}", {})
 
 
+def typing() -> bool:
+    """Whether this visitor has swapped the sliders for text boxes."""
+    return kept("preferences").get("typed", False)
+
+
 def current(experiment: Experiment) -> Scenario:
     scenarios = kept("scenarios")
     if experiment.name not in scenarios:

@@ -1,6 +1,7 @@
 """Sentences on a page. Only `prose`, `caption` and `table` read Markdown; all else may hold a visitor's text."""
 
 import html
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -25,7 +26,7 @@ def _painted_markdown(markdown: str) -> str:
     return "".join(parts)
 
 
-def _painted_html(text: str) -> str:
+def painted_html(text: str) -> str:
     return paint_terms(html.escape(text), lambda term, colour: f'<b style="color:{colour}">{term}</b>')
 
 
@@ -41,19 +42,24 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     prose("\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)))
 
 
+def values(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """A table of plain text, which a browser redraws several times faster than Markdown."""
+    head = "".join(f"<th>{painted_html(title)}</th>" for title in header)
+    body = "".join(f"<tr>{''.join(f'<td>{painted_html(cell)}</td>' for cell in row)}</tr>" for row in rows)
+    st.html(f'<div class="values"><table><tr>{head}</tr>{body}</table></div>')
+
+
 def finding(text: str, *, frames: Mapping[float, str] | None = None) -> None:
     """The page's answer. `frames` gives it for each stop of the main slider, to be shown while dragging."""
-    others = "".join(
-        f'<p data-frame="{float(stop)!r}" hidden>{_painted_html(sentence)}</p>'
-        for stop, sentence in (frames or {}).items()
-    )
-    st.html(f'<div class="finding" role="status"><p data-current>{_painted_html(text)}</p>{others}</div>')
+    sentences = [(float(stop), painted_html(sentence)) for stop, sentence in (frames or {}).items()]
+    others = f' data-frames="{html.escape(json.dumps(sentences))}"' if sentences else ""
+    st.html(f'<p class="finding" role="status"{others}>{painted_html(text)}</p>')
 
 
 def sentence(*texts: str | None) -> None:
     """Lesser findings, as one paragraph."""
     if joined := " ".join(filter(None, texts)):
-        st.html(f'<p class="sentence">{_painted_html(joined)}</p>')
+        st.html(f'<p class="sentence">{painted_html(joined)}</p>')
 
 
 def error(cause: Exception | str) -> None:

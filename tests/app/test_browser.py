@@ -21,7 +21,7 @@ expect.set_options(timeout=60_000)
 
 APP = streamlit(python=os.environ.get("ORACLE_APP_PYTHON", sys.executable))
 ADDRESSES = ["" if file == "app.py" else Path(file).stem for group in PAGES.values() for file in group]
-FINDING = ".finding p:visible"
+FINDING = ".finding"
 
 
 @pytest.fixture(scope="module")

@@ -106,7 +106,7 @@ def test_bald_labels_only_the_ends_under_a_wrong_model():
     assert min(report.quantities[f"{rule}_divergence"] for rule in ("bald", "epig")) > (
         3 * report.quantities["random_divergence"]
     )
-    assert report.tables["bought"].query("labels == 30").x.abs().min() > 0.85
+    assert report.tables["bought"].query("labels <= 30").x.abs().min() > 0.85
 
 
 def test_bald_spends_its_labels_on_outliers_and_epig_does_not():
@@ -119,7 +119,7 @@ def test_bald_spends_its_labels_on_outliers_and_epig_does_not():
 def test_the_largest_total_chases_coin_flips_and_a_classifier_reads_its_labels():
     report = preset("classifier")
     assert "loses to BALD" in report.findings["total"]
-    assert (report.tables["bought"].query("labels == 100").x < 0).mean() > 0.8
+    assert (report.tables["bought"].x < 0).mean() > 0.8
     assert report.quantities["seeds_with_same_picks"] == 0
 
 

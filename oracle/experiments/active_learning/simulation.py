@@ -40,14 +40,6 @@ def _fit(x: Array, means: Array, variances: Array, bounded: bool) -> pd.DataFram
     )
 
 
-def _bought(x: Array, y: Array) -> pd.DataFrame:
-    """For each number of labels, all that were bought by then."""
-    last, pick = np.tril_indices(BUDGET)
-    return pd.DataFrame(
-        {"labels": last + 1, "pick": pick + 1, "x": x[pick], "y": y[pick], "latest": pick == last}
-    )
-
-
 def simulate(scenario: Scenario) -> Simulation:
     seeds, count = scenario["seeds"], scenario["targets"]
     if (pairs := seeds * scenario["candidates"] * count) > MOST_PAIRS:
@@ -77,7 +69,9 @@ def simulate(scenario: Scenario) -> Simulation:
             inputs[rule][repeat] = pool[chosen]
             if not repeat:
                 fits[rule] = _fit(grid, means[1:, count:], variances[1:, count:], classify)
-                bought[rule] = _bought(pool[chosen], labels[chosen])
+                bought[rule] = pd.DataFrame(
+                    {"labels": np.arange(1, BUDGET + 1), "x": pool[chosen], "y": labels[chosen]}
+                )
         blind_inputs[repeat] = pool[acquire(task.learner(*setting), "bald", nonsense, BUDGET)[0]]
     fine = np.linspace(-edge, edge, 3 * points)
     return Simulation(

@@ -121,7 +121,6 @@ def report(scenario: Scenario) -> Report:
 
     models = draws.model._after(own)
     columns = {"n": np.array(draws.stops), **_terms(models, truth, scenario)}
-    columns["divergence"][index] = quantities["divergence"]
     columns |= _bands(_terms(draws.model._after(repeats), truth, scenario), len(draws.stops))
     for name in ("true_entropy", "limit_entropy", "misspecification", "true_variance", "limit_variance"):
         if name in quantities:
@@ -129,6 +128,7 @@ def report(scenario: Scenario) -> Report:
     curve = pd.DataFrame(columns)
 
     answers = [sentences.answer(row, scenario) for row in curve.to_dict("records")]
+    answers[index] = sentences.answer(quantities, scenario)
     findings = {"answer": answers[index], "limit": sentences.limit(quantities, scenario)}
     if notes := " ".join(against.notes):
         findings["notes"] = notes

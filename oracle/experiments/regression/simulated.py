@@ -80,7 +80,7 @@ def _sweep(
         "growth": growth,
         "limits": pd.DataFrame([limits], dtype=float),
         "truth": truth,
-        "points": _points(x, y, stops),
+        "points": pd.DataFrame({"n": np.arange(1, len(x) + 1), "x": x, "y": y}).head(MOST_DRAWN),
         "added": pd.DataFrame({"x": added_x, "y": added_y}),
         "gaps": pd.DataFrame(
             np.r_[-SHOWN, np.ravel(process.intervals), SHOWN].reshape(-1, 2), columns=["x", "end"]
@@ -149,12 +149,6 @@ def _truth(process: Process, grid: Array) -> pd.DataFrame:
         ],
         ignore_index=True,
     )
-
-
-def _points(x: Array, y: Array, stops: tuple[int, ...]) -> pd.DataFrame:
-    sizes = np.minimum(stops, MOST_DRAWN)
-    rows = np.concatenate([np.arange(size) for size in sizes])
-    return pd.DataFrame({"n": np.repeat(stops, sizes), "x": x[rows], "y": y[rows]})
 
 
 def _answer(row: dict[str, Any], unit: Unit) -> str:
