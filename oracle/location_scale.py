@@ -71,7 +71,8 @@ class Posterior:
 
     def density(self, y: Array) -> Array:
         """The predictive, where it is not negligible: far out, hypotheses beyond the grid take over."""
-        return _averages(self.noise, self.locations, self.scales, self.weights, y)[0]
+        seen = self.weights > 1e-9
+        return _averages(self.noise, self.locations[seen], self.scales[seen], self.weights[seen], y)[0]
 
 
 def posterior(noise: Noise, prior: Any, values: Any) -> Posterior:

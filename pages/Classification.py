@@ -79,7 +79,7 @@ ui.sentence(report.findings["limit"])
 ui.chart(
     "The same cells, with more data",
     sweep(report.tables["by_n"], "n"),
-    x=ui.Axis("Labelled points, n", scale="count"),
+    x=ui.Axis("Observations, n", scale="count"),
     y=entropy,
     caption="Averages over x. Dots mark your settings.",
     height=230,

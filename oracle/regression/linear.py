@@ -67,6 +67,7 @@ class LinearRegression:
     noise_variance: float | None = None
     noise_prior: tuple[float, float] | None = None
     _data: _Data | None = field(default=None, init=False, repr=False)
+    _solved: _Posterior | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if not callable(self.basis):
@@ -93,7 +94,7 @@ class LinearRegression:
         for batch in arguments.batches(len(x), _BATCH):
             rows = np.column_stack([after._features(x[batch]), y[batch]])
             data = after._data or _Data(0, np.median(rows, axis=0), np.empty((0, rows.shape[1] + 1)))
-            vars(after)["_data"] = data.extended(rows)
+            vars(after).update(_data=data.extended(rows), _solved=None)
         return after
 
     def at(self, x: ArrayLike) -> NormalNormal | NormalInverseGamma:
@@ -165,7 +166,9 @@ class LinearRegression:
     def _loadings(self, x: Array) -> tuple[Array, _Posterior]:
         """Rows z such that the function at each input is z · (projection + standard normals)."""
         scaled = self._features(x) * np.sqrt(self.prior_variance)
-        posterior = self._posterior(scaled.shape[1])
+        posterior = self._solved or self._posterior(scaled.shape[1])
+        if self._data is not None:  # the width is then settled
+            vars(self)["_solved"] = posterior
         return solve_triangular(posterior.root, scaled[:, posterior.order].T, trans="T").T, posterior
 
     def _posterior(self, width: int) -> _Posterior:

@@ -11,6 +11,7 @@ from numpy.polynomial.chebyshev import chebpts2, chebvander
 
 from oracle.truths.components import Array, Component, flatten
 from oracle.truths.layout import lay_out, survey
+from oracle.truths.lookup import Lookup
 from oracle.truths.rule import Rule, Sampler
 
 ACCURACY = 1e-8
@@ -156,9 +157,17 @@ class Prepared:
         low, high = y[order][np.minimum(ends, len(y) - 1)]
         return float(low), float(high)
 
+    @cached_property
+    def _lookup(self) -> Lookup | None:
+        """For counts that are summed one by one."""
+        listed = self.discrete and not any(len(rule.table) or rule.ends for rule in self._rules)
+        return Lookup(*self.nodes()) if listed else None
+
     def sample(self, n: int, seed: int | Sequence[int]) -> Array:
         """The first n of an endless stream of draws, so that raising n extends the same sample."""
         generator = np.random.default_rng(seed)
+        if self._lookup:
+            return self._lookup.draw(generator.random(n))
         blocks, drawn = [np.empty(0)], 0
         while drawn < n:
             size = min(max(1024, 3 * drawn), 2**17)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import integrate, special
 
-from oracle.experiments.classification import EXPERIMENT, Labels
+from oracle.experiments.classification import EXPERIMENT
+from oracle.experiments.classification.labels import Labels
 
 WIDE, FINE, FILLED, NOISY, OVERLAPPING = (preset.settings for preset in EXPERIMENT.presets)
 

@@ -139,7 +139,7 @@ def test_a_classifiers_three_scores_differ_unless_its_labels_are_clean():
 
 
 @pytest.mark.parametrize(
-    ("title", "model"), [("Equal fits", "fourier"), ("Two rings", "relu"), ("scores differ", "cells")]
+    ("title", "model"), [("Equal fits", "quintic"), ("Two rings", "relu"), ("scores differ", "cells")]
 )
 def test_distortions_move_the_scores_and_not_the_auroc(title, model):
     report = preset(title)

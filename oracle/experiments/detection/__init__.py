@@ -40,6 +40,7 @@ _VIEWS = {
     "plane": (plane.trial, plane.picture),
     "cells": (line.classifier_trial, line.classifier_picture),
 }
+_DISTORTED = {"line": "Quintic", "plane": "ReLU", "cells": line.CLASSIFIER}
 SCORES = {
     "mutual_information": "mutual information",
     "expected_entropy": "expected entropy",
@@ -89,7 +90,8 @@ PRESETS = (
 
 
 def _distance(trial: Trial) -> Array:
-    return cdist(*(points.reshape(len(points), -1) for points in (trial.tests, trial.x))).min(axis=1)
+    tests, x = (points.reshape(len(points), -1) for points in (trial.tests, trial.x))
+    return np.sqrt(cdist(tests, x, "sqeuclidean").min(axis=1))
 
 
 def _aurocs(trials: list[Trial]) -> pd.DataFrame:
@@ -147,7 +149,7 @@ def _findings(
             "the two rank inputs alike. Expected entropy is that constant: every pair ties, and it scores "
             f"exactly {values[f'{models[0].lower()}_expected_entropy_auroc']:g}.",
         }
-    subject = "classifier" if scenario["view"] == "cells" else f"{models[-1]} model"
+    subject = "classifier" if scenario["view"] == "cells" else f"{_DISTORTED[scenario['view']]} model"
     low, high = f"{wrong.auroc.min():.3f}", f"{wrong.auroc.max():.3f}"
     found["distortion"] = (
         f"Misreport the {subject}'s mutual information, I, in any way that keeps its order. Here, the "
@@ -176,7 +178,7 @@ def run(scenario: Scenario) -> Report:
     names = [*(aurocs.model.str.lower() + "_" + aurocs.score + "_auroc")[:-1], "distance_auroc"]
     names += [f"{model.lower()}_log_loss" for model in models]
     quantities = dict(zip(names, [*aurocs["mean"], *losses["mean"]], strict=True))
-    distortions = _distorted(trials, models[-1], unit)
+    distortions = _distorted(trials, _DISTORTED[scenario["view"]], unit)
     inputs = {"x": first.x} if first.x.ndim == 1 else {"x1": first.x[:, 0], "x2": first.x[:, 1]}
     tables = {
         "auroc": aurocs,

@@ -1,6 +1,7 @@
 """Training inputs on [−1, 1], and outsiders on both sides: three regressions, or the per-cell classifier."""
 
 from collections.abc import Mapping
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -57,16 +58,18 @@ def _grid(settings: Mapping[str, Any]) -> Array:
     return np.linspace(-1, 1, 300) * outsider_range(settings)[1]
 
 
+@lru_cache(maxsize=80)  # under 20 kB each
+def _fitted(noise: float, n: int, seed: tuple[int, int]) -> tuple[Array, Array, dict[str, LinearRegression]]:
+    inputs, labels, _ = streams(seed)
+    x = inputs.uniform(-1, 1, n)
+    y = np.sin(2 * x) + noise * labels.standard_normal(n)
+    prior = partial(LinearRegression, prior_variance=1, noise_variance=noise**2)
+    return x, y, {name: prior(basis=basis).update(x, y) for name, basis in BASES.items()}
+
+
 def regression_trial(settings: Mapping[str, Any], n: int, seed: tuple[int, int]) -> Trial:
-    inputs, labels, testing = streams(seed)
-    x, tests = inputs.uniform(-1, 1, n), _test_inputs(settings, testing)
-    y = np.sin(2 * x) + settings["noise"] * labels.standard_normal(n)
-    posteriors = {
-        name: LinearRegression(basis=basis, prior_variance=1, noise_variance=settings["noise"] ** 2).update(
-            x, y
-        )
-        for name, basis in BASES.items()
-    }
+    x, y, posteriors = _fitted(settings["noise"], n, seed)
+    tests = _test_inputs(settings, streams(seed)[2])
     # Far from the bumps the variance underflows to 0. That ties outsiders only with one another, which
     # AUROC never compares: every insider lies under a bump.
     signal = np.sin(2 * tests[:TESTS])

@@ -22,24 +22,25 @@ def by_classes(model: Model) -> bool:
     return hasattr(model, "_nearest_classes")
 
 
-def summaries(model: Model, samples: Array, stops: Sequence[int]) -> Summary:
+def summaries(model: Model, samples: Array, stops: Sequence[int], *, sift: bool = False) -> Summary:
     """Of each row's first n values, for each n in `stops` along the first axis.
 
-    Values that the model cannot have produced are left out, as no posterior could follow from them.
+    `sift` leaves out the values that the model cannot have produced, as no posterior could follow from them.
     """
-    possible = ~model._impossible(samples)
-    values = np.where(possible, samples, 0)
     n = total = squares = mean = np.zeros(len(samples))
     classes = np.zeros((len(samples), int(model._support()[1]) + 1 if by_classes(model) else 0))
     found = []
     with np.errstate(over="ignore", invalid="ignore"):
         for start, stop in pairwise((0, *stops)):
-            new, used = values[:, start:stop], possible[:, start:stop]
-            more, added = used.sum(axis=1), new.sum(axis=1)
+            new = samples[:, start:stop]
+            used = ~model._impossible(new) if sift else np.broadcast_to(True, new.shape)
+            new = np.where(used, new, 0) if sift else new
+            more, added = used.sum(axis=1) if sift else stop - start, new.sum(axis=1)
             centre = added / np.maximum(more, 1)
+            deviations = (new - centre[:, None]) * used if sift else new - centre[:, None]
             # Chan, Golub and LeVeque's merge, which keeps the spread of data far from 0.
             between = (centre - mean) ** 2 * (n * more / np.maximum(n + more, 1))
-            squares = squares + ((new - centre[:, None]) ** 2).sum(axis=1, where=used) + between
+            squares = squares + np.einsum("ij,ij->i", deviations, deviations) + between
             n, total = n + more, total + added
             mean = total / np.maximum(n, 1)
             if classes.size:

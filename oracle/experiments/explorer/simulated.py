@@ -1,7 +1,7 @@
 """The Explorer where the truth is known."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -37,9 +37,10 @@ def _summaries(draws: _Draws) -> tuple[Summary, Summary]:
     """Of the visitor's own data set at every stop, and of the repeats as far as the band goes."""
     own = draws.truth.sample(draws.stops[-1], draws.seed)
     repeats = [draws.truth.sample(BAND_UP_TO, (draws.seed, 1 + index)) for index in range(REPEATS)]
+    summaries = partial(growth.summaries, draws.model, sift=bool(draws.truth.impossible_under(draws.model)))
     return (
-        growth.entry(growth.summaries(draws.model, own[None], draws.stops), slice(None), 0),
-        growth.summaries(draws.model, np.array(repeats), [n for n in draws.stops if n <= BAND_UP_TO]),
+        growth.entry(summaries(own[None], draws.stops), slice(None), 0),
+        summaries(np.array(repeats), [n for n in draws.stops if n <= BAND_UP_TO]),
     )
 
 

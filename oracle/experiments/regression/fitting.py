@@ -1,9 +1,11 @@
 """The model that a scenario asks for, and what is drawn of it whether or not the truth is known."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from oracle.experiments.regression.settings import MOST_ROWS_FOR_A_PROCESS, REACH, SHOWN
 from oracle.models import NormalInverseGamma, NormalNormal
@@ -71,17 +73,34 @@ def added_note(count: int) -> dict[str, str]:
     return {"added": f"The {points} as data too."} if count else {}
 
 
+def at_each(models: Sequence[Regression], x: Array) -> NormalNormal | NormalInverseGamma:
+    """The models of y, with a row for each of `models` and a column for each input."""
+    rows = [model.at(x) for model in models]
+    names = rows[0]._arguments()
+    return type(rows[0])(
+        **{name: np.array([np.broadcast_to(getattr(row, name), x.shape) for row in rows]) for name in names}
+    )
+
+
 def curves(
-    model: Regression, at: NormalNormal | NormalInverseGamma, x: Array, seed: int, up: Scaling
+    models: Sequence[Regression], at: NormalNormal | NormalInverseGamma, x: Array, seed: int, up: Scaling
 ) -> dict[str, Array]:
-    """The prediction at `x`, which `at` is the model of, and the two terms in nats."""
-    split = at.decompose()
-    heights = {"mean": at.mean, "low": at.predictive.ppf(0.025), "high": at.predictive.ppf(0.975)}
-    heights |= dict(zip(DRAWS, model._draws(x, len(DRAWS), seed), strict=True))
-    return {name: up.outward(values) for name, values in heights.items()} | {
+    """One model after another: the prediction at `x`, from `at_each`, and the two terms in nats."""
+    split, reach = at.decompose(), at.predictive.scale * _reach(at)
+    heights = {"mean": at.mean, "low": at.mean - reach, "high": at.mean + reach}
+    heights |= zip(DRAWS, np.stack([model._draws(x, len(DRAWS), seed) for model in models], 1), strict=True)
+    columns = {name: up.outward(values) for name, values in heights.items()} | {
         "expected_entropy": split.expected_entropy + np.log(up.size),
         "mutual_information": split.mutual_information,
     }
+    return {name: values.ravel() for name, values in columns.items()}
+
+
+def _reach(at: NormalNormal | NormalInverseGamma) -> Array:
+    """Half the width of the central 95%, in the predictive's scale. Along a row the shape is the same."""
+    return (
+        special.ndtri(0.975) if isinstance(at, NormalNormal) else special.stdtrit(2 * at.shape[:, :1], 0.975)
+    )
 
 
 def _levels(heights: Array) -> Array:
@@ -94,9 +113,11 @@ def canvas(heights: Array, added_heights: Array, across: Scaling) -> pd.DataFram
     rows = _levels(heights)
     if (np.abs(added_heights - rows.mean()) > 0.501 * np.ptp(rows)).any():
         rows = _levels(np.append(heights, added_heights))
-    x, y = np.meshgrid(across.outward(GRID[::2]), rows)
     # Fifteen digits, so that a link says 0.6 and not 0.6000000000000001.
-    return pd.DataFrame({"x": x.ravel(), "y": y.ravel()}).map(lambda value: float(f"{value:.15g}"))
+    x, y = np.meshgrid(
+        *([float(f"{value:.15g}") for value in axis] for axis in (across.outward(GRID[::2]), rows))
+    )
+    return pd.DataFrame({"x": x.ravel(), "y": y.ravel()})
 
 
 def stretch(low: float, high: float) -> str:

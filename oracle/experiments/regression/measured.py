@@ -39,7 +39,8 @@ def run(scenario: Scenario) -> Report:
     model = prior.update(*scaled)
 
     curves = pd.DataFrame(
-        {"x": across.outward(GRID)} | fitting.curves(model, model.at(GRID), GRID, scenario["seed"], up)
+        {"x": across.outward(GRID)}
+        | fitting.curves([model], fitting.at_each([model], GRID), GRID, scenario["seed"], up)
     )
     at = model.at(across.inward(x))
     split = at.decompose()

@@ -14,13 +14,14 @@ _DISTINCT = 1e-10  # below this ratio of singular values, least squares cannot t
 
 
 def log_loss(model: NormalNormal | NormalInverseGamma, process: Process, x: Array) -> Array:
-    """−E* log q at each x, where `model` has one entry for each."""
+    """−E* log q at each x, where `model` has one entry for each on its last axis."""
     at_peak = -model.predictive.logpdf(model.mean)
     if isinstance(model, NormalNormal):
         squares = process.variance(x) + (process.mean(x) - model.mean) ** 2
         return at_peak + squares / (2 * (model.variance + model.noise_variance))
     width = model.predictive.scale * np.sqrt(model.predictive.df)
-    offset, scale = (process.branches(x) - model.mean) / width, process.scale(x) / width
+    offset = np.array([(branch - model.mean) / width for branch in process.branches(x)])
+    scale = process.scale(x) / width
     fall = _normal_fall(offset, scale) if process.df is None else _student_fall(offset, scale, process.df)
     return at_peak + (model.shape + 0.5) * fall.mean(axis=0)
 

@@ -13,7 +13,7 @@ MOST_ADDED = 100
 LONGEST_NAME = 40
 LARGEST = 1e15
 
-N = Number("n", "Observations, n", 200, 0, 100_000, span=(0, 1000), log=True, whole=True)
+N = Number("n", "Amount of data, n", 200, 0, 100_000, span=(0, 1000), log=True, whole=True)
 
 _ADDED = tuple(
     Numbers(f"added_{axis}", f"Added points, {axis}", (), -2 * LARGEST, 2 * LARGEST, most=MOST_ADDED)
@@ -25,12 +25,12 @@ BULK = [f"source.{field.name}" for field in _OWN + _NAMES + _ADDED]
 """The settings that uploads and clicks make, and that have no control."""
 _SOURCE = Choice(
     "source",
-    "Source",
+    "The data come from",
     "simulated",
     {
-        "simulated": Option("Simulated", _ADDED),
+        "simulated": Option("A true process", _ADDED),
         "mcycle": Option("Motorcycle crash", _ADDED),
-        "own": Option("Your own", _OWN + _NAMES + _ADDED),
+        "own": Option("Your own data", _OWN + _NAMES + _ADDED),
     },
 )
 

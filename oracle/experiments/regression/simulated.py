@@ -1,6 +1,7 @@
 """The experiment on a known truth, at every amount of data on the slider."""
 
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -54,17 +55,20 @@ def _sweep(
     grid = _grid(process)
     true_entropy, average_entropy = process.entropy(grid), process.average_entropy()
 
-    model, along, averages = prior.update(added_x, added_y), [], []
-    for seen, stop in zip([0, *stops], stops, strict=False):
+    models = [prior.update(added_x, added_y)]
+    for seen, stop in pairwise((0, *stops)):
         progress.report(seen / stops[-1], f"Fitting {stop:,} observations")
-        model = model.update(x[seen:stop], y[seen:stop])
-        at = model.at(grid)
-        along.append(
-            {"n": np.full(len(grid), stop), "x": grid}
-            | fitting.curves(model, at, grid, scenario["seed"], Scaling())
-            | {"true_entropy": true_entropy, "divergence": scores.log_loss(at, process, grid) - true_entropy}
-        )
-        averages.append({"n": stop} | _averages(model, process, average_entropy))
+        models.append(models[-1].update(x[seen:stop], y[seen:stop]))
+    del models[0]
+    at = fitting.at_each(models, grid)
+    curves = {"n": np.repeat(stops, len(grid)), "x": np.tile(grid, len(stops))}
+    curves |= fitting.curves(models, at, grid, scenario["seed"], Scaling())
+    curves["true_entropy"] = np.tile(true_entropy, len(stops))
+    curves["divergence"] = (scores.log_loss(at, process, grid) - true_entropy).ravel()
+    averages = [
+        {"n": stop} | _named(*terms, average_entropy)
+        for stop, terms in zip(stops, _averages(models, process), strict=True)
+    ]
 
     limit = scores.limit(prior, process)
     limits = _limits(limit, average_entropy)
@@ -76,7 +80,7 @@ def _sweep(
         band, y[:MOST_DRAWN].clip(band.min() - np.ptp(band) / 2, band.max() + np.ptp(band) / 2)
     )
     tables = {
-        "curves": pd.DataFrame({name: np.concatenate([part[name] for part in along]) for name in along[0]}),
+        "curves": pd.DataFrame(curves),
         "growth": growth,
         "limits": pd.DataFrame([limits], dtype=float),
         "truth": truth,
@@ -102,7 +106,8 @@ def _sweep(
 
 
 def _converted(table: pd.DataFrame, unit: Unit) -> pd.DataFrame:
-    return table.assign(**{name: unit.convert(table[name]) for name in table if name in _IN_NATS})
+    names = _IN_NATS.intersection(table) if unit.name == "bits" else ()
+    return table.assign(**{name: unit.convert(table[name]) for name in names})
 
 
 def _grid(process: Process) -> Array:
@@ -111,13 +116,18 @@ def _grid(process: Process) -> Array:
     return np.unique(np.concatenate([GRID, pinches, process.jumps - 1e-6, process.jumps], axis=None))
 
 
-def _averages(model: Regression, process: Process, true_entropy: float) -> dict[str, float]:
+def _averages(models: list[Regression], process: Process) -> list[list[float]]:
+    """For each model, expected entropy, mutual information and the log loss, averaged over the inputs."""
+
     def terms(x: Array) -> list[Array]:
-        at = model.at(x)
+        at = fitting.at_each(models, x)
         split = at.decompose()
         return [split.expected_entropy, split.mutual_information, scores.log_loss(at, process, x)]
 
-    within, between, log_loss = average(terms, process.panels(0.5)).tolist()
+    return average(terms, process.panels(0.5)).reshape(3, -1).T.tolist()
+
+
+def _named(within: float, between: float, log_loss: float, true_entropy: float) -> dict[str, float]:
     return {
         "total": within + between,
         "expected_entropy": within,
