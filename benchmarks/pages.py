@@ -1,6 +1,7 @@
 """Each page in Chromium, beside bare Streamlit pages. Name pages to time only those.
 
-A time runs from the input event until the script has ended and the charts have stopped changing.
+A time runs from the input event until the script has ended and every chart has stopped changing, those
+below the fold too.
 All servers read this project's Streamlit configuration.
 """
 
@@ -70,6 +71,7 @@ def _sliding(place: str) -> Callable[[Any, int], float]:
         page.mouse.down()
         if track.locator("input").input_value() == before:
             page.mouse.move(box["x"] + box["width"] * 0.95, box["y"] + box["height"] / 2)
+        page.wait_for_timeout(300)  # a hand rests before it lets go
         return _timed(page, page.mouse.up)
 
     return slide

@@ -112,7 +112,7 @@ def settle(
 
 
 def check_version(version: object) -> None:
-    if str(version) != str(VERSION):
+    if as_text(version) != str(VERSION):
         found = "names no format version" if version is None else f"has format version {quoted(version)}"
         raise ValueError(f"The scenario {found}, and this release reads version {VERSION}.")
 

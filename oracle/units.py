@@ -1,4 +1,4 @@
-"""Nats and bits, and how a number is written in a sentence."""
+"""Nats and bits, and how numbers are written in a sentence."""
 
 import math
 from dataclasses import dataclass
@@ -25,6 +25,11 @@ def number(value: float | None, digits: int = 3) -> str:
     return text.replace("-", "−")
 
 
+def after(n: float) -> str:
+    """How a sentence names the amount of data."""
+    return "Before any data" if n == 0 else f"After {n:,.0f} observation{'s' * (n != 1)}"
+
+
 @dataclass(frozen=True)
 class Unit:
     """The unit that results are reported in. The library itself works in nats."""
@@ -33,6 +38,11 @@ class Unit:
 
     def convert(self, nats: Any) -> Any:
         return nats / math.log(2) if self.name == "bits" and nats is not None else nats
+
+    @property
+    def in_code(self) -> str:
+        """What follows a value in nats in a script, to convert it."""
+        return " / math.log(2)" if self.name == "bits" else ""
 
     def show(self, nats: float | None, digits: int = 3) -> str:
         """Such as '0.693 nats'."""

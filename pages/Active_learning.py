@@ -1,3 +1,5 @@
+"""Four rules for buying labels, scored by the real error."""
+
 from oracle import ui
 from oracle.experiments.active_learning import EXPERIMENT
 from oracle.experiments.active_learning.learners import RULES

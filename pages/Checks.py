@@ -1,3 +1,5 @@
+"""Each number by two routes, with the residual beside its tolerance."""
+
 import pandas as pd
 import streamlit as st
 

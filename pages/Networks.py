@@ -1,3 +1,5 @@
+"""A deep ensemble and amortised inference, beside exact answers."""
+
 import streamlit as st
 
 from oracle import ui

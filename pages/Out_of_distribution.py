@@ -1,3 +1,5 @@
+"""Exact scores as detectors of outsiders."""
+
 import streamlit as st
 
 from oracle import ui

@@ -73,4 +73,4 @@ charts.error()
 ui.sentence(*(findings.get(name) for name in ("poles", "limit", "added", "credit")))
 if growth is not None:
     charts.growth()
-numbers(report.quantities, scenario.unit.name)
+numbers(report.quantities, scenario.unit.name, digits=7)

@@ -12,7 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from oracle.checks import run_all
+    from oracle.checks.suite import run_all
 
     checks = run_all(fault=args.plant_fault)
     failed = sum(not check.passed for check in checks)

@@ -20,8 +20,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from oracle.formulas.worksheet import plain, written
+    from oracle.formulas.worksheet import written
     from oracle.symbolic import derive_pair
+    from oracle.symbolic.spelling import plain
 
     derivation = derive_pair(FAMILIES[args.family]._pair(), args.measure)
     if args.form:
@@ -29,7 +30,9 @@ def run(args: Namespace) -> int:
         return 0
     print(f"Likelihood\n    {plain(derivation.pair.likelihood)}\n\nPrior\n    {plain(derivation.pair.prior)}")
     for step in derivation.steps:
-        print(f"\n{textwrap.fill(f'{step.title}. {step.rule}', 100)}\n    {plain(step.expression)}")
+        print(f"\n{textwrap.fill(f'{step.title}. {step.rule}', 100)}")
+        if step.title != "Identity" or step.expression == 0:  # else it is all three series again
+            print(f"    {plain(step.expression)}")
     if derivation.conditions:
         print(f"\nThe conditions for finite terms: {', '.join(map(plain, derivation.conditions))}.")
     return 0

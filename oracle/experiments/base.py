@@ -54,7 +54,7 @@ class Experiment:
         """Python that reproduces the page's numbers: the snippet, or else a call of the command line."""
         with suppress(ValueError):  # settings that cannot go together: the command will say why
             if snippet := self.snippet and self.snippet(scenario):
-                return snippet
+                return "import math\n" * ("math.log(2)" in snippet) + snippet
         return (
             f"from oracle.cli import main\n\n# Save the scenario file in this folder first.\n"
             f'main(["run", "{self.name}.json", "--json"])\n'

@@ -6,6 +6,10 @@ TERMS = {
         "expected_entropy": "Expected entropy",
         "mutual_information": "Mutual information",
     },
-    "variance": {"total": "Total", "within": "Expected variance", "between": "Variance of the mean"},
+    "variance": {
+        "total": "Total",
+        "within": "Variance within hypotheses",
+        "between": "Variance between hypotheses",
+    },
     "pairwise": {"total": "Total", "expected_entropy": "Expected entropy", "between": "Expected pairwise KL"},
 }

@@ -9,7 +9,8 @@ import sympy as sp
 from oracle.formulas import code
 from oracle.symbolic import Derivation, Simplex, evaluate
 from oracle.symbolic.program import MPMATH_LOCK
-from oracle.symbolic.typeset import board, inline
+from oracle.symbolic.spelling import inline, plain
+from oracle.symbolic.typeset import board
 
 
 def written(derivation: Derivation) -> dict[str, Any]:
@@ -28,10 +29,6 @@ def written(derivation: Derivation) -> dict[str, Any]:
         "method": derivation.method,
         "exports": exports,
     }
-
-
-def plain(expression: sp.Basic) -> str:
-    return str(expression).replace("**", "^")
 
 
 def _model(derivation: Derivation) -> dict[str, str]:

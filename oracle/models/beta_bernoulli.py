@@ -40,7 +40,7 @@ class BetaBernoulli(Model):
 
         from oracle.symbolic import Pair
 
-        y, p = sp.symbols("y p")
+        y, p = sp.symbols("y theta")
         a, b = sp.symbols("alpha beta", positive=True)
         prior = p ** (a - 1) * (1 - p) ** (b - 1) / sp.beta(a, b)
         return Pair(p**y * (1 - p) ** (1 - y), prior, (y, sp.Range(2)), {p: sp.Interval(0, 1)})

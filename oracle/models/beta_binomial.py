@@ -51,7 +51,7 @@ class BetaBinomial(Model):
 
         from oracle.symbolic import Pair
 
-        y, p = sp.symbols("y p")
+        y, p = sp.symbols("y theta")
         a, b = sp.symbols("alpha beta", positive=True)
         n = sp.Symbol("trials", integer=True, positive=True)
         likelihood = sp.binomial(n, y) * p**y * (1 - p) ** (n - y)

@@ -43,7 +43,7 @@ class BetaGeometric(Model):
 
         from oracle.symbolic import Pair
 
-        y, p = sp.symbols("y p")
+        y, p = sp.symbols("y theta")
         a, b = sp.symbols("alpha beta", positive=True)
         prior = p ** (a - 1) * (1 - p) ** (b - 1) / sp.beta(a, b)
         return Pair(p * (1 - p) ** y, prior, (y, sp.S.Naturals0), {p: sp.Interval(0, 1)})

@@ -44,7 +44,7 @@ class DirichletCategorical(Model):
 
         y, k = sp.Symbol("y"), sp.Symbol("k", integer=True)
         classes = sp.Symbol("K", integer=True, positive=True)
-        p, a = sp.IndexedBase("p", positive=True), sp.IndexedBase("alpha", positive=True)
+        p, a = sp.IndexedBase("theta", positive=True), sp.IndexedBase("alpha", positive=True)
         over = (k, 0, classes - 1)
         prior = sp.gamma(sp.Sum(a[k], over)) * sp.Product(p[k] ** (a[k] - 1) / sp.gamma(a[k]), over)
         return Pair(p[y], prior, (y, sp.Range(classes)), {p: Simplex(classes)})

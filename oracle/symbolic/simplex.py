@@ -114,7 +114,12 @@ class Classes:
         one = -_P * sp.log(_P)
         rule = "Dirichlet's integral, differentiated by one exponent."
         return [
-            self._step("Entropy of one hypothesis", "The sum over the classes.", "H(p)", -self._over_p(-one)),
+            self._step(
+                "Entropy of one hypothesis",
+                "The sum over the classes.",
+                f"H({inline(self.p)})",
+                -self._over_p(-one),
+            ),
             self._step("Expected entropy", rule, steps.WITHIN, self.add(self.mean(one))),
         ]
 
@@ -154,14 +159,14 @@ class Classes:
     def _variance(self, q: sp.Expr) -> tuple[tuple[sp.Expr, ...], list[Step]]:
         one = _P * (1 - _P)
         total, within, between = map(self.add, (q * (1 - q), self.mean(one), self.mean(_P**2) - q**2))
-        names = r"V(q)", r"\mathbb{E}\,V", r"\textstyle\sum_k \mathrm{Var}\,p_k"
+        names = r"V(q)", r"\mathbb{E}\,V", rf"\textstyle\sum_k \mathrm{{Var}}\,{inline(self.p[_K])}"
         rule = "Dirichlet's integral, with one exponent raised by 1 and by 2."
         label_wise = "Label-wise: the variance of each class's indicator, added over the classes."
         return (total, within, between), [
-            self._step("Variance of one hypothesis", label_wise, "V(p)", self._over_p(one)),
-            self._step("Expected variance", rule, names[1], within),
+            self._step("Variance of one hypothesis", label_wise, f"V({inline(self.p)})", self._over_p(one)),
+            self._step("Variance within hypotheses", rule, names[1], within),
             self._step("Total", "The same sum for the predictive.", names[0], total),
-            self._step("Variance of the mean", rule, names[2], between),
+            self._step("Variance between hypotheses", rule, names[2], between),
             self._identity(" - ".join(names), total, within, between),
         ]
 
@@ -171,7 +176,8 @@ class Classes:
         within, between = found[1].expression, self.add(self.mean(_P * sp.log(_P)) - q * typical)
         total, reverse = self.reduce(within + between), self.add(q * (sp.log(q) - typical))
         rule = "The two hypotheses are independent, so each mean is Dirichlet's integral or its derivative."
-        divergence = (r"\mathrm{KL}", r"\sum_k p_k (\log p_k - \log p'_k)")
+        p = inline(self.p)
+        divergence = (r"\mathrm{KL}", rf"\sum_k {p}_k (\log {p}_k - \log {p}'_k)")
         return (total, within, between), [
             *found,
             self._step("Expected pairwise KL", rule, steps.PAIRWISE, between, divergence),

@@ -97,6 +97,12 @@ class _Text(StrPrinter):
     def _print_Add(self, total: sp.Expr, order: str | None = None) -> str:
         return " ".join(_signed(total, self._print))
 
+    def _print_Function(self, call: sp.Expr) -> str:
+        if isinstance(call, sp.polygamma):
+            return "ψ" + "′" * int(call.args[0]) + f"({self._print(call.args[1])})"
+        names = {"gamma": "Γ", "loggamma": "logΓ", "beta": "B"}
+        return f"{names.get(name := call.func.__name__, name)}({self.stringify(call.args, ', ')})"
+
     def _print_Abs(self, call: sp.Expr) -> str:
         return f"|{self._print(call.args[0])}|"
 

@@ -147,9 +147,9 @@ class Writer:
         steps = [
             self.predictive(),
             Step("Variance of one hypothesis", rule, board(*equations), moments[1]),
-            found("Expected variance", prior, within, (names[1],)),
+            found("Variance within hypotheses", prior, within, (names[1],)),
             found("Total", f"The predictive's first two moments, by {route}.", total, (names[0],)),
-            found("Variance of the mean", prior, between, (names[2],)),
+            found("Variance between hypotheses", prior, between, (names[2],)),
             identity(VARIANCE_IDENTITY, (total, within, between), self.domain),
         ]
         return Account(total, within, between, steps, self.q)

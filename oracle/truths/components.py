@@ -176,7 +176,8 @@ def _from_scipy(truth: Any) -> Component:
     if hasattr(family, "xk"):
         return _table(family.xk, family.pk, location)
     # A user's own class may bear any name.
-    known = family.name if type(family) is type(getattr(stats, family.name, None)) else ""
+    scipys = type(family) is type(getattr(stats, family.name, object()))
+    known = family.name if scipys else ""
     if component := _own_counts(known, shapes, location):
         return component
 

@@ -86,7 +86,7 @@ def _margin(marks: Sequence[Mark], y: Axis) -> int:
     """Pixels for the y axis, in coarse steps: a change rebuilds the chart."""
     if y.scale == "names":
         longest = max(len(name) for mark in marks if mark.y for name in mark.table[mark.y].unique())
-        return 20 * math.ceil((5.6 * longest + 10) / 20)
+        return 20 * math.ceil((5.6 * longest + 15) / 20)
     low, high = y.domain or (0, 1)
     return 104 if max(abs(low), abs(high)) > 300 * (high - low) else 72
 

@@ -25,6 +25,8 @@ _TERMS = {
     "mutual information": "mutual_information",
     "variance within hypotheses": "expected_entropy",
     "variance between hypotheses": "mutual_information",
+    "variance within members": "expected_entropy",
+    "variance between members": "mutual_information",
     "total entropy": "total",
     "true entropy": "truth",
     "true variance": "truth",

@@ -30,7 +30,7 @@ _NAMES = {
 }
 
 
-def _shown(name: str, value: Any) -> str:
+def _shown(name: str, value: Any, digits: int) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int):
@@ -39,13 +39,16 @@ def _shown(name: str, value: Any) -> str:
         return number(value, 5)
     # Only the digits that are vouched for: a comparison is right to 1e-8, not to so many figures.
     if name in QUANTITIES and abs(value or 0) < 1:
-        return number(value) if value is None else f"{round(value, 8) + 0.0:.8f}".replace("-", "−")
-    return number(value, 8 if name in QUANTITIES else 10)
+        places = min(digits, 8)
+        return (
+            number(value) if value is None else f"{round(value, places) + 0.0:.{places}f}".replace("-", "−")
+        )
+    return number(value, min(digits, 8) if name in QUANTITIES else digits)
 
 
-def numbers(quantities: Mapping[str, Any], unit: str) -> None:
+def numbers(quantities: Mapping[str, Any], unit: str, digits: int = 10) -> None:
     rows = (
-        (_NAMES.get(name, name.replace("_", " ").capitalize()), _shown(name, value))
+        (_NAMES.get(name, name.replace("_", " ").capitalize()), _shown(name, value, digits))
         for name, value in quantities.items()
     )
     st.subheader("The numbers", anchor=False)

@@ -27,7 +27,7 @@ _DECADES = [0, *(10**power for power in range(10))]
 def _position(channel: type[alt.X] | type[alt.Y], column: str, axis: Axis) -> Any:
     if axis.scale == "names":
         names = channel(field=column, type="nominal", title=axis.title or None, sort=None)
-        return names.axis(labelAngle=0, labelLimit=0, labelOverlap=False, labelPadding=6, labelFlush=False)
+        return names.axis(labelAngle=0, labelLimit=0, labelOverlap=False, labelPadding=11, labelFlush=False)
     scale: dict[str, Any] = {
         "type": {"count": "symlog"}.get(axis.scale, axis.scale),
         "nice": channel is alt.Y,

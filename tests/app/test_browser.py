@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
+from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
@@ -136,7 +137,29 @@ def test_a_damaged_links_text_stays_text(page, server):
     assert not alert.locator("a, b, em, .katex").count()
 
 
-def test_a_chart_saves_as_a_picture(page, server):
+def test_a_click_adds_a_point(page, server):
+    visit(page, f"{server.url}/Regression")
+    for count, down in ((1, 100), (2, 200)):
+        page.locator(".stVegaLiteChart").first.click(position={"x": 400, "y": down}, force=True)
+        expect(page.locator(".sentence")).to_contain_text(["point that you", "2 points that you"][count - 1])
+        settled(page)
+    high, low = map(float, dict(parse_qsl(urlsplit(page.url).query))["source.added_y"].split(","))
+    assert high > low
+
+
+def test_typed_values_draw_their_frame_without_a_slider(page, server):
+    visit(page, f"{server.url}/Explorer")
+    page.get_by_text("Type exact values").click()
+    box = page.get_by_role("textbox", name="Amount of data")
+    box.fill("123")
+    box.press("Enter")
+    expect(page.locator(FINDING)).to_contain_text("After 123 observations")
+    expect(page.locator(".stVegaLiteChart").first.locator(".mark-symbol.role-mark path")).to_have_count(2)
+
+
+def test_a_chart_saves_as_a_picture_and_as_a_drawing(page, server):
     visit(page, server.url)
+    drawing = ElementTree.fromstring(download(page, page.get_by_role("button", name="SVG").nth(1)))
+    assert {"Outcome, y", "Predictive"} <= set(drawing.itertext())
     page.locator(".stVegaLiteChart").first.hover()
     assert download(page, page.get_by_role("button", name="Download as PNG").first).startswith(b"\x89PNG")

@@ -18,6 +18,12 @@ PRESETS = [
     for preset in experiment.presets
 ]
 
+# Ends that need a file or a formula, that describe nothing, or that are past a stated limit.
+REFUSED = {
+    ("source", "own"), ("view", "file"), ("model", "typed"), ("truth.weights", (0, 0, 0)), ("model.shape", 1e15),
+    ("study.steps", 5000),
+}  # fmt: skip
+
 
 def ends(field):
     if isinstance(field, Number):
@@ -118,7 +124,8 @@ def test_a_control_at_its_ends(experiment, field):
     bases = [dict(experiment.scenario(preset.settings)) for preset in experiment.presets]
     for change in single_changes([field]):
         # A refusal may be the first preset's doing, such as a density under a model of counts.
-        any(outcome(experiment, change, base) for base in bases[:5])
+        answered = any(outcome(experiment, change, base) for base in bases[:5])
+        assert answered or change.items() & REFUSED, change
 
 
 @pytest.mark.parametrize("experiment", ALL, ids=experiments.NAMES)

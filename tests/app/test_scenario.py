@@ -59,6 +59,10 @@ def test_a_file_saved_again_by_a_windows_editor_opens(encoding):
     assert experiments.load(text.encode(encoding)) == (EXPERIMENT.scenario(), [])
 
 
+def test_whole_numbers_may_be_written_with_a_point():
+    assert experiments.load(saved(n=200.0).replace(b": 1,", b": 1.0,")) == (EXPERIMENT.scenario(), [])
+
+
 @given(st.floats(-1e300, 1e300))
 def test_a_link_keeps_every_digit(value):
     assert Number("x", "x", 0, -1e300, 1e300).read(as_text(value)) == value

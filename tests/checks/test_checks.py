@@ -10,9 +10,10 @@ from streamlit.testing.v1 import AppTest
 
 import oracle
 from oracle import experiments, progress
-from oracle.checks import Check, check_model, published, suite
+from oracle.checks import published, suite
+from oracle.checks.families import check_model
 from oracle.checks.forms import three_forms
-from oracle.checks.result import compare, verdict
+from oracle.checks.result import Check, compare, verdict
 from oracle.checks.scenarios import CHECKERS, check_scenario
 from oracle.models import gamma_poisson
 

@@ -52,7 +52,7 @@ def test_the_confident_prior_is_the_surest_and_the_most_wrong():
     information, error = each(report, "mutual_information"), each(report, "divergence")
     assert information[2] < min(information[:2]) / 10
     assert error[2] > 100 * max(error[:2]) and error[2] > 1000 * information[2]
-    assert f"The largest real error is {error[2]:.3} nats (prior C)" in report.findings["answer"]
+    assert f"The largest real error is {error[2]:#.3} nats (prior C)" in report.findings["answer"]
 
 
 def test_a_prior_is_forgotten_after_ten_times_its_strength():

@@ -91,7 +91,7 @@ def test_the_page_points_at_a_mistake_and_keeps_the_text():
 
 @pytest.mark.parametrize(
     ("flags", "expected"),
-    [([], "polygamma(0, shape"), (["--latex"], r"\begin{aligned}"), (["--mpmath"], "def decompose(")],
+    [([], "ψ(shape"), (["--latex"], r"\begin{aligned}"), (["--mpmath"], "def decompose(")],
 )
 def test_the_command(flags, expected, capsys):
     assert main(["derive", "gamma-poisson", *flags]) == 0

@@ -10,6 +10,7 @@ from symbolic.pairs import PAIRS, VALUES, derive
 import oracle
 from oracle.models import FAMILIES
 from oracle.symbolic import derive_pair, evaluate, expansion, prove_identity, reverse_information
+from oracle.symbolic.spelling import HAT
 
 CLOSED = [
     "beta-bernoulli",
@@ -38,7 +39,7 @@ def test_a_series_gets_no_proof_and_no_expansion(family):
 @pytest.mark.parametrize(
     ("prior", "values", "shares", "estimates", "dimension"),
     [
-        (oracle.BetaBernoulli(alpha=2, beta=5), [0, 1], [3, 1], {"p̂": 0.25}, 1),
+        (oracle.BetaBernoulli(alpha=2, beta=5), [0, 1], [3, 1], {"theta" + HAT: 0.25}, 1),
         (oracle.GammaExponential(shape=3, rate=2), [1, 3], [2, 2], {}, 1),
         (oracle.NormalNormal(mean=0, variance=2, noise_variance=3), [-1, 2], [2, 2], {}, 1),
         (oracle.NormalInverseGamma(mean=0, kappa=2, shape=3, scale=1), [-1, 2], [2, 2], {}, 2),
@@ -53,7 +54,7 @@ def test_the_expansion_gives_two_terms_of_the_posteriors_information(
     series = expansion(prior._pair()).expression
     known = {**estimates, "n": n, "K": 3}
     series = series.subs({s: 3 for s in series.free_symbols if str(s) == "K"}).doit()
-    entries = {"alpha": [1, 2, 4], "p̂": [0.25, 0.25, 0.5]}
+    entries = {"alpha": [1, 2, 4], "theta" + HAT: [0.25, 0.25, 0.5]}
     series = series.subs({e: entries[e.base.name][e.indices[0]] for e in series.atoms(sp.Indexed)})
     value = series.subs({s: known.get(s.name) or float(getattr(prior, s.name)) for s in series.free_symbols})
     first = dimension / (2 * n)

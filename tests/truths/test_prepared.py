@@ -125,6 +125,12 @@ def test_a_users_own_distributions():
         prepare(Ramp(a=0, b=2)())
 
 
+def test_a_table_of_counts_is_drawn_by_its_inverse_cdf():
+    truth = stats.nbinom(2, 0.25)
+    expected = truth.ppf(np.random.default_rng(3).random(20_000))
+    assert np.array_equal(prepare(truth).sample(20_000, 3), expected)
+
+
 def test_a_histogram_with_empty_bins():
     truth = stats.rv_histogram(np.histogram(np.random.default_rng(0).lognormal(size=500), 60))
     assert moments(truth) == pytest.approx((truth.entropy(), truth.mean(), truth.var()), rel=1e-10)

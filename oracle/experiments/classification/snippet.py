@@ -24,6 +24,6 @@ def snippet(scenario: Scenario) -> str:
         "np.add.at(alpha, ((x * cells).astype(int), y), 1)",
         "split = oracle.DirichletCategorical(alpha=alpha).decompose()",
         'for name in ("expected_entropy", "mutual_information"):',
-        f'    print(name, "=", getattr(split, name).mean(){" / np.log(2)" * (scenario["unit"] == "bits")})\n',
+        f'    print(name, "=", getattr(split, name).mean(){scenario.unit.in_code})\n',
     ]
     return "\n".join(lines)

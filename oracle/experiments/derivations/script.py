@@ -15,7 +15,7 @@ def snippet(scenario: Scenario) -> str:
     if scenario["model"] == TYPED:
         term = f"sp.N({term}.subs(values), {scenario['digits']})"
     if in_bits(scenario):
-        lines, term = ["import math", *lines], f"float({term}) / math.log(2)"
+        term = f"float({term}){scenario.unit.in_code}"
     return "\n".join(
         [*lines, 'for name in ("total", "within", "between"):', f'    print(name, "=", {term})\n']
     )

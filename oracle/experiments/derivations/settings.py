@@ -71,10 +71,10 @@ PRESETS = (
         "Failures before the r-th success. The series has a power-law tail, which is summed too.",
         {
             "model": TYPED,
-            "model.likelihood": "binomial(y+r-1, y) * p^r * (1-p)^y",
+            "model.likelihood": "binomial(y+r-1, y) * t^r * (1-t)^y",
             "model.outcome": "y in 0..inf",
-            "model.prior": "p^(a-1) * (1-p)^(b-1) / beta(a, b)",
-            "model.parameter": "p in (0, 1)",
+            "model.prior": "t^(a-1) * (1-t)^(b-1) / beta(a, b)",
+            "model.parameter": "t in (0, 1)",
             "model.values": "a = 3, b = 2, r = 4",
         },
     ),

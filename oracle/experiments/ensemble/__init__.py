@@ -5,7 +5,7 @@ from dataclasses import replace
 from oracle.ensembles.files import File, load
 from oracle.experiments.base import Experiment, Preset, Report
 from oracle.experiments.ensemble import sampling, study
-from oracle.experiments.ensemble.summary import COLUMNS, scale_of
+from oracle.experiments.ensemble.summary import COLUMNS
 from oracle.fields import SEED, Choice, Option, Text, options
 from oracle.scenario import Scenario
 from oracle.units import UNIT
@@ -48,7 +48,7 @@ def snippet(scenario: Scenario) -> str:
             'array = np.load(files("oracle.experiments.ensemble") / "digits.npz")["probabilities"]\n'
         )
         arguments = "'member item class'"
-    in_unit = " / np.log(2)" * (scale_of(measure, scenario.unit) != 1)
+    in_unit = "" if measure == "variance" else scenario.unit.in_code
     return (
         f"{start}result = oracle.decompose_ensemble(array, {arguments}, measure={measure!r})\n"
     ) + "".join(

@@ -112,7 +112,7 @@ def snippet(scenario: Scenario) -> str:
     else:
         model = f"DirichletCategorical(alpha=[{settings['concentration']!r}] * {settings['classes']})"
         call = 'decompose_ensemble(draws.reshape(members, repeats, -1), "member item class")'
-    in_unit = " / np.log(2)" * (scenario.unit.name == "bits")
+    in_unit = scenario.unit.in_code
     return f"""import numpy as np
 import oracle
 

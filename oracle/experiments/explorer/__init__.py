@@ -25,9 +25,9 @@ def _call(model: Model) -> str:
 
 
 def snippet(scenario: Scenario) -> str:
-    per_unit = " / math.log(2)" if scenario["unit"] == "bits" else ""
+    per_unit = scenario.unit.in_code
     simulating = scenario["source"] == "process"
-    lines = ["import math"] * bool(per_unit) + ["import oracle"] + ["import scipy.stats"] * simulating + [""]
+    lines = ["import oracle"] + ["import scipy.stats"] * simulating + [""]
     if not simulating and len((data := measured.observations(scenario)).values) <= 100:
         lines += [f"values = {data.values.tolist()}", f"counts = {data.counts.tolist()}"]
         lines += [f"model = {_call(prior_of(scenario))}.update(values, counts=counts)"]

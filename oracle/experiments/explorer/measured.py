@@ -10,11 +10,11 @@ import pandas as pd
 from oracle.data import EXAMPLES, Observations
 from oracle.experiments import estimates
 from oracle.experiments.base import Report
-from oracle.experiments.explorer import grid, growth, sentences
+from oracle.experiments.explorer import grid, growth
 from oracle.experiments.explorer.settings import OWN_KEYS, N, prior_of
 from oracle.models import Model
 from oracle.scenario import Scenario
-from oracle.units import number
+from oracle.units import after, number
 
 _LARGEST = 1e100  # squares must stay within float64
 
@@ -88,7 +88,7 @@ def _variance(model: Model, data: Observations) -> float | None:
 
 
 def _answer(found: dict[str, Any], scenario: Scenario, sparse: bool) -> str:
-    unit, start = scenario.unit.name, sentences.after(found["n"])
+    unit, start = scenario.unit.name, after(found["n"])
     if scenario["measure"] == "variance":
         return (
             f"{start}, the variance within hypotheses (“aleatoric”) is {number(found['variance_within'], 4)} and "

@@ -5,11 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from oracle.scenario import Scenario
-from oracle.units import number
-
-
-def after(n: float) -> str:
-    return "Before any data" if n == 0 else f"After {n:,.0f} observation{'s' * (n != 1)}"
+from oracle.units import after, number
 
 
 def _beside(value: float, true: float, name: str) -> str:

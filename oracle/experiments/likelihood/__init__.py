@@ -127,9 +127,9 @@ def _check(scenario: Scenario, values: Array, fits: dict[str, Fit]) -> str:
 
 def _snippet(scenario: Scenario) -> str:
     """The two conjugate answers: the quadrature is not part of the public API."""
-    per_unit = " / math.log(2)" if scenario["unit"] == "bits" else ""
+    per_unit = scenario.unit.in_code
     values, _ = _data(scenario)
-    lines = ["import math"] * bool(per_unit) + ["import oracle", ""]
+    lines = ["import oracle", ""]
     for key, prior in conjugate_priors(scenario).items():
         lines += [
             f"# {prior!r}, updated on the page's data:",

@@ -28,8 +28,8 @@ def posteriors(scenario: Scenario) -> dict[str, Model]:
 
 
 def _snippet(scenario: Scenario) -> str:
-    per_unit = " / math.log(2)" if scenario["unit"] == "bits" else ""
-    lines = ["import math"] * bool(per_unit) + ["import oracle"]
+    per_unit = scenario.unit.in_code
+    lines = ["import oracle"]
     if scenario["view"] == "dial":
         lines += [
             "",

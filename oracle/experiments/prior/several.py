@@ -16,7 +16,7 @@ from oracle.models import FAMILIES, Model, Summary
 from oracle.numerics.special import Array
 from oracle.scenario import Scenario
 from oracle.truths import Prepared, catalogue, prepare
-from oracle.units import Unit, number
+from oracle.units import Unit, after, number
 
 _AMOUNTS = frozenset({*N.stops(), *(round(float(f"{n:.2g}")) for n in np.geomspace(1, N.high, 73))})
 _CELLS_PER_DECADE = 4
@@ -41,9 +41,8 @@ def _data(truth: Any, seed: int, amounts: tuple[int, ...]) -> tuple[Prepared, Ar
 
 
 def _seen(n: Array, total: Array) -> Summary:
-    return Summary(
-        n, total / np.maximum(n, 1), math.nan, exact_sum=total
-    )  # Neither family needs the squares.
+    """Neither family needs the squares."""
+    return Summary(n, total / np.maximum(n, 1), math.nan, exact_sum=total)
 
 
 def run(scenario: Scenario) -> Report:
@@ -56,15 +55,15 @@ def run(scenario: Scenario) -> Report:
     parts, posteriors = [], {}
     for key in PRIORS:
         prior = prior_of(scenario, key)
-        after = prior._after(_seen(amounts, sums))
+        later = prior._after(_seen(amounts, sums))
         posteriors[key] = prior._after(_seen(amounts[stops], sums[stops]))
         name = (
             f"{key.upper()}: {setup.law}({', '.join(f'{value:g}' for value in prior._arguments().values())})"
         )
         columns = {
-            "n": amounts, "prior": key.upper(), "row": name, "zero": 0.0, **terms(after, unit),
-            "divergence": unit.convert(truth.divergences(after)), "true_entropy": true_entropy,
-            "predictive_mean": setup.mean(*after._arguments().values()),
+            "n": amounts, "prior": key.upper(), "row": name, "zero": 0.0, **terms(later, unit),
+            "divergence": unit.convert(truth.divergences(later)), "true_entropy": true_entropy,
+            "predictive_mean": setup.mean(*later._arguments().values()),
         }  # fmt: skip
         parts.append(pd.DataFrame(columns))
     curve = pd.concat(parts).sort_values("n", kind="stable", ignore_index=True)
@@ -119,10 +118,6 @@ def _map(scenario: Scenario, seen: Summary) -> dict[str, pd.DataFrame]:
     return {"map": cells, "priors": marked}
 
 
-def _after(n: int) -> str:
-    return "Before any data" if n == 0 else f"After the same {n:,} observation{'s' * (n > 1)}"
-
-
 def _range(rows: Sequence[Any], term: str, unit: Unit) -> str:
     least, most = (pick(rows, key=lambda row: getattr(row, term)) for pick in (min, max))
     low, high = number(getattr(least, term)), number(getattr(most, term))
@@ -133,7 +128,7 @@ def _range(rows: Sequence[Any], term: str, unit: Unit) -> str:
 
 def _spread(rows: Sequence[Any], unit: Unit) -> str:
     return (
-        f"{_after(rows[0].n)}, mutual information {_range(rows, 'mutual_information', unit)}, and expected "
+        f"{after(rows[0].n)}, mutual information {_range(rows, 'mutual_information', unit)}, and expected "
         f"entropy {_range(rows, 'expected_entropy', unit)}. The true entropy is "
         f"{number(rows[0].true_entropy)} {unit.name} whatever the prior."
     )
@@ -141,7 +136,7 @@ def _spread(rows: Sequence[Any], unit: Unit) -> str:
 
 def _error(rows: Sequence[Any], unit: Unit) -> str:
     worst = max(rows, key=lambda row: row.divergence)
-    start = f"{_after(worst.n)}, mutual information {_range(rows, 'mutual_information', unit)}."
+    start = f"{after(worst.n)}, mutual information {_range(rows, 'mutual_information', unit)}."
     if worst.divergence < 1e-12:
         return f"{start} Every prior's predictive is the truth, so there is no real error."
     return (

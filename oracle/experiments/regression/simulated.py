@@ -18,7 +18,7 @@ from oracle.numerics.special import Array
 from oracle.regression.averages import average
 from oracle.scenario import Scenario
 from oracle.truths.comparison import QUANTITIES
-from oracle.units import Unit, number
+from oracle.units import Unit, after, number
 
 _NEGLIGIBLE = 1e-9  # nats; the averages are no better than this
 _IN_NATS = {"total", "expected_entropy", "mutual_information", *QUANTITIES}
@@ -66,7 +66,7 @@ def _sweep(
     curves["true_entropy"] = np.tile(true_entropy, len(stops))
     curves["divergence"] = (scores.log_loss(at, process, grid) - true_entropy).ravel()
     averages = [
-        {"n": stop} | _named(*terms, average_entropy)
+        {"n": stop} | _named(average_entropy, *terms)
         for stop, terms in zip(stops, _averages(models, process), strict=True)
     ]
 
@@ -127,7 +127,7 @@ def _averages(models: list[Regression], process: Process) -> list[list[float]]:
     return average(terms, process.panels(0.5)).reshape(3, -1).T.tolist()
 
 
-def _named(within: float, between: float, log_loss: float, true_entropy: float) -> dict[str, float]:
+def _named(true_entropy: float, within: float, between: float, log_loss: float) -> dict[str, float]:
     return {
         "total": within + between,
         "expected_entropy": within,
@@ -162,11 +162,8 @@ def _truth(process: Process, grid: Array) -> pd.DataFrame:
 
 
 def _answer(row: dict[str, Any], unit: Unit) -> str:
-    seen = {0: "Before any observation", 1: "After 1 observation"}.get(
-        row["n"], f"After {row['n']:,} observations"
-    )
     return (
-        f"{seen}, expected entropy is {unit.show(row['expected_entropy'])} where the true entropy is "
+        f"{after(row['n'])}, expected entropy is {unit.show(row['expected_entropy'])} where the true entropy is "
         f"{unit.show(row['true_entropy'])}. Mutual information is {unit.show(row['mutual_information'])} "
         f"where the real error is {unit.show(row['divergence'])}. All four are averages over the inputs."
     )

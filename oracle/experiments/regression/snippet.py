@@ -46,7 +46,7 @@ def snippet(scenario: Scenario) -> str | None:
     if scenario["source"] != "simulated":
         return None
     added = [list(scenario[f"source.added_{axis}"]) for axis in "xy"]
-    in_unit = " / np.log(2)" if scenario["unit"] == "bits" else ""
+    in_unit = scenario.unit.in_code
     return f"""\
 import numpy as np
 import oracle
