@@ -3,12 +3,15 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
 from oracle.fields import Field
 from oracle.scenario import Scenario, settle
+
+Queue = Literal["short", "long"] | None
+"""Where work waits its turn in the app: by whether it takes a second or two, or longer. Quick work has none."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,7 @@ class Experiment:
     """The first is what a new visitor sees."""
     run: Callable[[Scenario], Report]
     """Raises ValueError, naming the cause, for settings that cannot go together."""
-    heavy: bool | Callable[[Scenario], bool] = False
-    """Whether a run takes seconds, and so waits its turn in the app."""
+    queue: Callable[[Scenario], Queue] = lambda _: None
     snippet: Callable[[Scenario], str | None] | None = None
     """A script on the public API that prints some of the quantities, each as `name = value`."""
 

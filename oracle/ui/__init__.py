@@ -5,7 +5,7 @@ from oracle.ui.colours import COLOURS, SERIES, tex
 from oracle.ui.controls import controls
 from oracle.ui.frame import link, page
 from oracle.ui.marks import Axis, Band, Bars, Heat, Line, Mark, Points, Rule, Steps
-from oracle.ui.running import run, working
+from oracle.ui.running import run
 from oracle.ui.state import change, current, kept
 from oracle.ui.uploads import own_table
 from oracle.ui.words import caption, error, finding, plain, prose, sentence, table, values, warning
@@ -13,5 +13,5 @@ from oracle.ui.words import caption, error, finding, plain, prose, sentence, tab
 __all__ = [
     "COLOURS", "SERIES", "Axis", "Band", "Bars", "Heat", "Line", "Mark", "Points", "Rule", "Steps", "caption",
     "change", "chart", "controls", "current", "download", "error", "finding", "kept", "link", "own_table", "page",
-    "plain", "prose", "run", "sentence", "table", "tex", "values", "warning", "working",
+    "plain", "prose", "run", "sentence", "table", "tex", "values", "warning",
 ]  # fmt: skip

@@ -34,13 +34,16 @@ _group = cache(suite.run_group)
 def standing(fault: bool) -> list[Finding]:
     """The checks that are the same for everyone. A run that is interrupted keeps the groups it finished."""
     return running.once(
-        ("checks", fault), None, lambda: [each for title in suite.GROUPS for each in _group(title, fault)]
+        ("checks", fault),
+        None,
+        lambda: [each for title in suite.GROUPS for each in _group(title, fault)],
+        "long",
     )
 
 
 def own(scenario: Scenario, fault: bool) -> list[Finding]:
     name = "checks", scenario.experiment, fault
-    return running.once(name, scenario, lambda: scenarios.check_scenario(scenario, fault))
+    return running.once(name, scenario, lambda: scenarios.check_scenario(scenario, fault), "short")
 
 
 def _mark(passed: bool) -> str:

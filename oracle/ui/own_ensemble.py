@@ -9,7 +9,7 @@ from oracle import data
 from oracle.ensembles.files import File, load
 from oracle.ensembles.layout import AXES
 from oracle.ensembles.long_table import LongTable
-from oracle.experiments.base import Report
+from oracle.experiments.base import Queue, Report
 from oracle.experiments.ensemble import EXPERIMENT, study
 from oracle.scenario import Scenario
 from oracle.ui import running, state, words
@@ -29,11 +29,11 @@ def _own() -> dict[str, Any]:
     return state.kept("ensemble")
 
 
-def _remembered(name: str, inputs: Hashable, work: Callable[[], Any], heavy: bool = True) -> Any:
+def _remembered(name: str, inputs: Hashable, work: Callable[[], Any], queue: Queue = "short") -> Any:
     """What `work` gave, or its complaint as text. It is done again only when `inputs` change."""
     if _own().get(name, (None,))[0] != inputs:
         try:
-            _own()[name] = inputs, running.working(work, heavy=heavy)
+            _own()[name] = inputs, running.working(work, queue)
         except ValueError as error:
             _own()[name] = inputs, str(error)[0].upper() + str(error)[1:]
     return _own()[name][1]
@@ -103,7 +103,7 @@ def ask(scenario: Scenario) -> list[str]:
         words.error(error)
         return []
     key = st.selectbox("Array of predictions", keys) if len(keys) > 1 else ""
-    found = _remembered("found", key, lambda: _inspect(file, key), heavy=file.is_table)
+    found = _remembered("found", key, lambda: _inspect(file, key), "short" if file.is_table else None)
     if isinstance(found, str):
         words.error(found)
         return []

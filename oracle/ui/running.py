@@ -1,4 +1,4 @@
-"""Running work for a page: cached, with progress, and one heavy job at a time."""
+"""Running work for a page: cached, with progress, and heavy jobs in turn."""
 
 import threading
 import time
@@ -10,23 +10,33 @@ import streamlit as st
 from threadpoolctl import threadpool_limits
 
 from oracle import experiments, progress
-from oracle.experiments.base import Report
+from oracle.experiments.base import Queue, Report
 from oracle.scenario import Scenario
 from oracle.ui import state, words
 
 T = TypeVar("T")
-_HEAVY_WORK = threading.Lock()
+# Work of a second or two does not wait behind training.
+_QUEUES = {"short": threading.Lock(), "long": threading.Lock()}
+_unqueued: set[int] = set()
+"""The threads that are computing a page that has no queue."""
 
 
 @cache
-def _one_thread_each() -> None:
+def _share_the_cores() -> None:
     """The matrices here are small, and BLAS threads that wait for a busy core slow them several times."""
     threadpool_limits(1)
 
 
-def working(work: Callable[[], T], *, heavy: bool = True) -> T:
+def _give_way() -> None:
+    """All threads share one interpreter, so queued work pauses, for a second at most, while others compute."""
+    end = time.monotonic() + 1
+    while _unqueued and time.monotonic() < end:
+        time.sleep(0.05)
+
+
+def working(work: Callable[[], T], queue: Queue) -> T:
     """Do `work` under a progress bar. Heavy work waits its turn, so that other visitors' pages stay usable."""
-    _one_thread_each()
+    _share_the_cores()
     bar = st.empty()
     shown = time.monotonic()
 
@@ -35,16 +45,21 @@ def working(work: Callable[[], T], *, heavy: bool = True) -> T:
         nonlocal shown
         if time.monotonic() - shown > 0.25:
             bar.progress(fraction, words.plain(doing))
+            if queue:
+                _give_way()
             shown = time.monotonic()
 
-    while heavy and not _HEAVY_WORK.acquire(timeout=0.3):
-        show(0.0, "Waiting for another visitor's computation to finish")
+    while queue and not _QUEUES[queue].acquire(timeout=1):
+        bar.progress(0.0, "Waiting for another visitor's computation to finish")
+    if not queue:
+        _unqueued.add(threading.get_ident())
     try:
         with progress.listening(show):
             return work()
     finally:
-        if heavy:
-            _HEAVY_WORK.release()
+        _unqueued.discard(threading.get_ident())
+        if queue:
+            _QUEUES[queue].release()
         bar.empty()
 
 
@@ -54,7 +69,7 @@ def _shared(key: Hashable) -> list[Any]:
     return []
 
 
-def once(name: Hashable, scenario: Scenario | None, work: Callable[[], T], *, heavy: bool = True) -> T:
+def once(name: Hashable, scenario: Scenario | None, work: Callable[[], T], queue: Queue) -> T:
     """What `work` gives for this scenario. It is shared among visitors, unless the data are bulky."""
     last, slot = state.kept("results").get(name, (None, None))
     if slot is None or last != scenario:
@@ -64,16 +79,15 @@ def once(name: Hashable, scenario: Scenario | None, work: Callable[[], T], *, he
         st.empty()  # in the progress bar's place, so that what follows is not rebuilt
     else:
         # Another visitor may have filled the slot during the wait.
-        slot[:] = [working(lambda: slot[0] if slot else work(), heavy=heavy)]
+        slot[:] = [working(lambda: slot[0] if slot else work(), queue)]
     return slot[0]
 
 
 def run(scenario: Scenario) -> Report:
     """The scenario's report. If its settings cannot go together, the page ends here with the reason."""
     experiment = experiments.find(scenario.experiment)
-    heavy = experiment.heavy(scenario) if callable(experiment.heavy) else experiment.heavy
     try:
-        return once(experiment.name, scenario, lambda: experiment.run(scenario), heavy=heavy)
+        return once(experiment.name, scenario, lambda: experiment.run(scenario), experiment.queue(scenario))
     except ValueError as error:
         words.error(error)
         st.stop()

@@ -26,8 +26,8 @@ _DECADES = [0, *(10**power for power in range(10))]
 
 def _position(channel: type[alt.X] | type[alt.Y], column: str, axis: Axis) -> Any:
     if axis.scale == "names":
-        names = channel(field=column, type="nominal", title=axis.title or None, sort=None)
-        return names.axis(labelAngle=0, labelLimit=0, labelOverlap=False, labelPadding=11, labelFlush=False)
+        labels = alt.Axis(labelAngle=0, labelLimit=0, labelOverlap=False, labelPadding=11, labelFlush=False)
+        return channel(field=column, type="nominal", title=axis.title or None, sort=None, axis=labels)
     scale: dict[str, Any] = {
         "type": {"count": "symlog"}.get(axis.scale, axis.scale),
         "nice": channel is alt.Y,
@@ -52,7 +52,10 @@ def _position(channel: type[alt.X] | type[alt.Y], column: str, axis: Axis) -> An
         ticks["labelFlush"] = False  # else the end labels move inwards and crowd their neighbours out
     if axis.whole:
         ticks["tickMinStep"] = 1
-    return channel(field=column, type="quantitative", title=axis.title).scale(**scale).axis(**ticks)
+    # By arguments: Altair's chained setters rebuild a docstring at every call.
+    return channel(
+        field=column, type="quantitative", title=axis.title, scale=alt.Scale(**scale), axis=alt.Axis(**ticks)
+    )
 
 
 def _dashed(mark: Mark) -> bool:
@@ -154,7 +157,7 @@ def _layer(mark: Mark, x: Axis, y: Axis, legend: alt.Color) -> alt.Chart:
         if column:
             encoding[name] = _position(channel, column, axis)
             if isinstance(mark, Band | Bars) and axis.scale != "names":
-                encoding[name] = encoding[name].stack(None)
+                encoding[name]["stack"] = None
         if end:
             encoding[name + "2"] = {"field": end}
     if isinstance(mark, Bars) and mark.x2 and mark.y and not mark.y2 and y.scale != "names":

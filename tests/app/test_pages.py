@@ -1,6 +1,7 @@
 """The pages without a browser."""
 
 import json
+from unittest.mock import Mock
 
 import altair as alt
 import pytest
@@ -9,6 +10,7 @@ from streamlit.testing.v1 import AppTest
 from benchmarks.serving import ROOT
 from oracle import experiments
 from oracle.experiments.explorer import EXPERIMENT
+from oracle.ui import running
 from oracle.ui.frame import PAGE_OF, PAGES
 
 
@@ -86,6 +88,17 @@ def test_a_mistyped_value_is_refused_and_stays_in_its_box():
     assert app.text_input(key="explorer/model/gamma-poisson/rate").value == "-3"
     assert address(app)["model.rate"] == "1"
     assert not ran(app.text_input(key="explorer/model/gamma-poisson/rate").set_value("1e12")).error
+
+
+def test_training_waits_its_turn_and_holds_up_no_other_page(monkeypatch):
+    turns = iter([False, False, True])
+    queue = Mock(acquire=Mock(side_effect=lambda timeout: next(turns)))
+    monkeypatch.setitem(running._QUEUES, "long", queue)
+    explorer(seed="4321")
+    assert not queue.acquire.called
+    settings = {"study.vary": "members", "study.steps": 2, "seeds": 2}
+    visit("pages/Networks.py", experiments.find("networks").scenario(settings).to_query())
+    assert (queue.acquire.call_count, queue.release.call_count) == (3, 1)
 
 
 def test_pasted_data_reach_their_own_visitor_only():

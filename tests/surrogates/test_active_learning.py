@@ -96,8 +96,8 @@ def test_bald_wins_with_a_suitable_model_and_never_reads_the_labels():
     assert "BALD beats random" in report.findings["answer"]
     assert report.quantities["bald_divergence"] == report.quantities["total_divergence"]
     assert report.quantities["seeds_with_same_picks"] == 20
-    assert not EXPERIMENT.heavy(EXPERIMENT.scenario({"picks": 7, "shown": "epig"}))
-    assert EXPERIMENT.heavy(EXPERIMENT.scenario({"seed": 987}))
+    assert EXPERIMENT.queue(EXPERIMENT.scenario({"picks": 7, "shown": "epig"})) is None
+    assert EXPERIMENT.queue(EXPERIMENT.scenario({"seed": 987})) == "long"
 
 
 def test_bald_labels_only_the_ends_under_a_wrong_model():

@@ -93,4 +93,6 @@ def run(scenario: Scenario) -> Report:
     return Report(quantities, findings.findings(simulation, scenario, quantities), tables)
 
 
-EXPERIMENT = Experiment("active-learning", FIELDS, PRESETS, run, heavy=lambda scenario: not _slot(scenario))
+EXPERIMENT = Experiment(
+    "active-learning", FIELDS, PRESETS, run, queue=lambda scenario: None if _slot(scenario) else "long"
+)

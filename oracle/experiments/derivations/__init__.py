@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from oracle.experiments.base import Experiment, Report
+from oracle.experiments.base import Experiment, Queue, Report
 from oracle.experiments.derivations import answers
 from oracle.experiments.derivations.script import snippet
 from oracle.experiments.derivations.settings import FIELDS, PRESETS, TYPED, in_bits
@@ -84,10 +84,10 @@ def _check(table: pd.DataFrame, problem: str | None) -> str:
     return " ".join(said)
 
 
-def _heavy(scenario: Scenario) -> bool:
+def _queue(scenario: Scenario) -> Queue:
     """Typed pairs have a queue of their own."""
     family = FAMILIES.get(scenario["model"])
-    return family is not None and family._family.method == "series" and scenario["digits"] > 30
+    return "short" if family and family._family.method == "series" and scenario["digits"] > 30 else None
 
 
-EXPERIMENT = Experiment("derivations", FIELDS, PRESETS, _run, heavy=_heavy, snippet=snippet)
+EXPERIMENT = Experiment("derivations", FIELDS, PRESETS, _run, queue=_queue, snippet=snippet)

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from oracle import progress
 from oracle.experiments.bands import band, seeds_field
-from oracle.experiments.base import Experiment, Preset, Report
+from oracle.experiments.base import Experiment, Preset, Queue, Report
 from oracle.experiments.detection import line, plane
 from oracle.experiments.detection.ranking import auroc
 from oracle.experiments.detection.trial import OUTSIDE, Trial
@@ -193,12 +193,12 @@ def run(scenario: Scenario) -> Report:
     return Report(quantities, _findings(scenario, quantities, models, distortions), tables)
 
 
-def _heavy(scenario: Scenario) -> bool:
-    return scenario["view"] == "plane" and scenario["n"] * scenario["seeds"] > 2000
+def _queue(scenario: Scenario) -> Queue:
+    return "short" if scenario["view"] == "plane" and scenario["n"] * scenario["seeds"] > 2000 else None
 
 
 def _snippet(scenario: Scenario) -> str | None:
     return line.regression_snippet(scenario) if scenario["view"] == "line" else None
 
 
-EXPERIMENT = Experiment("out-of-distribution", FIELDS, PRESETS, run, heavy=_heavy, snippet=_snippet)
+EXPERIMENT = Experiment("out-of-distribution", FIELDS, PRESETS, run, queue=_queue, snippet=_snippet)

@@ -91,6 +91,8 @@ EXPERIMENT = Experiment(
         ),
     ),
     run,
-    heavy=lambda scenario: scenario["view"] == "sampling" and scenario["posterior"] == "normal",
+    queue=lambda scenario: (
+        "short" if (scenario["view"], scenario["posterior"]) == ("sampling", "normal") else None
+    ),
     snippet=snippet,
 )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from oracle.data import EXAMPLES
-from oracle.experiments.base import Experiment, Report
+from oracle.experiments.base import Experiment, Queue, Report
 from oracle.experiments.likelihood.fits import Fit, check, conjugate_priors, fit_all
 from oracle.experiments.likelihood.settings import FIELDS, LIKELIHOODS, PRESETS
 from oracle.numerics.special import Array
@@ -142,9 +142,9 @@ def _snippet(scenario: Scenario) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _heavy(scenario: Scenario) -> bool:
+def _queue(scenario: Scenario) -> Queue:
     n = len(scenario["source.values"]) if scenario["source"] == "own" else scenario["n"]
-    return scenario["source"] != "newcomb" and not 20 <= n <= 500
+    return "short" if scenario["source"] != "newcomb" and not 20 <= n <= 500 else None
 
 
-EXPERIMENT = Experiment("likelihood", FIELDS, PRESETS, _run, heavy=_heavy, snippet=_snippet)
+EXPERIMENT = Experiment("likelihood", FIELDS, PRESETS, _run, queue=_queue, snippet=_snippet)

@@ -89,4 +89,6 @@ def run(scenario: Scenario) -> Report:
     return (deep_ensemble if scenario["study"] == "ensemble" else amortised).run(scenario)
 
 
-EXPERIMENT = Experiment("networks", (STUDY, seeds_field(3, 2, 10), SEED, UNIT), PRESETS, run, heavy=True)
+EXPERIMENT = Experiment(
+    "networks", (STUDY, seeds_field(3, 2, 10), SEED, UNIT), PRESETS, run, queue=lambda _: "long"
+)

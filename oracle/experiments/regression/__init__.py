@@ -1,6 +1,6 @@
 """The hypothesis class in regression: the data stay, the curves on offer change, and both terms move."""
 
-from oracle.experiments.base import Experiment, Report
+from oracle.experiments.base import Experiment, Queue, Report
 from oracle.experiments.regression import measured, simulated
 from oracle.experiments.regression.fitting import Regression
 from oracle.experiments.regression.presets import PRESETS
@@ -19,9 +19,13 @@ def training(scenario: Scenario) -> tuple[Regression, Array, Array]:
     return simulated.training(scenario) if scenario["source"] == "simulated" else measured.training(scenario)
 
 
-def _heavy(scenario: Scenario) -> bool:
+def _queue(scenario: Scenario) -> Queue:
     rows = scenario["n"] if scenario["source"] == "simulated" else len(scenario.get("source.x", ()))
-    return scenario["model"] == "gaussian-process" and 1000 < rows <= MOST_ROWS_FOR_A_PROCESS
+    return (
+        "short"
+        if scenario["model"] == "gaussian-process" and 1000 < rows <= MOST_ROWS_FOR_A_PROCESS
+        else None
+    )
 
 
-EXPERIMENT = Experiment("regression", FIELDS, PRESETS, run, heavy=_heavy, snippet=snippet)
+EXPERIMENT = Experiment("regression", FIELDS, PRESETS, run, queue=_queue, snippet=snippet)
