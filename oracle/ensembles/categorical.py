@@ -12,7 +12,7 @@ from oracle.ensembles.layout import Array, in_blocks
 from oracle.ensembles.predictions import Predictions
 from oracle.results import check_measure
 
-_BLOCK = 2**18  # values
+_BLOCK = 2**19  # values
 _NOT_LOGITS = (
     "These were read as logits, but the first rows lie in 0 to 1 and sum to 1. "
     "If they are probabilities, the results are wrong."
@@ -74,7 +74,7 @@ def split(
         for name, values in found.items():
             columns[name][items] = values
 
-    values = _BLOCK if quick else _BLOCK // 4
+    values = _BLOCK if quick else _BLOCK // 8
     in_blocks(work, predictions.items, max(1, values // (members * predictions.classes)))
     ceiling = finite.ceiling(measure, members)
     np.clip(columns["between"], 0, ceiling, out=columns["between"])

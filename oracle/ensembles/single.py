@@ -1,4 +1,4 @@
-"""The entropy split in float32, by two routes. Each estimates its error, and leaves the rest to float64."""
+"""The entropy split in float32, by three routes. Each estimates its error, and leaves the rest to float64."""
 
 import numpy as np
 
@@ -26,8 +26,11 @@ def split(predictions: Predictions, items: slice) -> tuple[Array, Array, Array]:
     error[:] = np.inf
     # An item with a bad row gets a NaN or infinite error here, and is refused by the next route.
     with np.errstate(all="ignore"):
-        if not predictions.logits and (close := _look_close(values)).any():
-            found[:, close] = _by_series(select(values, close))
+        if not predictions.logits:
+            apart, spread = _first_look(values)
+            for route, chosen in ((_by_series, apart <= 4e-4 * spread), (_by_difference, apart > 0.3)):
+                if chosen.any():
+                    found[:, chosen] = route(select(values, chosen))
     if (left := ~(error <= _AIM * between)).any():
         rows = predictions.normalised(values, items.start, left)
         found[:, left] = _by_logarithms(rows, predictions.logits)
@@ -35,11 +38,26 @@ def split(predictions: Predictions, items: slice) -> tuple[Array, Array, Array]:
     return within, between, (error <= _AIM * between) & (within >= total / 8)
 
 
-def _look_close(values: Array) -> Array:
-    """Whether two members agree to about 1%. A wrong guess costs only time."""
+def _first_look(values: Array) -> tuple[Array, Array]:
+    """χ² between two members, and its size if they differed by 100%. A wrong guess costs only time."""
     one, other = values[0], values[-1]
     gap = one - other
-    return np.einsum("nk,nk->n", gap, gap / (one + _TINY)) <= 4e-4 * np.einsum("nk,nk->n", one, 1 - one)
+    return np.einsum("nk,nk->n", gap, gap / (one + _TINY)), np.einsum("nk,nk->n", one, 1 - one)
+
+
+def _by_difference(values: Array) -> tuple[Array, Array, Array]:
+    """Total less expected entropy, in the fewest passes: members that disagree have digits to spare."""
+    members, _, classes = values.shape
+    sums = np.einsum("mnk->mn", values)
+    logs = values + _TINY
+    np.log(logs, out=logs)
+    within = (np.log(sums) - np.einsum("mnk,mnk->mn", values, logs) / sums).mean(axis=0, dtype=float)
+    mean = np.einsum("mnk,mn->nk", values, 1 / (members * sums))
+    total = -np.einsum("nk,nk->n", mean, np.log(mean + _TINY))
+    error = _EPSILON * (4 + np.sqrt(members + classes) / 2) * (1 + total)
+    # Expected entropy has the same error, and may be the smaller part.
+    valid = (np.abs(sums - 1) < SLACK).all(axis=0) & (error <= _AIM * within)
+    return total, total - within, np.where(valid, error, np.nan)
 
 
 def _by_series(values: Array) -> tuple[Array, Array, Array]:
