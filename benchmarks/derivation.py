@@ -10,7 +10,7 @@ from benchmarks.timing import verdict
 from oracle.models import FAMILIES
 from oracle.symbolic import Pair, Simplex, derive_pair
 
-PEER_SECONDS = 30
+PEER_SECONDS = 10
 
 
 def textbook() -> dict[str, Pair]:

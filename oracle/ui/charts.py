@@ -14,7 +14,6 @@ import streamlit as st
 from oracle.data import to_csv
 from oracle.ui import state, words
 from oracle.ui.marks import Axis, Mark
-from oracle.ui.specs import specification
 
 
 def chart(
@@ -33,6 +32,9 @@ def chart(
 
     `frame` is the main slider's value. `on_click` gets the x and y of the last mark's row that was clicked.
     """
+    # Not at the top: after a cold start, the browser can build the rest of the page while Altair loads.
+    from oracle.ui.specs import specification
+
     tables = list({id(mark.table): mark.table for mark in marks}.values())
     names = {id(table): f"table{index}" for index, table in enumerate(tables)}
     named = tuple(replace(mark, table=names[id(mark.table)]) for mark in marks)
