@@ -12,7 +12,10 @@ def shared_information(
 
     `determinant` is first · second − covariance², for callers who can form it without subtracting.
     """
-    if determinant is None:
-        determinant = np.maximum(first * second - covariance**2, 0)
     # ρ² / (1 − ρ²) multiplied out, which keeps its digits at both ends.
-    return np.log1p(covariance**2 / (determinant + noise * (first + second + noise))) / 2
+    squares = covariance**2
+    if determinant is None:
+        rest = np.maximum((first + noise) * (second + noise) - squares, noise**2)
+    else:
+        rest = determinant + noise * (first + second + noise)
+    return np.log1p(squares / rest) / 2
