@@ -8,10 +8,10 @@ from oracle.ui.marks import Axis, Band, Bars, Heat, Line, Mark, Points, Rule, St
 from oracle.ui.running import run
 from oracle.ui.state import change, current, kept
 from oracle.ui.uploads import own_table
-from oracle.ui.words import caption, error, finding, plain, prose, sentence, table, values, warning
+from oracle.ui.words import caption, error, finding, prose, sentence, table, values, warning
 
 __all__ = [
     "COLOURS", "SERIES", "Axis", "Band", "Bars", "Heat", "Line", "Mark", "Points", "Rule", "Steps", "caption",
     "change", "chart", "controls", "current", "download", "error", "finding", "kept", "link", "own_table", "page",
-    "plain", "prose", "run", "sentence", "table", "tex", "values", "warning",
+    "prose", "run", "sentence", "table", "tex", "values", "warning",
 ]  # fmt: skip

@@ -7,7 +7,6 @@ import pandas as pd
 import streamlit as st
 
 from oracle.ui import words
-from oracle.ui.colours import paint_terms
 from oracle.units import number
 
 _STYLE = """
@@ -24,6 +23,7 @@ _STYLE = """
 }
 .digits { display: grid; grid-template-columns: auto 1fr; gap: 0.1rem 1rem; margin: 0; padding: 0; }
 .digits dt { grid-column: 1 / -1; font-weight: 600; margin-top: 0.5rem; }
+.digits dt b { font-weight: inherit; }
 .digits dd { margin: 0; font-size: 0.9rem; }
 .digits code { background: none; color: inherit; padding: 0; font-size: 0.85rem; overflow-wrap: anywhere; }
 """
@@ -44,20 +44,16 @@ def steps(table: pd.DataFrame) -> None:
     """Each formula is sent in two layouts, and the page's width picks one."""
     with st.container(key="board"):
         for index, step in enumerate(table.itertuples(), 1):
-            title = paint_terms(html.escape(step.title), _painted)
+            title = words.painted_html(step.title)
             st.html(f'<p class="sentence"><b>{index}. {title}.</b> {html.escape(step.rule)}</p>')
             st.markdown(f"$$\n{step.latex}\n$$\n\n{_flowing(step.latex)}")
-
-
-def _painted(term: str, colour: str) -> str:
-    return f'<span style="color:{colour}">{term}</span>'
 
 
 def digits(table: pd.DataFrame) -> None:
     """Each exact value above its quadrature, so that the eye can follow the digits."""
     items = []
     for row in table.itertuples():
-        items += [f"<dt>{paint_terms(row.term, _painted)}</dt>"]
+        items += [f"<dt>{words.painted_html(row.term)}</dt>"]
         items += [f"<dd>exact</dd><dd><code>{row.exact.replace('inf', '∞')}</code></dd>"]
         if not math.isnan(row.quadrature):
             difference = f"differs by {number(abs(row.difference), 1)}".replace(" ", "&nbsp;")

@@ -43,11 +43,9 @@ def _typed(scenario: Scenario) -> list[str]:
     def support(variable: Variable) -> str:
         low = _source(variable.low, names) if variable.low else "-sp.oo"
         high = _source(variable.high, names) if variable.high else "sp.oo"
-        return (
-            f"sp.Range({low}, {high} + 1)".replace("oo + 1", "oo")
-            if variable.counts
-            else f"sp.Interval({low}, {high})"
-        )
+        if not variable.counts:
+            return f"sp.Interval({low}, {high})"
+        return f"sp.Range({low}, {high}{' + 1' if variable.high else ''})"
 
     values = ", ".join(f"{names[name]}: {_source(node, names)}" for name, node in given.items())
     return [

@@ -91,7 +91,7 @@ PRESETS = (
 
 def _distance(trial: Trial) -> Array:
     tests, x = (points.reshape(len(points), -1) for points in (trial.tests, trial.x))
-    return np.sqrt(cdist(tests, x, "sqeuclidean").min(axis=1))
+    return cdist(tests, x).min(axis=1)
 
 
 def _aurocs(trials: list[Trial]) -> pd.DataFrame:

@@ -33,11 +33,16 @@ def summaries(model: Model, samples: Array, stops: Sequence[int], *, sift: bool 
     with np.errstate(over="ignore", invalid="ignore"):
         for start, stop in pairwise((0, *stops)):
             new = samples[:, start:stop]
-            used = ~model._impossible(new) if sift else np.broadcast_to(True, new.shape)
-            new = np.where(used, new, 0) if sift else new
-            more, added = used.sum(axis=1) if sift else stop - start, new.sum(axis=1)
+            used = np.broadcast_to(True, new.shape)
+            more = stop - start
+            if sift:
+                used = ~model._impossible(new)
+                new, more = np.where(used, new, 0), used.sum(axis=1)
+            added = new.sum(axis=1)
             centre = added / np.maximum(more, 1)
-            deviations = (new - centre[:, None]) * used if sift else new - centre[:, None]
+            deviations = new - centre[:, None]
+            if sift:
+                deviations *= used
             # Chan, Golub and LeVeque's merge, which keeps the spread of data far from 0.
             between = (centre - mean) ** 2 * (n * more / np.maximum(n + more, 1))
             squares = squares + np.einsum("ij,ij->i", deviations, deviations) + between

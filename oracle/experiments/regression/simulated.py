@@ -106,8 +106,7 @@ def _sweep(
 
 
 def _converted(table: pd.DataFrame, unit: Unit) -> pd.DataFrame:
-    names = _IN_NATS.intersection(table) if unit.name == "bits" else ()
-    return table.assign(**{name: unit.convert(table[name]) for name in names})
+    return table.assign(**{name: unit.convert(table[name]) for name in table if name in _IN_NATS})
 
 
 def _grid(process: Process) -> Array:
