@@ -62,10 +62,10 @@ class Writer:
         variables = (self.working.y, *self.working.setting.parameters)
         return oriented(complete_squares(gather_logs(expression), variables), self.domain)
 
-    def _over_predictive(self) -> str:
+    def _over_predictive(self, otherwise: str = "an exact series") -> str:
         if self.working.predictive:
             return _integral(self.working.predictive)
-        return "the sum over the two outcomes" if self.working.two_outcomes else "an exact series"
+        return "the sum over the two outcomes" if self.working.two_outcomes else otherwise
 
     def predictive(self) -> Step:
         working = self.working
@@ -142,7 +142,7 @@ class Writer:
         if any(risk.margin.is_number for risk in risks):
             moments[1], equations = sp.oo, [(spread, sp.oo)]
         prior = f"From {_integral(working.prior)}, with its exponents shifted."
-        route = self._over_predictive().replace("an exact series", "the tower rule")
+        route = self._over_predictive("the tower rule")
         rule = f"The first two moments, from {_integral(working.likelihood)}."
         steps = [
             self.predictive(),
