@@ -35,8 +35,28 @@ def own_data(*, empty: bool) -> None:
         ui.error(error)
 
 
+def figures(scenario: Scenario) -> None:
+    report = ui.run(scenario)
+    findings, charts = report.findings, GrowthCharts(scenario, report)
+
+    if scenario["source"] == "process":
+        ui.finding(findings["answer"], frames=dict(report.tables["answers"].to_numpy()))
+        charts.terms(heading=False)
+        ui.sentence(findings["limit"], findings.get("notes"), findings.get("left_out"))
+        charts.shapes()
+        charts.split()
+        charts.error()
+    else:
+        ui.finding(findings["answer"])
+        charts.shapes()
+        ui.sentence(findings["log_loss"], findings["source"])
+        charts.split()
+        charts.terms()
+    numbers(report.quantities, scenario.unit.name)
+
+
 ui.page("Is the “aleatoric” term the noise?")
-scenario = ui.controls(
+ui.controls(
     EXPERIMENT,
     main=[lambda scenario: ["n"] if scenario["source"] == "process" else []],
     drawers={
@@ -45,21 +65,5 @@ scenario = ui.controls(
         "Seed and units": ["seed", "measure", "unit"],
     },
     hidden=OWN_KEYS,
+    figures=figures,
 )
-report = ui.run(scenario)
-findings, charts = report.findings, GrowthCharts(scenario, report)
-
-if scenario["source"] == "process":
-    ui.finding(findings["answer"], frames=dict(report.tables["answers"].to_numpy()))
-    charts.terms(heading=False)
-    ui.sentence(findings["limit"], findings.get("notes"), findings.get("left_out"))
-    charts.shapes()
-    charts.split()
-    charts.error()
-else:
-    ui.finding(findings["answer"])
-    charts.shapes()
-    ui.sentence(findings["log_loss"], findings["source"])
-    charts.split()
-    charts.terms()
-numbers(report.quantities, scenario.unit.name)

@@ -3,10 +3,47 @@
 from oracle import ui
 from oracle.experiments.likelihood import EXPERIMENT
 from oracle.experiments.likelihood.settings import LIKELIHOODS
+from oracle.scenario import Scenario
 from oracle.ui.split_chart import split_chart
 
+
+def figures(scenario: Scenario) -> None:
+    report = ui.run(scenario)
+    findings, tables, unit = report.findings, report.tables, scenario.unit.name
+
+    def lines(table: str, x: str) -> list[ui.Mark]:
+        return [
+            ui.Line(tables[table], x, key, colour, label)
+            for (key, label), colour in zip(LIKELIHOODS.items(), ui.SERIES, strict=False)
+        ]
+
+    ui.finding(findings["answer"])
+    split_chart(tables["split"], tables.get("truth"), unit)
+    ui.sentence(findings.get("outliers"), findings.get("source"))
+    ui.sentence(findings["information"])
+    ui.chart(
+        "One data set, four predictives",
+        [
+            ui.Bars(tables["histogram"], "left", "height", "data", "Data", x2="right", opacity=0.45),
+            *lines("predictives", "y"),
+            *([ui.Line(tables["predictives"], "y", "truth", "truth", "Truth")] if "truth" in tables else []),
+        ],
+        x=ui.Axis("Outcome, y"), y=ui.Axis("Density", zero=True), height=320,
+        caption="Each model's forecast of the next outcome. All the data are used, even any too far out to draw.",
+    )  # fmt: skip
+    ui.chart(
+        "A loss is a likelihood", lines("losses", "residual"), x=ui.Axis("Residual, y − μ"),
+        y=ui.Axis(f"Loss ({unit})", domain=(0, 10)),
+        caption=r"Each model says $y = \mu + \sigma z$, with its own law for $z$. Its loss is "
+        r"$-\log p(y \mid \mu, \sigma)$, drawn from 0 at the fitted $\sigma$. The steeper the loss, the more an "
+        "outlier counts.",
+    )  # fmt: skip
+    ui.prose("### How far to trust these numbers")
+    ui.sentence(findings["check"])
+
+
 ui.page("Does the noise depend on your loss?")
-scenario = ui.controls(
+ui.controls(
     EXPERIMENT,
     main=["source"],
     drawers={
@@ -17,38 +54,5 @@ scenario = ui.controls(
         ],
         "The prior, the same for all": ["mean", "kappa", "shape", "scale"],
     },
+    figures=figures,
 )
-report = ui.run(scenario)
-findings, tables, unit = report.findings, report.tables, scenario.unit.name
-
-
-def lines(table: str, x: str) -> list[ui.Mark]:
-    return [
-        ui.Line(tables[table], x, key, colour, label)
-        for (key, label), colour in zip(LIKELIHOODS.items(), ui.SERIES, strict=False)
-    ]
-
-
-ui.finding(findings["answer"])
-split_chart(tables["split"], tables.get("truth"), unit)
-ui.sentence(findings.get("outliers"), findings.get("source"))
-ui.sentence(findings["information"])
-ui.chart(
-    "One data set, four predictives",
-    [
-        ui.Bars(tables["histogram"], "left", "height", "data", "Data", x2="right", opacity=0.45),
-        *lines("predictives", "y"),
-        *([ui.Line(tables["predictives"], "y", "truth", "truth", "Truth")] if "truth" in tables else []),
-    ],
-    x=ui.Axis("Outcome, y"), y=ui.Axis("Density", zero=True), height=320,
-    caption="Each model's forecast of the next outcome. All the data are used, even any too far out to draw.",
-)  # fmt: skip
-ui.chart(
-    "A loss is a likelihood", lines("losses", "residual"), x=ui.Axis("Residual, y − μ"),
-    y=ui.Axis(f"Loss ({unit})", domain=(0, 10)),
-    caption=r"Each model says $y = \mu + \sigma z$, with its own law for $z$. Its loss is "
-    r"$-\log p(y \mid \mu, \sigma)$, drawn from 0 at the fitted $\sigma$. The steeper the loss, the more an "
-    "outlier counts.",
-)  # fmt: skip
-ui.prose("### How far to trust these numbers")
-ui.sentence(findings["check"])

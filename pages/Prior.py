@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from oracle import ui
+from oracle.experiments.base import Report
 from oracle.experiments.prior import EXPERIMENT
 from oracle.experiments.prior.settings import PRIORS, SETUPS
 from oracle.experiments.prior.tables import BINS
@@ -20,7 +21,9 @@ def dial_or(on_dial: list[str], otherwise: list[str]) -> Callable[[Scenario], li
     return names
 
 
-def three_priors() -> None:
+def three_priors(scenario: Scenario, report: Report) -> None:
+    findings, tables = report.findings, report.tables
+    setup, n, unit = SETUPS[scenario["model"]], scenario["n"], scenario.unit.name
     split_chart(tables["split"], tables["truth"], unit, frame=("n", n))
     ui.sentence(findings.get("same_predictive"), findings["agreement"])
     beliefs = [ui.Steps(tables["beliefs"], "theta", key, key, name, frame="n") for key, name in NAMES.items()]
@@ -51,7 +54,9 @@ def three_priors() -> None:
     )  # fmt: skip
 
 
-def as_data_grow() -> None:
+def as_data_grow(scenario: Scenario, report: Report) -> None:
+    findings, tables, n, unit = report.findings, report.tables, scenario["n"], scenario.unit.name
+
     def curves(title: str, column: str, caption: str) -> None:
         marks: list[ui.Mark] = []
         for key in PRIORS:
@@ -81,7 +86,8 @@ def as_data_grow() -> None:
     )  # fmt: skip
 
 
-def dial() -> None:
+def dial(scenario: Scenario, report: Report) -> None:
+    tables, unit = report.tables, scenario.unit.name
     curve, share = tables["dial"], scenario["share"]
     split_chart(curve, None, unit, frame=("share", share))
     ui.chart(
@@ -103,18 +109,19 @@ def dial() -> None:
     )  # fmt: skip
 
 
+def figures(scenario: Scenario) -> None:
+    report = ui.run(scenario)
+    ui.finding(report.findings["answer"], frames=dict(report.tables["answers"].to_numpy()))
+    {"split": three_priors, "growth": as_data_grow, "dial": dial}[scenario["view"]](scenario, report)
+
+
 ui.page("How much of the split is just the prior?")
-scenario = ui.controls(
+ui.controls(
     EXPERIMENT,
     main=["view", dial_or(["share"], ["n"])],
     drawers={
         "Truth and priors": [dial_or(["forecast"], ["model"])],
         "More": [dial_or([], ["tolerance", "seed"]), "unit"],
     },
+    figures=figures,
 )
-report = ui.run(scenario)
-findings, tables = report.findings, report.tables
-setup, n, unit = SETUPS[scenario["model"]], scenario["n"], scenario.unit.name
-
-ui.finding(findings["answer"], frames=dict(tables["answers"].to_numpy()))
-{"split": three_priors, "growth": as_data_grow, "dial": dial}[scenario["view"]]()

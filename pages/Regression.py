@@ -18,6 +18,7 @@ def add_point(point: dict[str, Any]) -> None:
         st.toast(f"You can add up to {MOST_ADDED} points.")
     else:
         ui.change(EXPERIMENT, {f"source.added_{k}": (*now[f"source.added_{k}"], point[k]) for k in "xy"})
+        st.rerun()  # the whole page, for the buttons that remove points
 
 
 def keep_points(count: int) -> None:
@@ -56,21 +57,31 @@ def assumptions(scenario: Scenario) -> list[str]:
     return ["learn_noise"] * (scenario["model"] != "gaussian-process") + ["noise_sd", "prior_sd"]
 
 
+def figures(scenario: Scenario) -> None:
+    report = ui.run(scenario)
+    findings, charts, growth = (
+        report.findings,
+        RegressionCharts(scenario, report),
+        report.tables.get("growth"),
+    )
+
+    ui.finding(
+        findings["answer"], frames=None if growth is None else dict(growth[["n", "finding"]].to_numpy())
+    )
+    charts.fit(on_click=add_point)
+    charts.entropy()
+    charts.error()
+    ui.sentence(*(findings.get(name) for name in ("poles", "limit", "added", "credit")))
+    if growth is not None:
+        charts.growth()
+    numbers(report.quantities, scenario.unit.name, digits=7)
+
+
 ui.page("Is it noise, or a curve the model cannot draw?")
-scenario = ui.controls(
+ui.controls(
     EXPERIMENT,
     main=[lambda scenario: ["n"] if scenario["source"] == "simulated" else []],
     drawers={"Model": ["model", assumptions], "Data": ["source", data], "Seed and units": ["seed", "unit"]},
     hidden=BULK,
+    figures=figures,
 )
-report = ui.run(scenario)
-findings, charts, growth = report.findings, RegressionCharts(scenario, report), report.tables.get("growth")
-
-ui.finding(findings["answer"], frames=None if growth is None else dict(growth[["n", "finding"]].to_numpy()))
-charts.fit(on_click=add_point)
-charts.entropy()
-charts.error()
-ui.sentence(*(findings.get(name) for name in ("poles", "limit", "added", "credit")))
-if growth is not None:
-    charts.growth()
-numbers(report.quantities, scenario.unit.name, digits=7)

@@ -105,8 +105,15 @@ def sampling(scenario: Scenario, report: Report) -> None:
     st.code('assert oracle.audit(your_function, layout="item member class").passed', wrap_lines=True)
 
 
+def figures(scenario: Scenario) -> None:
+    if scenario["view"] == "sampling":
+        sampling(scenario, ui.run(scenario))
+    else:
+        ensemble(scenario, own_ensemble.report(scenario) if scenario["view"] == "file" else ui.run(scenario))
+
+
 ui.page("What does your ensemble say?")
-scenario = ui.controls(
+ui.controls(
     EXPERIMENT,
     main=["view", view],
     drawers={
@@ -114,8 +121,5 @@ scenario = ui.controls(
         "Seed and units": ["seed", "unit"],
     },
     hidden=own_ensemble.HIDDEN,
+    figures=figures,
 )
-if scenario["view"] == "sampling":
-    sampling(scenario, ui.run(scenario))
-else:
-    ensemble(scenario, own_ensemble.report(scenario) if scenario["view"] == "file" else ui.run(scenario))

@@ -1,6 +1,7 @@
 """A control for each declared setting."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -8,7 +9,7 @@ import streamlit as st
 from oracle.experiments.base import Experiment
 from oracle.fields import Choice, Field, Flag, Number, Numbers, as_text
 from oracle.scenario import Scenario
-from oracle.ui import sharing, state, words
+from oracle.ui import parts, sharing, state, words
 
 Item = str | Callable[[Scenario], object]
 """A setting's key, or a function that draws controls of its own or returns a list of names."""
@@ -20,11 +21,15 @@ def controls(
     main: Sequence[Item] = (),
     drawers: Mapping[str, Sequence[Item]] | None = None,
     hidden: Sequence[str] = (),
+    figures: Callable[[Scenario], object] | None = None,
 ) -> Scenario:
     """The presets and `main` controls in place, the `drawers` beside the page, and the scenario they set.
 
     A choice brings the controls of its option's settings, except for the dotted keys that are `hidden` or
     listed in a place of their own.
+
+    `figures` draws the rest of the page, and a slider then reruns little else. Pages that train do without:
+    a preset would have to wait for their work to end.
     """
     state.follow_link(experiment)
     scenario = state.current(experiment)
@@ -38,13 +43,19 @@ def controls(
         elif item in scenario:
             _control(experiment, scenario, item, [*hidden, *listed])
 
+    def follow(show: Callable[[Scenario], object]) -> None:
+        if figures:
+            parts.part(lambda: show(state.current(experiment)))
+        else:
+            show(scenario)
+
     # What comes and goes leaves an empty place, or all below would be rebuilt. A container is slower.
     if problems := state.kept("problems").get(experiment.name):
         words.warning("Not all of these settings could be used. " + " ".join(problems))
     else:
         st.empty()
     if len(experiment.presets) > 1:
-        _presets(experiment, scenario)
+        follow(partial(_presets, experiment))
     with st.container(key="main"):
         for item in main:
             draw(item)
@@ -57,10 +68,13 @@ def controls(
             with st.expander(title, expanded=index < 2):
                 for item in items:
                     draw(item)
-        sharing.share(experiment, scenario)
+        shared = sharing.share(experiment, scenario)
         if drawers:
             _synced("typed", state.typing())
             st.toggle("Type exact values", key="typed", on_change=_remember_typed)
+    if figures:
+        follow(figures)
+        parts.set_ready(not (problems or shared))
     return scenario
 
 
@@ -86,6 +100,7 @@ def _presets(experiment: Experiment, scenario: Scenario) -> None:
         if title := st.session_state[widget]:
             state.replace(of(title))
             state.kept("mistyped").clear()
+            st.rerun()  # the whole page, not only this part
 
     standing = next((title for title in presets if of(title) == scenario), None)
     _synced(widget, standing)
@@ -127,6 +142,13 @@ def _control(experiment: Experiment, scenario: Scenario, key: str, elsewhere: Se
                 f"{field.label} {error}. It is still {as_text(value)}.",
             )
 
+    def slid() -> None:
+        changed()
+        # A typed value is an extra stop, which must leave the slider again.
+        if isinstance(field, Number) and value in field.stops():
+            state.write_link(state.current(experiment))
+            parts.rerun_parts()
+
     shared: dict[str, Any] = {"key": widget, "on_change": changed, "help": field.help or None}
     if isinstance(field, Choice):
         _synced(widget, value)
@@ -143,6 +165,7 @@ def _control(experiment: Experiment, scenario: Scenario, key: str, elsewhere: Se
         st.toggle(field.label, **shared)
     elif slider and isinstance(field, Number):
         _synced(widget, value)
+        shared["on_change"] = slid
         st.select_slider(field.label, sorted({*field.stops(), value}), format_func=_stop, **shared)
     else:
         text, message = mistyped.get(widget, (None, None))

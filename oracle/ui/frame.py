@@ -4,6 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
+from oracle.ui import parts
+
 _STYLE = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
 _SCRIPT = Path(__file__).with_name("page.js").read_text(encoding="utf-8")
 
@@ -39,6 +41,7 @@ PAGE_OF = {
 
 
 def page(question: str) -> None:
+    parts.set_ready(False)
     st.set_page_config(
         page_title=f"{question} · Uncertainty Oracle", layout="wide", initial_sidebar_state=232
     )

@@ -11,12 +11,14 @@ from oracle.ui import state, words
 from oracle.ui.frame import PAGE_OF
 
 
-def share(experiment: Experiment, scenario: Scenario) -> None:
+def share(experiment: Experiment, scenario: Scenario) -> bool:
+    """Draw the drawer, and say whether it is open."""
     linked = state.write_link(scenario)
     drawer = st.expander("Link, file and Python", key="share", on_change="rerun")
     if drawer.open:
         with drawer:
             _contents(experiment, scenario, linked)
+    return bool(drawer.open)
 
 
 def _contents(experiment: Experiment, scenario: Scenario, linked: bool) -> None:
