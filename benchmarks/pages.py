@@ -26,18 +26,20 @@ UNTIMED = {"Active_learning", "Networks", "Derivations", "Checks"}
 # A quick script ends before the page shows that it is running, so the server's messages are watched too.
 _LISTEN = """WebSocket = class extends WebSocket {
     constructor(...given) { super(...given); this.addEventListener('message', () => window.heard?.()) }
+    send(data) { window.said?.(); super.send(data) }
 }"""
 _WATCH = """() => { window.timed = new Promise((resolve, reject) => {
     const app = document.querySelector('[data-test-script-state]');
     let start, last, answered, timer;
     for (const name of ['pointerup', 'keydown'])
         addEventListener(name, () => { start ??= performance.now() }, {capture: true, once: true});
+    const end = () => { observer.disconnect(); resolve(last - start) };
     const changed = () => {
         last = performance.now();
         clearTimeout(timer);
-        if (answered && app.dataset.testScriptState === 'notRunning')
-            timer = setTimeout(() => { observer.disconnect(); resolve(last - start) }, 600);
+        if (answered && app.dataset.testScriptState === 'notRunning') timer = setTimeout(end, 600);
     };
+    window.said = () => { if (answered && performance.now() - last > 150) end() };
     window.heard = () => { answered = true; changed() };
     const observer = new MutationObserver(changes => {
         if (changes.some(({target}) => target === app || target.closest?.('.stVegaLiteChart'))) changed();

@@ -104,4 +104,5 @@ ui.controls(
         "Seed and units": ["seed", "unit"],
     },
     figures=figures,
+    ahead="n",
 )

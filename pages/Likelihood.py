@@ -38,7 +38,7 @@ def figures(scenario: Scenario) -> None:
         r"$-\log p(y \mid \mu, \sigma)$, drawn from 0 at the fitted $\sigma$. The steeper the loss, the more an "
         "outlier counts.",
     )  # fmt: skip
-    ui.prose("### How far to trust these numbers")
+    ui.heading("How far to trust these numbers")
     ui.sentence(findings["check"])
 
 
@@ -55,4 +55,5 @@ ui.controls(
         "The prior, the same for all": ["mean", "kappa", "shape", "scale"],
     },
     figures=figures,
+    ahead="n",
 )

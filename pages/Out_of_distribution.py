@@ -1,6 +1,6 @@
 """Exact scores as detectors of outsiders."""
 
-import streamlit as st
+from functools import partial
 
 from oracle import ui
 from oracle.experiments.bands import MEANING
@@ -54,21 +54,17 @@ def maps(report: Report, unit: str) -> None:
         "Periodic": "Every shift of the data by one period looks like the data.",
         "ReLU": "One infinitely wide hidden layer. Far from the origin, its doubt never levels off.",
     }
-    edges = (-plane.EDGE, plane.EDGE)
+    across, up = (ui.Axis(title, domain=(-plane.EDGE, plane.EDGE)) for title in ("x₁", "x₂"))
     for kernel, caption in captions.items():
         heat = ui.Heat(
             picture, "left", "bottom", "mutual_information", f"Mutual information ({unit})",
             x2="right", y2="top", group=kernel.lower(),
         )  # fmt: skip
-        with st.container(width=480):
-            ui.chart(
-                f"{kernel} kernel",
-                [heat, ui.Points(data, "x1", "x2", "b", size=20)],
-                x=ui.Axis("x₁", domain=edges),
-                y=ui.Axis("x₂", domain=edges),
-                caption=caption,
-                height=380,
-            )
+        marks = [heat, ui.Points(data, "x1", "x2", "b", size=20)]
+        ui.columns(
+            partial(ui.chart, f"{kernel} kernel", marks, x=across, y=up, caption=caption, height=380),
+            width=480,
+        )
     ui.caption(
         "Gaussian processes on the first seed's training inputs (the dots), whose two clusters are labelled "
         "−1 and 1, with noise. Outsiders are spread evenly over the rest of the square."
@@ -145,4 +141,5 @@ ui.controls(
     main=["view.near", "view.shape", "view.signal"],
     drawers={"Data and models": ["view", "n"], "Seeds and units": ["seeds", "seed", "unit"]},
     figures=figures,
+    ahead="n",
 )

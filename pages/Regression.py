@@ -18,7 +18,6 @@ def add_point(point: dict[str, Any]) -> None:
         st.toast(f"You can add up to {MOST_ADDED} points.")
     else:
         ui.change(EXPERIMENT, {f"source.added_{k}": (*now[f"source.added_{k}"], point[k]) for k in "xy"})
-        st.rerun()  # the whole page, for the buttons that remove points
 
 
 def keep_points(count: int) -> None:

@@ -64,7 +64,7 @@ def ensemble(scenario: Scenario, report: Report) -> None:
         y=ui.Axis(f"Mean over items ({unit})", zero=True),
         caption="Means over random subsets of the members. The part between members grows with their number.",
     )
-    st.subheader("The extreme items", anchor=False)
+    ui.heading("The extreme items")
     extremes = tables["extremes"]
     headings = {within: within_words, between: between_words, "total": "Total", "log_loss": "Log loss"}
     columns = {"": extremes["extreme"], "Item": [str(item)[:60] for item in extremes["item"]]}
@@ -73,8 +73,12 @@ def ensemble(scenario: Scenario, report: Report) -> None:
     ui.caption("Items count from 0, unless a table names them.")
     if scenario["view"] == "digits":
         ui.caption(digits.CREDIT)
-        st.download_button(
-            "This ensemble, as a .npz file", digits.FILE.read_bytes, "digits.npz", on_click="ignore"
+        ui.place(
+            st.download_button,
+            "This ensemble, as a .npz file",
+            digits.FILE.read_bytes,
+            "digits.npz",
+            on_click="ignore",
         )
 
 
@@ -102,7 +106,9 @@ def sampling(scenario: Scenario, report: Report) -> None:
         "The jackknife leaves out each member in turn, and extrapolates from M − 1 and M members to "
         "infinitely many. To test your own estimator on draws like these, and on hard inputs:"
     )
-    st.code('assert oracle.audit(your_function, layout="item member class").passed', wrap_lines=True)
+    ui.place(
+        st.code, 'assert oracle.audit(your_function, layout="item member class").passed', wrap_lines=True
+    )
 
 
 def figures(scenario: Scenario) -> None:

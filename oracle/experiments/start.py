@@ -53,6 +53,9 @@ def _run(scenario: Scenario) -> Report:
         {
             **report.findings,
             "few": sentences.disagreement(FEW, few),
+            "forms": "At your n, each by its own route, they come to {:.6g}, {:.6g} and {:.6g} nats.".format(
+                *forms
+            ),
             "now": sentences.disagreement(scenario["n"], report.quantities["mutual_information"]),
         },
         {**report.tables, "few": _hypotheses(full, FEW), "now": _hypotheses(full, scenario["n"])},

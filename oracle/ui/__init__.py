@@ -6,12 +6,13 @@ from oracle.ui.controls import controls
 from oracle.ui.frame import link, page
 from oracle.ui.marks import Axis, Band, Bars, Heat, Line, Mark, Points, Rule, Steps
 from oracle.ui.running import run
+from oracle.ui.scene import columns, place
 from oracle.ui.state import change, current, kept
 from oracle.ui.uploads import own_table
-from oracle.ui.words import caption, error, finding, prose, sentence, table, values, warning
+from oracle.ui.words import caption, error, finding, heading, prose, sentence, table, values, warning
 
 __all__ = [
     "COLOURS", "SERIES", "Axis", "Band", "Bars", "Heat", "Line", "Mark", "Points", "Rule", "Steps", "caption",
-    "change", "chart", "controls", "current", "download", "error", "finding", "kept", "link", "own_table", "page",
-    "prose", "run", "sentence", "table", "tex", "values", "warning",
+    "change", "chart", "columns", "controls", "current", "download", "error", "finding", "heading", "kept", "link",
+    "own_table", "page", "place", "prose", "run", "sentence", "table", "tex", "values", "warning",
 ]  # fmt: skip

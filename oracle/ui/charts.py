@@ -12,7 +12,7 @@ import pyarrow as pa
 import streamlit as st
 
 from oracle.data import to_csv
-from oracle.ui import state, words
+from oracle.ui import scene, state, words
 from oracle.ui.marks import Axis, Mark
 
 
@@ -31,53 +31,94 @@ def chart(
     """Draw `marks`, later ones on top. Values that an axis cannot show, such as −∞, leave a gap.
 
     `frame` is the main slider's value. `on_click` gets the x and y of the last mark's row that was clicked.
+    The caption is plain text, or Markdown if it holds a formula.
     """
-    # Not at the top: after a cold start, the browser can build the rest of the page while Altair loads.
-    from oracle.ui.specs import specification
-
-    tables = list({id(mark.table): mark.table for mark in marks}.values())
-    names = {id(table): f"table{index}" for index, table in enumerate(tables)}
-    named = tuple(replace(mark, table=names[id(mark.table)]) for mark in marks)
-    users = [[mark for mark in marks if mark.table is table] for table in tables]
-    datasets = {names[id(own[0].table)]: _drawable(own, x, y) for own in users}
-    # A chart that follows the slider by itself stays the same as that moves, and is not sent again.
-    fixed = frame if state.typing() else None
-    spec = specification(named, x, y, height, _margin(marks, y), on_click is not None, fixed)
-    key = _slug(title)
+    key, noting = _slug(title), scene.current() or scene.Scene()
+    users: dict[tuple[int, str | None, bool], list[Mark]] = {}
+    for mark in marks:
+        users.setdefault(_rows_of(mark), []).append(mark)
+    names = {rows: f"table{index}" for index, rows in enumerate(users)}
+    tables = {
+        names[rows]: {"columns": _drawable(own, x, y), "frame": own[0].frame, "up_to": own[0].up_to}
+        for rows, own in users.items()
+    }
+    axes = {"x_domain": x, "y_domain": y}
+    domains = {name: list(map(float, axis.domain)) for name, axis in axes.items() if axis.domain}
+    # All but the rows and the domains, which a browser can swap.
+    form = (
+        tuple(replace(mark, table=names[_rows_of(mark)]) for mark in marks),
+        *(replace(axis, domain=axis.domain and (0, 1)) for axis in axes.values()),
+        height,
+        _margin(marks, y),
+        on_click is not None,
+    )
+    drawing = scene.digest((title, form))
+    noting.charts[drawing] = {"tables": tables, "domains": domains}
+    noting.frame = noting.frame if frame is None else frame
 
     def clicked() -> None:
         if on_click and (rows := st.session_state[key]["selection"].get("click")):
             on_click(rows[0])
 
+    def draw() -> None:
+        # Not at the top: after a cold start, the browser can build the rest of the page while Altair loads.
+        from oracle.ui.specs import specification
+
+        spec = specification(*form)
+        given = [{"name": name, "value": value} for name, value in (domains | {"drawing": drawing}).items()]
+        datasets = {name: pa.table(at_frame(table, frame)) for name, table in tables.items()}
+        st.vega_lite_chart(
+            spec=spec | {"params": [*spec["params"], *given], "datasets": datasets},
+            width="stretch",
+            key=key,
+            alt=title,
+            on_select=clicked if on_click else "ignore",
+        )
+
     if heading:
-        st.subheader(title, anchor=False)
-    st.vega_lite_chart(
-        spec=spec | {"datasets": datasets},
-        width="stretch",
-        key=key,
-        alt=title,
-        on_select=clicked if on_click else "ignore",
+        words.heading(title)
+    scene.add(drawing, draw)
+    download(title, lambda: _joined(marks, frame), key=f"chart-csv/{key}")
+    scene.place(
+        st.html, f'<button class="save-svg" value="{key}" title="Save this chart as a drawing">SVG</button>'
     )
-    shown = [own for own in users if any(mark.opacity != 0 for mark in own)]
-    download(title, lambda: _joined(shown, frame), key=f"chart-csv/{key}")
-    st.html(f'<button class="save-svg" value="{key}" title="Save this chart as a drawing">SVG</button>')
-    words.caption(caption)
+    (words.caption if "$" in caption else words.note)(caption)
 
 
 def download(
     title: str, table: pd.DataFrame | Callable[[], pd.DataFrame], label: str = "CSV", key: str = ""
 ) -> None:
     """A button for a table, which is written out only when it is pressed."""
-    st.download_button(
-        label,
-        lambda: to_csv(table() if callable(table) else table),
-        f"{_slug(title)}.csv",
-        "text/csv",
-        key=key or f"csv/{_slug(title)}",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
-    )
+    key, noting = key or f"csv/{_slug(title)}", scene.current() or scene.Scene()
+    noting.downloads[key] = table
+
+    def draw() -> None:
+        page = state.kept("page")
+
+        def content() -> bytes | str:
+            latest = page.get("scene", noting).downloads[key]  # the button outlives its scene
+            return to_csv(latest() if callable(latest) else latest)
+
+        st.download_button(
+            label, content, f"{_slug(title)}.csv", "text/csv", key=key, on_click="ignore", type="tertiary",
+            icon=":material/download:",
+        )  # fmt: skip
+
+    scene.add((key, label), draw)
+
+
+def at_frame(table: dict[str, Any], frame: float | None) -> dict[str, Any]:
+    """The columns of one of a chart's tables, cut to the rows that are drawn at `frame`."""
+    columns = table["columns"]
+    if not table["frame"]:
+        return columns
+    frames = columns[table["frame"]]
+    drawn = frames <= frame if table["up_to"] else frames == frame
+    return {name: values[drawn] for name, values in columns.items()}
+
+
+def _rows_of(mark: Mark) -> tuple[int, str | None, bool]:
+    return id(mark.table), mark.frame, mark.up_to
 
 
 def _slug(title: str) -> str:
@@ -93,7 +134,7 @@ def _margin(marks: Sequence[Mark], y: Axis) -> int:
     return 104 if max(abs(low), abs(high)) > 300 * (high - low) else 72
 
 
-def _drawable(marks: list[Mark], x: Axis, y: Axis) -> pa.Table:
+def _drawable(marks: list[Mark], x: Axis, y: Axis) -> dict[str, Any]:
     """The columns of one table that these marks draw."""
     table = marks[0].table
     columns: dict[str, Any] = {}
@@ -107,12 +148,13 @@ def _drawable(marks: list[Mark], x: Axis, y: Axis) -> pa.Table:
                 values = table[name].to_numpy(dtype=float)
                 showable = np.isfinite(values) & ((values > 0) | (axis.scale != "log"))
                 columns[name] = np.where(showable, values, np.nan)
-    return pa.table(columns)
+    return columns
 
 
-def _joined(users: list[list[Mark]], frame: float | None) -> pd.DataFrame:
+def _joined(drawn: Sequence[Mark], frame: float | None) -> pd.DataFrame:
     """A chart's tables as one; where there are several, a first column says which part a row belongs to."""
-    parts = []
+    tables = {id(mark.table): mark.table for mark in drawn if mark.opacity != 0}.values()
+    users, parts = [[mark for mark in drawn if mark.table is table] for table in tables], []
     for marks in users:
         table = marks[0].table
         if all(mark.frame for mark in marks):

@@ -1,15 +1,15 @@
 """A control for each declared setting."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from oracle.experiments.base import Experiment
+from oracle.experiments.base import Experiment, Preset
 from oracle.fields import Choice, Field, Flag, Number, Numbers, as_text
 from oracle.scenario import Scenario
-from oracle.ui import parts, sharing, state, words
+from oracle.ui import sharing, state, words
+from oracle.ui.figures import Figures, refill, show
 
 Item = str | Callable[[Scenario], object]
 """A setting's key, or a function that draws controls of its own or returns a list of names."""
@@ -21,15 +21,16 @@ def controls(
     main: Sequence[Item] = (),
     drawers: Mapping[str, Sequence[Item]] | None = None,
     hidden: Sequence[str] = (),
-    figures: Callable[[Scenario], object] | None = None,
+    figures: Figures | None = None,
+    ahead: str | None = None,
 ) -> Scenario:
     """The presets and `main` controls in place, the `drawers` beside the page, and the scenario they set.
 
     A choice brings the controls of its option's settings, except for the dotted keys that are `hidden` or
     listed in a place of their own.
 
-    `figures` draws the rest of the page, and a slider then reruns little else. Pages that train do without:
-    a preset would have to wait for their work to end.
+    `figures` draws the rest of the page, with `ui`'s elements alone, and a slider then reruns little else.
+    `ahead` names a setting whose slider they follow as it is dragged, though the report holds no frames of it.
     """
     state.follow_link(experiment)
     scenario = state.current(experiment)
@@ -43,19 +44,15 @@ def controls(
         elif item in scenario:
             _control(experiment, scenario, item, [*hidden, *listed])
 
-    def follow(show: Callable[[Scenario], object]) -> None:
-        if figures:
-            parts.part(lambda: show(state.current(experiment)))
-        else:
-            show(scenario)
-
+    # A control inside a fragment cannot interrupt the script, so a preset would wait for long work to end.
+    refills = figures and experiment.queue(scenario) != "long"
     # What comes and goes leaves an empty place, or all below would be rebuilt. A container is slower.
     if problems := state.kept("problems").get(experiment.name):
         words.warning("Not all of these settings could be used. " + " ".join(problems))
     else:
         st.empty()
     if len(experiment.presets) > 1:
-        follow(partial(_presets, experiment))
+        (_following_presets if refills else _presets)(experiment)
     with st.container(key="main"):
         for item in main:
             draw(item)
@@ -73,8 +70,9 @@ def controls(
             _synced("typed", state.typing())
             st.toggle("Type exact values", key="typed", on_change=_remember_typed)
     if figures:
-        follow(figures)
-        parts.set_ready(not (problems or shared))
+        state.kept("page")["whole"] = problems or shared or not refills
+        field = _locate(experiment, scenario, ahead)[0] if ahead else None
+        show(experiment, figures, field if isinstance(field, Number) else None)
     return scenario
 
 
@@ -88,21 +86,27 @@ def _synced(widget: str, value: Any) -> None:
         st.session_state[widget] = value
 
 
-def _presets(experiment: Experiment, scenario: Scenario) -> None:
-    presets = {preset.title: preset for preset in experiment.presets}
-    widget = f"{experiment.name}/preset"
+def _of_preset(experiment: Experiment, preset: Preset) -> Scenario:
+    now = state.current(experiment)
+    return experiment.scenario({**preset.settings, "unit": now["unit"]} if "unit" in now else preset.settings)
 
-    def of(title: str) -> Scenario:
-        settings = presets[title].settings
-        return experiment.scenario({**settings, "unit": scenario["unit"]} if "unit" in scenario else settings)
+
+def _standing(experiment: Experiment) -> str | None:
+    """The preset whose settings stand unchanged."""
+    now = state.current(experiment)
+    return next((preset.title for preset in experiment.presets if _of_preset(experiment, preset) == now), None)
+
+
+def _presets(experiment: Experiment) -> None:
+    presets = {preset.title: preset for preset in experiment.presets}
+    widget, standing = f"{experiment.name}/preset", _standing(experiment)
 
     def choose() -> None:
         if title := st.session_state[widget]:
-            state.replace(of(title))
+            state.replace(_of_preset(experiment, presets[title]))
             state.kept("mistyped").clear()
-            st.rerun()  # the whole page, not only this part
+            st.rerun()  # the whole page, not only this fragment
 
-    standing = next((title for title in presets if of(title) == scenario), None)
     _synced(widget, standing)
     st.selectbox(
         "Preset", presets, index=None, key=widget, on_change=choose, placeholder="Your own settings",
@@ -112,6 +116,9 @@ def _presets(experiment: Experiment, scenario: Scenario) -> None:
         words.caption(presets[standing].lesson)
     else:
         st.empty()
+
+
+_following_presets = st.fragment(_presets, key="presets")
 
 
 def _locate(experiment: Experiment, scenario: Scenario, key: str) -> tuple[Field, str]:
@@ -146,8 +153,8 @@ def _control(experiment: Experiment, scenario: Scenario, key: str, elsewhere: Se
         changed()
         # A typed value is an extra stop, which must leave the slider again.
         if isinstance(field, Number) and value in field.stops():
-            state.write_link(state.current(experiment))
-            parts.rerun_parts()
+            standing = _standing(experiment)
+            refill(*["presets"] * (st.session_state.get(f"{experiment.name}/preset", standing) != standing))
 
     shared: dict[str, Any] = {"key": widget, "on_change": changed, "help": field.help or None}
     if isinstance(field, Choice):

@@ -4,10 +4,12 @@ from pathlib import Path
 
 import streamlit as st
 
-from oracle.ui import parts
+from oracle.ui import state
 
 _STYLE = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
-_SCRIPT = Path(__file__).with_name("page.js").read_text(encoding="utf-8")
+_SCRIPT = "".join(
+    Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("figures.js", "saving.js")
+)
 
 # A file's name is its page's address, so it never changes.
 PAGES = {
@@ -41,7 +43,7 @@ PAGE_OF = {
 
 
 def page(question: str) -> None:
-    parts.set_ready(False)
+    state.kept("page").clear()
     st.set_page_config(
         page_title=f"{question} · Uncertainty Oracle", layout="wide", initial_sidebar_state=232
     )

@@ -3,10 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-import streamlit as st
-
 from oracle.truths.comparison import QUANTITIES
-from oracle.ui.words import values
+from oracle.ui.words import heading, values
 from oracle.units import number
 
 _NAMES = {
@@ -51,5 +49,5 @@ def numbers(quantities: Mapping[str, Any], unit: str, digits: int = 10) -> None:
         (_NAMES.get(name, name.replace("_", " ").capitalize()), _shown(name, value, digits))
         for name, value in quantities.items()
     )
-    st.subheader("The numbers", anchor=False)
+    heading("The numbers")
     values((f"Quantity (entropies in {unit})", "Value"), rows)

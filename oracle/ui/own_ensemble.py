@@ -12,7 +12,7 @@ from oracle.ensembles.long_table import LongTable
 from oracle.experiments.base import Queue, Report
 from oracle.experiments.ensemble import EXPERIMENT, study
 from oracle.scenario import Scenario
-from oracle.ui import running, state, words
+from oracle.ui import running, scene, state, words
 
 HIDDEN = ("view.layout", "view.kind", "view.labels")
 _PREDICTIONS = (
@@ -124,7 +124,7 @@ def ask(scenario: Scenario) -> list[str]:
 def report(scenario: Scenario) -> Report:
     """The page ends here until there is a file that can be read with a stated layout."""
     if not (reading := _own().get("reading")):
-        st.stop()
+        scene.end()
     layout, kind, key = reading
     labels = _own().get("labels")
     counted = bool(labels and not labels.is_table and scenario["view.labels"] == "counts")
@@ -136,5 +136,5 @@ def report(scenario: Scenario) -> Report:
     result = _remembered("report", (scenario, key), work)
     if isinstance(result, str):
         words.error(result)
-        st.stop()
+        scene.end()
     return result

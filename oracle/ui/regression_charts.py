@@ -66,7 +66,7 @@ class RegressionCharts:
             ),
             self._curve("mean", "total", "Predictive"),
         ]
-        caption = "**Click to add a point**, shown in red. The green band holds 95% of the predictive."
+        caption = "Click to add a point, shown in red. The green band holds 95% of the predictive."
         if self._known:
             marks += [
                 Line(tables["truth"], "x", edge, "truth", group="branch", size=0.8)

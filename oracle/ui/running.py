@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from oracle import experiments, progress
 from oracle.experiments.base import Queue, Report
 from oracle.scenario import Scenario
-from oracle.ui import state, words
+from oracle.ui import scene, state, words
 
 T = TypeVar("T")
 # Work of a second or two does not wait behind training.
@@ -63,6 +63,13 @@ def working(work: Callable[[], T], queue: Queue) -> T:
         bar.empty()
 
 
+def if_idle(work: Callable[[], T]) -> T | None:
+    """Work that nobody waits for is done only while the server has no other."""
+    if _unqueued or any(queue.locked() for queue in _QUEUES.values()):
+        return None
+    return working(work, "short")
+
+
 @lru_cache(maxsize=128)
 def _shared(key: Hashable) -> list[Any]:
     """A place for a result. Only a visitor who has the same settings and data can reach it."""
@@ -87,7 +94,9 @@ def run(scenario: Scenario) -> Report:
     """The scenario's report. If its settings cannot go together, the page ends here with the reason."""
     experiment = experiments.find(scenario.experiment)
     try:
+        if (noting := scene.current()) and noting.ahead:
+            return experiment.run(scenario)  # not kept, or it would push out what visitors did ask for
         return once(experiment.name, scenario, lambda: experiment.run(scenario), experiment.queue(scenario))
     except ValueError as error:
         words.error(error)
-        st.stop()
+        scene.end()

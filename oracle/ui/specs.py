@@ -47,7 +47,7 @@ def _position(channel: type[alt.X] | type[alt.Y], column: str, axis: Axis) -> An
     if axis.scale == "count":
         ticks |= {"values": _DECADES, "tickCount": len(_DECADES)}
     if axis.domain:
-        scale |= {"domain": [float(end) for end in axis.domain], "nice": False}
+        scale |= {"domain": alt.ExprRef(expr="x_domain" if channel is alt.X else "y_domain"), "nice": False}
     if channel is alt.Y:
         ticks["labelFlush"] = False  # else the end labels move inwards and crowd their neighbours out
     if axis.whole:
@@ -73,8 +73,10 @@ def _shape(mark: Mark) -> dict[str, Any]:
         Points: {"type": "circle", "size": mark.size or 36, "opacity": 0.85},
         Heat: {"type": "rect"},
     }
-    opacity = {} if mark.opacity is None else {"opacity": mark.opacity}
-    return shapes[type(mark)] | opacity | {"clip": not isinstance(mark, Points), "aria": False}
+    shape = shapes[type(mark)] | ({} if mark.opacity is None else {"opacity": mark.opacity})
+    if isinstance(mark, Points | Bars):  # they look the same, and a browser paints them far sooner
+        shape |= {"opacity": 1, "fillOpacity": shape["opacity"]}
+    return shape | {"clip": not isinstance(mark, Points), "aria": False}
 
 
 def _entries(marks: tuple[Mark, ...]) -> dict[str, Mark]:
@@ -137,14 +139,12 @@ def _sized(labels: list[str], height: int, margin: int, bottom: int) -> dict[str
 
 def _filters(mark: Mark, x: Axis, y: Axis) -> list[str]:
     tests = [
-        f"inrange(datum[{json.dumps(column)}], {[float(end) for end in axis.domain]})"
-        for column, axis in ((mark.x, x), (mark.y, y))
+        f"inrange(datum[{json.dumps(column)}], {name}_domain)"
+        for name, column, axis in (("x", mark.x, x), ("y", mark.y, y))
         if axis.domain and isinstance(mark, Points)  # clipping would cut a point on the edge in half
     ]
     if mark.where:
         tests.append(f"datum[{json.dumps(mark.where[0])}] == {json.dumps(mark.where[1])}")
-    if mark.frame:
-        tests.insert(0, f"datum[{json.dumps(mark.frame)}] {'<=' if mark.up_to else '=='} shown")
     return tests
 
 
@@ -198,11 +198,12 @@ def _layer(mark: Mark, x: Axis, y: Axis, legend: alt.Color) -> alt.Chart:
 
 @lru_cache(maxsize=256)
 def specification(
-    marks: tuple[Mark, ...], x: Axis, y: Axis, height: int, margin: int, clickable: bool, frame: float | None
+    marks: tuple[Mark, ...], x: Axis, y: Axis, height: int, margin: int, clickable: bool
 ) -> dict[str, Any]:
     """Each mark's `table` is the name of a data set here. Clicks select a row of the last mark.
 
-    `margin` is the room for the y axis. With no `frame`, page.js gives the chart the main slider's.
+    `margin` is the room for the y axis. An axis with a domain reads it from a parameter, `x_domain` or
+    `y_domain`, which the caller adds.
     """
     entries = _entries(marks)
     legend = _legend(entries, margin)
@@ -216,12 +217,6 @@ def specification(
     if clickable:
         fields = [marks[-1].x, marks[-1].y]
         spec["layer"][-1]["params"] = [{"name": "click", "select": {"type": "point", "fields": fields}}]
-    if any(mark.frame for mark in marks):
-        value = "" if frame is None else repr(float(frame))
-        spec["params"] += [
-            {"name": "frame", "value": value, "bind": {"input": "text"}},
-            {"name": "shown", "expr": "parseFloat(frame)"},
-        ]
-    # Streamlit would choose a canvas by the rows of all frames together, and a canvas cannot be saved as SVG.
+    # Streamlit would choose a canvas for many rows, and a canvas cannot be saved as SVG.
     spec["usermeta"] = {"embedOptions": {"renderer": "svg"}}
     return spec

@@ -1,12 +1,12 @@
 """Sentences on a page. Only `prose`, `caption` and `table` read Markdown; all else may hold a visitor's text."""
 
 import html
-import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import streamlit as st
 
+from oracle.ui import scene
 from oracle.ui.colours import paint_terms
 
 
@@ -31,11 +31,20 @@ def painted_html(text: str) -> str:
 
 
 def prose(markdown: str) -> None:
-    st.markdown(_painted_markdown(markdown))
+    scene.place(st.markdown, _painted_markdown(markdown))
 
 
 def caption(markdown: str) -> None:
-    st.caption(_painted_markdown(markdown))
+    scene.place(st.caption, _painted_markdown(markdown))
+
+
+def heading(title: str) -> None:
+    scene.place(st.subheader, title, anchor=False)
+
+
+def note(text: str) -> None:
+    """A caption in plain text."""
+    scene.text("p", 'class="note"', painted_html(text))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -46,25 +55,24 @@ def values(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """A table of plain text, which a browser redraws several times faster than Markdown."""
     head = "".join(f"<th>{painted_html(title)}</th>" for title in header)
     body = "".join(f"<tr>{''.join(f'<td>{painted_html(cell)}</td>' for cell in row)}</tr>" for row in rows)
-    st.html(f'<div class="values"><table><tr>{head}</tr>{body}</table></div>')
+    scene.text("div", 'class="values"', f"<table><tr>{head}</tr>{body}</table>")
 
 
 def finding(text: str, *, frames: Mapping[float, str] | None = None) -> None:
     """The page's answer. `frames` gives it for each stop of the main slider, to be shown while dragging."""
-    sentences = [(float(stop), painted_html(sentence)) for stop, sentence in (frames or {}).items()]
-    others = f' data-frames="{html.escape(json.dumps(sentences))}"' if sentences else ""
-    st.html(f'<p class="finding" role="status"{others}>{painted_html(text)}</p>')
+    sentences = {float(stop): painted_html(sentence) for stop, sentence in (frames or {}).items()}
+    scene.text("p", 'class="finding" role="status"', painted_html(text), sentences)
 
 
 def sentence(*texts: str | None) -> None:
     """Lesser findings, as one paragraph."""
     if joined := " ".join(filter(None, texts)):
-        st.html(f'<p class="sentence">{painted_html(joined)}</p>')
+        scene.text("p", 'class="sentence"', painted_html(joined))
 
 
 def error(cause: Exception | str) -> None:
-    st.error(plain(str(cause)))
+    scene.place(st.error, plain(str(cause)))
 
 
 def warning(text: str) -> None:
-    st.warning(plain(text))
+    scene.place(st.warning, plain(text))
