@@ -100,7 +100,7 @@ ui.prose(
     "Not unless the model is right. Here a Poisson model learns from counts that vary more than any Poisson's "
     "do. We made the counts, so we know their true entropy. Drag the slider."
 )
-ui.controls(EXPERIMENT, main=["n"], figures=figures)
+ui.controls(EXPERIMENT, main=["n"], figures=figures, ahead="n")
 
 st.header("Three choices make both numbers", anchor=False)
 ui.prose("Keep the data, change one choice, and the terms move while the truth does not.")

@@ -45,7 +45,7 @@ def controls(
             _control(experiment, scenario, item, [*hidden, *listed])
 
     # A control inside a fragment cannot interrupt the script, so a preset would wait for long work to end.
-    refills = figures and experiment.queue(scenario) != "long"
+    refills = state.kept("page")["refills"] = bool(figures) and experiment.queue(scenario) != "long"
     # What comes and goes leaves an empty place, or all below would be rebuilt. A container is slower.
     if problems := state.kept("problems").get(experiment.name):
         words.warning("Not all of these settings could be used. " + " ".join(problems))
@@ -70,7 +70,7 @@ def controls(
             _synced("typed", state.typing())
             st.toggle("Type exact values", key="typed", on_change=_remember_typed)
     if figures:
-        state.kept("page")["whole"] = problems or shared or not refills
+        state.kept("page")["whole"] = problems or shared
         field = _locate(experiment, scenario, ahead)[0] if ahead else None
         show(experiment, figures, field if isinstance(field, Number) else None)
     return scenario
@@ -94,7 +94,9 @@ def _of_preset(experiment: Experiment, preset: Preset) -> Scenario:
 def _standing(experiment: Experiment) -> str | None:
     """The preset whose settings stand unchanged."""
     now = state.current(experiment)
-    return next((preset.title for preset in experiment.presets if _of_preset(experiment, preset) == now), None)
+    return next(
+        (preset.title for preset in experiment.presets if _of_preset(experiment, preset) == now), None
+    )
 
 
 def _presets(experiment: Experiment) -> None:
@@ -135,8 +137,10 @@ def _locate(experiment: Experiment, scenario: Scenario, key: str) -> tuple[Field
 def _control(experiment: Experiment, scenario: Scenario, key: str, elsewhere: Sequence[str]) -> None:
     field, widget = _locate(experiment, scenario, key)
     value = scenario[key]
-    slider = isinstance(field, Number) and not state.typing()
-    widget += "/slider" if slider else ""
+    if isinstance(field, Number) and not state.typing():
+        alone = state.kept("page")["refills"]
+        (_lone_slider if alone else _slider)(experiment, key, field, f"{widget}/slider", alone)
+        return
     mistyped = state.kept("mistyped")
 
     def changed() -> None:
@@ -148,13 +152,6 @@ def _control(experiment: Experiment, scenario: Scenario, key: str, elsewhere: Se
                 st.session_state[widget],
                 f"{field.label} {error}. It is still {as_text(value)}.",
             )
-
-    def slid() -> None:
-        changed()
-        # A typed value is an extra stop, which must leave the slider again.
-        if isinstance(field, Number) and value in field.stops():
-            standing = _standing(experiment)
-            refill(*["presets"] * (st.session_state.get(f"{experiment.name}/preset", standing) != standing))
 
     shared: dict[str, Any] = {"key": widget, "on_change": changed, "help": field.help or None}
     if isinstance(field, Choice):
@@ -170,10 +167,6 @@ def _control(experiment: Experiment, scenario: Scenario, key: str, elsewhere: Se
     elif isinstance(field, Flag):
         _synced(widget, value)
         st.toggle(field.label, **shared)
-    elif slider and isinstance(field, Number):
-        _synced(widget, value)
-        shared["on_change"] = slid
-        st.select_slider(field.label, sorted({*field.stops(), value}), format_func=_stop, **shared)
     else:
         text, message = mistyped.get(widget, (None, None))
         spaced = as_text(value).replace(",", ", ") if isinstance(field, Numbers) else as_text(value)
@@ -181,6 +174,30 @@ def _control(experiment: Experiment, scenario: Scenario, key: str, elsewhere: Se
         st.text_input(field.label, **shared)
         if message:
             words.error(message)
+
+
+def _slider(experiment: Experiment, key: str, field: Number, widget: str, alone: bool) -> None:
+    value = state.current(experiment).get(key)
+    if value is None:  # its option was left a moment ago
+        st.rerun()
+
+    def slid() -> None:
+        state.change(experiment, {key: field.read(st.session_state[widget])})
+        if alone and value in field.stops():  # a typed value is an extra stop, which must leave the slider
+            standing = _standing(experiment)
+            refill(*["presets"] * (st.session_state.get(f"{experiment.name}/preset", standing) != standing))
+        if alone:
+            st.rerun()
+
+    _synced(widget, value)
+    stops = sorted({*field.stops(), value})
+    st.select_slider(
+        field.label, stops, format_func=_stop, key=widget, on_change=slid, help=field.help or None
+    )
+
+
+# Outside a fragment it would begin a rerun of the whole page, which voids the download buttons.
+_lone_slider = st.fragment(_slider)
 
 
 def _stop(value: float) -> str:

@@ -73,7 +73,7 @@
     let behind = dragged !== undefined && dragged !== words.ahead.value;
     const there = behind && ahead.others === words.ahead.others && ahead.stops.get(dragged);
     if (there?.layout === words.layout) ({ texts, charts } = there), (behind = false);
-    document.body.classList.toggle("figures-behind", behind);
+    document.body.classList.toggle("figures-behind", behind && frame === null);
 
     const main = thumb("main");
     if (texts.some(({ frames }) => frames?.some(([stop]) => stop === main))) frame = main;

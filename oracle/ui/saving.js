@@ -10,6 +10,10 @@
     if (!above) return;
     const copy = above.cloneNode(true);
     for (const unseen of copy.querySelectorAll('[fill-opacity="0"]')) unseen.remove();
+    // Vega names a gradient by the page's address, where a file cannot find it.
+    for (const shaded of copy.querySelectorAll('[fill^="url("]')) {
+      shaded.setAttribute("fill", shaded.getAttribute("fill").replace(/\(.*#/, "(#"));
+    }
     const link = document.createElement("a");
     link.href = `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(copy))}`;
     link.download = `${target.value}.svg`;

@@ -1,58 +1,20 @@
-"""The pages in Chromium. ORACLE_APP_PYTHON may name another interpreter to serve them, as a host would."""
+"""A visitor's ways in and out: links, uploads and downloads."""
 
 import io
-import os
-import sys
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
+from browser.browsing import APP, FINDING, download, expect, needs_chromium, visit
 
-from benchmarks.serving import CHROMIUM, chromium, serve, settled, streamlit
+from benchmarks.serving import serve, settled
 from oracle import experiments
 from oracle.ui.frame import PAGES
 
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM, reason="no Chromium on PATH, so the pages are not tried in a browser"
-)
-expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=60_000)
-
-APP = streamlit(python=os.environ.get("ORACLE_APP_PYTHON", sys.executable))
+pytestmark = needs_chromium
 ADDRESSES = ["" if file == "app.py" else Path(file).stem for group in PAGES.values() for file in group]
-FINDING = ".finding"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture(scope="module")
-def server():
-    with serve(APP) as running:
-        yield running
-        assert "Traceback" not in running.log()
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context(viewport={"width": 1360, "height": 900}) as context:
-        yield context.new_page()
-
-
-def visit(page, url):
-    page.goto(url)
-    settled(page)
-
-
-def download(page, button):
-    with page.expect_download() as started:
-        button.click()
-    return started.value.path().read_bytes()
 
 
 @pytest.mark.parametrize("address", ADDRESSES)
@@ -68,27 +30,6 @@ def test_a_deep_link_is_the_first_request_after_a_cold_start(page, address):
         page.set_viewport_size({"width": 390, "height": 800})
         page.wait_for_function("(m = document.querySelector('.stMain')).scrollWidth <= m.clientWidth")
     assert not errors and requested <= {"127.0.0.1", None}
-
-
-@pytest.mark.parametrize("address", ["", "Explorer"])
-def test_the_amount_of_data_scrubs_with_no_trip_to_the_server(page, server, address):
-    sent = []
-    page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
-    visit(page, f"{server.url}/{address}")
-    dot = page.locator(".mark-symbol.role-mark path").first
-    before, thumb = (
-        dot.get_attribute("transform"),
-        page.locator('.st-key-main [data-testid="stSliderThumbValue"]'),
-    )
-    thumb.locator("..").hover()
-    sent.clear()
-    page.mouse.down()
-    page.mouse.move(0, thumb.bounding_box()["y"], steps=8)
-    expect(page.locator(FINDING)).to_contain_text("Before any data")
-    expect(dot).not_to_have_attribute("transform", before)
-    assert not sent
-    page.mouse.up()
-    page.wait_for_url("**n=0**")
 
 
 def test_the_keyboard_moves_the_slider_and_the_link_brings_it_back(page, server):
