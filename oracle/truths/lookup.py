@@ -5,6 +5,7 @@ import numpy as np
 from oracle.truths.components import Array
 
 _SLICES = 4096
+_BLOCK = 2**15  # draws in one pass, so that the temporaries stay in cache
 
 
 class Lookup:
@@ -18,8 +19,12 @@ class Lookup:
     def _search(self, uniforms: Array) -> Array:
         return self._values[np.searchsorted(self._below, uniforms, side="right")]
 
-    def draw(self, uniforms: Array) -> Array:
-        draws = self._guide.take((uniforms * _SLICES).astype(np.int16))
-        unsure = np.flatnonzero(np.isnan(draws))
-        draws[unsure] = self._search(uniforms[unsure])
+    def draw(self, n: int, generator: np.random.Generator) -> Array:
+        draws = np.empty(n)
+        for start in range(0, n, _BLOCK):
+            block = draws[start : start + _BLOCK]
+            uniforms = generator.random(len(block))
+            self._guide.take((uniforms * _SLICES).astype(np.intp), out=block, mode="clip")
+            unsure = np.flatnonzero(np.isnan(block))
+            block[unsure] = self._search(uniforms[unsure])
         return draws

@@ -167,7 +167,7 @@ class Prepared:
         """The first n of an endless stream of draws, so that raising n extends the same sample."""
         generator = np.random.default_rng(seed)
         if self._lookup:
-            return self._lookup.draw(generator.random(n))
+            return self._lookup.draw(n, generator)
         blocks, drawn = [np.empty(0)], 0
         while drawn < n:
             size = min(max(1024, 3 * drawn), 2**17)
@@ -208,6 +208,10 @@ class Prepared:
             return model, 0.0
         return replace(model, mean=model.mean - self.origin), self.origin
 
+    @cached_property
+    def _fewer_counts(self) -> tuple[Array, Array]:
+        return _thinned(*self.nodes())
+
     def divergences(self, model: Any) -> Array:
         """KL(truth ‖ predictive) for each entry of a model with array parameters, by one fixed rule."""
         self.check_kind(model)
@@ -220,9 +224,8 @@ class Prepared:
         def at(y: Array) -> Array:
             return log_q(y.reshape(-1, *[1] * len(shape)))
 
-        y, weights = self.nodes(origin)
-        if self.discrete and math.isinf(np.max(model._support()[1])):
-            y, weights = _thinned(y, weights)
+        unbounded = self.discrete and math.isinf(np.max(model._support()[1]))
+        y, weights = self._fewer_counts if unbounded else self.nodes(origin)
         growth = 1 if self.discrete else 2  # of log q in y, at most
         used = np.abs(weights) * (1 + np.abs(y / self._components[0].scale) ** growth) > 1e-14
         with np.errstate(all="ignore"):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
+from scipy.spatial import KDTree
 
 from oracle import progress
 from oracle.experiments.bands import band, seeds_field
@@ -91,7 +91,7 @@ PRESETS = (
 
 def _distance(trial: Trial) -> Array:
     tests, x = (points.reshape(len(points), -1) for points in (trial.tests, trial.x))
-    return cdist(tests, x).min(axis=1)
+    return KDTree(x).query(tests)[0]
 
 
 def _aurocs(trials: list[Trial]) -> pd.DataFrame:
@@ -111,16 +111,17 @@ def _distorted(trials: list[Trial], model: str, unit: Unit) -> pd.DataFrame:
     rows = []
     for name, distort in DISTORTIONS.items():
         scores = np.array([distort(unit.convert(trial.scores[model].mutual_information)) for trial in trials])
+        area = np.mean([auroc(seed, OUTSIDE) for seed in scores])
         rows.append(
             {
                 "reported": name,
                 "median_inside": np.median(scores[:, ~OUTSIDE]),
                 "median_outside": np.median(scores[:, OUTSIDE]),
-                "auroc": np.mean([auroc(seed, OUTSIDE) for seed in scores]),
+                "auroc": area,
+                "name": f"{name}: AUROC {area:.3f}",
             }
         )
-    table = pd.DataFrame(rows)
-    return table.assign(name=table.reported + table.auroc.map(": AUROC {:.3f}".format))
+    return pd.DataFrame(rows)
 
 
 def _findings(
@@ -175,8 +176,8 @@ def run(scenario: Scenario) -> Report:
         {"model": model} | band([unit.convert(trial.scores[model].log_loss) for trial in trials])
         for model in models
     )
-    names = [*(aurocs.model.str.lower() + "_" + aurocs.score + "_auroc")[:-1], "distance_auroc"]
-    names += [f"{model.lower()}_log_loss" for model in models]
+    names = [f"{model.lower()}_{score}_auroc" for score in SCORES for model in models]
+    names += ["distance_auroc", *(f"{model.lower()}_log_loss" for model in models)]
     quantities = dict(zip(names, [*aurocs["mean"], *losses["mean"]], strict=True))
     distortions = _distorted(trials, _DISTORTED[scenario["view"]], unit)
     inputs = {"x": first.x} if first.x.ndim == 1 else {"x1": first.x[:, 0], "x2": first.x[:, 1]}

@@ -79,15 +79,16 @@ def regression_trial(settings: Mapping[str, Any], n: int, seed: tuple[int, int])
 
 def regression_picture(settings: Mapping[str, Any], trial: Trial, unit: Unit) -> pd.DataFrame:
     x = _grid(settings)
-    models = {name: posterior.at(x) for name, posterior in trial.posteriors.items()}
-    return pd.concat(
-        (
-            pd.DataFrame({"model": name, "x": x, "truth": np.sin(2 * x), "prediction": model.mean}).assign(
-                mutual_information=unit.convert(model.decompose().mutual_information)
-            )
-            for name, model in models.items()
-        ),
-        ignore_index=True,
+    models = [posterior.at(x) for posterior in trial.posteriors.values()]
+    information = np.concatenate([model.decompose().mutual_information for model in models])
+    return pd.DataFrame(
+        {
+            "model": np.repeat(list(trial.posteriors), len(x)),
+            "x": np.tile(x, len(models)),
+            "truth": np.tile(np.sin(2 * x), len(models)),
+            "prediction": np.concatenate([model.mean for model in models]),
+            "mutual_information": unit.convert(information),
+        }
     )
 
 

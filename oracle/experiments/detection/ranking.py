@@ -13,7 +13,7 @@ def auroc(scores: ArrayLike, outside: NDArray[np.bool_]) -> float:
     scores = np.asarray(scores)
     if np.isnan(scores).any() or outside.all() or not outside.any():
         raise ValueError("AUROC needs an insider, an outsider, and a score for each.")
-    insiders, outsiders = np.sort(scores[~outside]), scores[outside]
+    insiders, outsiders = np.sort(scores[~outside]), np.sort(scores[outside])
     halves = sum(np.searchsorted(insiders, outsiders, side).sum() for side in ("left", "right"))
     return float(halves / (2 * len(insiders) * len(outsiders)))
 

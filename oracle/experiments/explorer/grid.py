@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from oracle.models import Model
 from oracle.numerics.special import Array
@@ -19,18 +18,18 @@ def bulk(model: Model) -> list[tuple[float, float]]:
     return [(max(least, lower - reach), min(most, upper + reach))]
 
 
-def outcomes(ranges: Sequence[tuple[float, float]], discrete: bool) -> pd.DataFrame:
+def outcomes(ranges: Sequence[tuple[float, float]], discrete: bool) -> dict[str, Array]:
     """Values of y that cover all the ranges and resolve each one. Counts get the edges of their bars."""
     low, high = min(low for low, _ in ranges), max(high for _, high in ranges)
     narrow = [(start, end) for start, end in ranges if end - start < (high - low) / 2]
     if not discrete:
         margin = (high - low) / 20 or 1.0
         spans = [(low - margin, high + margin, 140), *((start, end, 50) for start, end in narrow)]
-        return pd.DataFrame({"y": np.unique(np.concatenate([np.linspace(*span) for span in spans]))})
+        return {"y": np.unique(np.concatenate([np.linspace(*span) for span in spans]))}
     spans = [(max(low - 1, 0), high + 1, 100), *((start, end, 50) for start, end in narrow)]
     y = np.unique(np.concatenate([np.linspace(*span).round() for span in spans]))
     gaps = np.diff(y, prepend=y[0] - 1, append=y[-1] + 1)
-    return pd.DataFrame({"y": y, "left": y - 0.42 * gaps[:-1], "right": y + 0.42 * gaps[1:]})
+    return {"y": y, "left": y - 0.42 * gaps[:-1], "right": y + 0.42 * gaps[1:]}
 
 
 def density(model: Model, y: Array) -> Array:

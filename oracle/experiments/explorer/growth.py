@@ -1,6 +1,6 @@
 """A model's terms at many amounts of data at once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -69,10 +69,9 @@ def terms(model: Model, scenario: Scenario) -> dict[str, Array]:
     return found
 
 
-def stacked(curve: pd.DataFrame, measure: str) -> pd.DataFrame:
+def stacked(curve: Mapping[str, Array] | pd.DataFrame, measure: str) -> pd.DataFrame:
     """The two parts as bars, end to end. Where the first is negative they would overlap, so they part rows."""
-    total, within, _ = (curve[name].to_numpy() for name in PARTS[measure])
-    n = curve["n"].to_numpy()
+    n, total, within = (np.asarray(curve[name]) for name in ("n", *PARTS[measure][:2]))
     rows = np.concatenate([np.full(len(n), "Model"), np.where(within < 0, "plus", "Model")])
     return pd.DataFrame(
         {

@@ -138,7 +138,7 @@ def report(scenario: Scenario) -> Report:
             curve[name] = np.nan if value is None else value
 
     shapes = grid.outcomes([(data.values.min(), data.values.max()), *grid.bulk(now)], discrete)
-    shapes["predictive"] = grid.density(now, shapes["y"].to_numpy())
+    shapes["predictive"] = grid.density(now, shapes["y"])
     findings = {
         "answer": _answer(quantities, scenario, estimates.too_sparse(data)),
         "log_loss": _log_loss(quantities, unit.name),
@@ -151,7 +151,7 @@ def report(scenario: Scenario) -> Report:
     tables = {
         "curve": curve,
         "split": growth.stacked(curve.tail(1), scenario["measure"]),
-        "shapes": shapes,
+        "shapes": pd.DataFrame(shapes),
         "histogram": _histogram(data, discrete),
     }
     return Report(quantities, findings, tables)

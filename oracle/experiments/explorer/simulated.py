@@ -85,7 +85,7 @@ def _bands(found: dict[str, Any], length: int) -> dict[str, Any]:
     for name, values in found.items():
         ordered, tenth = np.sort(values, axis=1), REPEATS // 10
         for end, column in (("low", ordered[:, tenth]), ("high", ordered[:, -1 - tenth])):
-            columns[f"{name}_{end}"] = np.pad(column, (0, length - len(column)), constant_values=np.nan)
+            columns[f"{name}_{end}"] = np.append(column, np.full(length - len(column), np.nan))
     return columns
 
 
@@ -101,10 +101,10 @@ def _shapes(draws: _Draws, models: Model, now: Model) -> pd.DataFrame:
     """The truth and the predictive, at every stop."""
     truth, discrete = draws.truth, now._family.discrete
     outcomes = grid.outcomes([truth.central_range(0.99), *grid.bulk(now)], discrete)
-    y = outcomes["y"].to_numpy()
+    y = outcomes["y"]
     with np.errstate(over="ignore"):
-        outcomes["truth"] = truth.density(y) if truth.discrete == discrete else np.nan
-    columns = {name: np.tile(column.to_numpy(), len(draws.stops)) for name, column in outcomes.items()}
+        outcomes["truth"] = truth.density(y) if truth.discrete == discrete else np.full(len(y), np.nan)
+    columns = {name: np.tile(column, len(draws.stops)) for name, column in outcomes.items()}
     n = np.repeat(draws.stops, len(y))
     return pd.DataFrame({"n": n, **columns, "predictive": grid.density(models, y).ravel()})
 
@@ -125,10 +125,10 @@ def report(scenario: Scenario) -> Report:
     columns |= _bands(_terms(draws.model._after(repeats), truth, scenario), len(draws.stops))
     for name in ("true_entropy", "limit_entropy", "misspecification", "true_variance", "limit_variance"):
         if name in quantities:
-            columns[name] = np.nan if quantities[name] is None else quantities[name]
-    curve = pd.DataFrame(columns)
+            columns[name] = np.full(len(draws.stops), quantities[name], dtype=float)
 
-    answers = [sentences.answer(row, scenario) for row in curve.to_dict("records")]
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    answers = [sentences.answer(dict(zip(columns, row, strict=True)), scenario) for row in rows]
     answers[index] = sentences.answer(quantities, scenario)
     findings = {"answer": answers[index], "limit": sentences.limit(quantities, scenario)}
     if notes := " ".join(against.notes):
@@ -139,8 +139,8 @@ def report(scenario: Scenario) -> Report:
             "No posterior follows from those, so it learns from the rest."
         )
     tables = {
-        "curve": curve,
-        "split": growth.stacked(curve, scenario["measure"]),
+        "curve": pd.DataFrame(columns),
+        "split": growth.stacked(columns, scenario["measure"]),
         "shapes": _shapes(draws, models, now),
         "answers": pd.DataFrame({"n": draws.stops, "answer": answers}),
     }

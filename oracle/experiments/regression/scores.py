@@ -30,14 +30,17 @@ def _normal_fall(offset: Array, scale: Array) -> Array:
     """E log(1 + z²) for z ~ N(offset, scale²).
 
     By Frullani's integral, log(1 + z²) = ∫ e^−t (1 − e^−tz²) dt/t, and E e^−tz² has a closed form. In log t
-    the trapezoid rule converges geometrically, however the two widths compare.
+    the trapezoid rule converges geometrically, however the two widths compare. Strides lengthen towards t = 0.
     """
-    step = 0.4
-    t = np.exp(np.arange(3.6, -23 - np.log1p(np.max(offset**2 + scale**2)), -step))
-    widening = 2 * t * scale[..., None] ** 2
-    return (
-        -step * np.expm1(-np.log1p(widening) / 2 - t * offset[..., None] ** 2 / (1 + widening)) @ np.exp(-t)
-    )
+    step, smooth_below = 0.4, -3 - np.log1p(np.max(offset**2 + scale**2))
+    u = np.arange(3.6, smooth_below - 3.2, -step)
+    fall = np.zeros(offset.shape)
+    for t, stride in zip(
+        np.exp(u - np.exp(smooth_below - u)), step * (1 + np.exp(smooth_below - u)), strict=True
+    ):
+        widening = 2 * t * scale**2
+        fall -= stride * np.exp(-t) * np.expm1(np.log1p(widening) / -2 - t * offset**2 / (1 + widening))
+    return fall
 
 
 def _student_fall(offset: Array, scale: Array, df: float) -> Array:

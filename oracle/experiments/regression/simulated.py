@@ -106,7 +106,8 @@ def _sweep(
 
 
 def _converted(table: pd.DataFrame, unit: Unit) -> pd.DataFrame:
-    return table.assign(**{name: unit.convert(table[name]) for name in table if name in _IN_NATS})
+    names = [name for name in table if name in _IN_NATS and unit.convert(1.0) != 1]
+    return table.assign(**{name: unit.convert(table[name]) for name in names}) if names else table
 
 
 def _grid(process: Process) -> Array:
