@@ -1,23 +1,21 @@
 """The hypothesis class in regression."""
 
-from typing import Any
+from functools import partial
 
 import streamlit as st
 
 from oracle import ui
-from oracle.experiments.regression import EXPERIMENT, measured
-from oracle.experiments.regression.settings import BULK, MOST_ADDED
+from oracle.experiments.base import Report
+from oracle.experiments.regression import EXPERIMENT, fitting, measured
+from oracle.experiments.regression.settings import BULK
 from oracle.scenario import Scenario
 from oracle.ui.numbers import numbers
 from oracle.ui.regression_charts import RegressionCharts
 
 
-def add_point(point: dict[str, Any]) -> None:
-    now = ui.current(EXPERIMENT)
-    if len(now["source.added_x"]) == MOST_ADDED:
-        st.toast(f"You can add up to {MOST_ADDED} points.")
-    else:
-        ui.change(EXPERIMENT, {f"source.added_{k}": (*now[f"source.added_{k}"], point[k]) for k in "xy"})
+def add_point(report: Report, x: float, y: float) -> None:
+    now, point = ui.current(EXPERIMENT), fitting.nearest(report.tables["canvas"], x, y)
+    ui.change(EXPERIMENT, {f"source.added_{k}": (*now[f"source.added_{k}"], point[k]) for k in "xy"})
 
 
 def keep_points(count: int) -> None:
@@ -67,7 +65,7 @@ def figures(scenario: Scenario) -> None:
     ui.finding(
         findings["answer"], frames=None if growth is None else dict(growth[["n", "finding"]].to_numpy())
     )
-    charts.fit(on_click=add_point)
+    charts.fit(on_click=partial(add_point, report))
     charts.entropy()
     charts.error()
     ui.sentence(*(findings.get(name) for name in ("poles", "limit", "added", "credit")))

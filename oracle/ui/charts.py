@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -26,15 +26,15 @@ def chart(
     height: int = 260,
     frame: float | None = None,
     heading: bool = True,
-    on_click: Callable[[dict[str, Any]], object] | None = None,
+    on_click: Callable[[float, float], object] | None = None,
 ) -> None:
     """Draw `marks`, later ones on top. Values that an axis cannot show, such as −∞, leave a gap.
 
-    `frame` is the main slider's value. `on_click` gets the x and y of the last mark's row that was clicked.
+    `frame` is the main slider's value. `on_click` gets the x and y of a click.
     The caption is plain text, or Markdown if it holds a formula.
     """
     key, noting = _slug(title), scene.current() or scene.Scene()
-    users: dict[tuple[int, str | None, bool], list[Mark]] = {}
+    users: dict[Hashable, list[Mark]] = {}
     for mark in marks:
         users.setdefault(_rows_of(mark), []).append(mark)
     names = {rows: f"table{index}" for index, rows in enumerate(users)}
@@ -46,19 +46,16 @@ def chart(
     domains = {name: list(map(float, axis.domain)) for name, axis in axes.items() if axis.domain}
     # All but the rows and the domains, which a browser can swap.
     form = (
-        tuple(replace(mark, table=names[_rows_of(mark)]) for mark in marks),
+        tuple(replace(mark, table=names[_rows_of(mark)], where=None) for mark in marks),
         *(replace(axis, domain=axis.domain and (0, 1)) for axis in axes.values()),
         height,
         _margin(marks, y),
-        on_click is not None,
     )
     drawing = scene.digest((title, form))
-    noting.charts[drawing] = {"tables": tables, "domains": domains}
+    noting.charts[drawing] = {"tables": tables, "domains": domains, "clickable": bool(on_click)}
+    if on_click:
+        noting.clicks[drawing] = on_click
     noting.frame = noting.frame if frame is None else frame
-
-    def clicked() -> None:
-        if on_click and (rows := st.session_state[key]["selection"].get("click")):
-            on_click(rows[0])
 
     def draw() -> None:
         # Not at the top: after a cold start, the browser can build the rest of the page while Altair loads.
@@ -72,7 +69,6 @@ def chart(
             width="stretch",
             key=key,
             alt=title,
-            on_select=clicked if on_click else "ignore",
         )
 
     if heading:
@@ -117,8 +113,8 @@ def at_frame(table: dict[str, Any], frame: float | None) -> dict[str, Any]:
     return {name: values[drawn] for name, values in columns.items()}
 
 
-def _rows_of(mark: Mark) -> tuple[int, str | None, bool]:
-    return id(mark.table), mark.frame, mark.up_to
+def _rows_of(mark: Mark) -> Hashable:
+    return id(mark.table), mark.where, mark.frame, mark.up_to
 
 
 def _slug(title: str) -> str:
@@ -128,32 +124,34 @@ def _slug(title: str) -> str:
 def _margin(marks: Sequence[Mark], y: Axis) -> int:
     """Pixels for the y axis, in coarse steps: a change rebuilds the chart."""
     if y.scale == "names":
-        longest = max(len(name) for mark in marks if mark.y for name in mark.table[mark.y].unique())
+        named = {(id(mark.table), mark.y): mark for mark in marks if mark.y}.values()
+        longest = max(len(name) for mark in named for name in mark.table[mark.y].unique())
         return 20 * math.ceil((5.6 * longest + 15) / 20)
     low, high = y.domain or (0, 1)
     return 104 if max(abs(low), abs(high)) > 300 * (high - low) else 72
 
 
 def _drawable(marks: list[Mark], x: Axis, y: Axis) -> dict[str, Any]:
-    """The columns of one table that these marks draw."""
-    table = marks[0].table
-    columns: dict[str, Any] = {}
+    """The columns that these marks draw, of the rows that they share."""
+    table, where = marks[0].table, marks[0].where
+    rows = table[where[0]].to_numpy() == where[1] if where else slice(None)
+    axes: dict[str | None, Axis | None] = {}
     for mark in marks:
-        for key in filter(None, (mark.group, mark.frame, mark.where and mark.where[0])):
-            columns.setdefault(key, table[key].to_numpy())
-        for name, axis in ((mark.x, x), (mark.x2, x), (mark.y, y), (mark.y2, y)):
-            if name and axis.scale == "names":
-                columns[name] = table[name].to_numpy()
-            elif name:
-                values = table[name].to_numpy(dtype=float)
-                showable = np.isfinite(values) & ((values > 0) | (axis.scale != "log"))
-                columns[name] = np.where(showable, values, np.nan)
+        axes = {mark.group: None, mark.frame: None} | axes | {mark.x: x, mark.x2: x, mark.y: y, mark.y2: y}
+    columns = {}
+    for name, axis in axes.items():
+        if name:
+            values = table[name].to_numpy()[rows]
+            if axis and axis.scale != "names":
+                values = values.astype(float)
+                values[~np.isfinite(values) | ((values <= 0) & (axis.scale == "log"))] = np.nan
+            columns[name] = values
     return columns
 
 
 def _joined(drawn: Sequence[Mark], frame: float | None) -> pd.DataFrame:
     """A chart's tables as one; where there are several, a first column says which part a row belongs to."""
-    tables = {id(mark.table): mark.table for mark in drawn if mark.opacity != 0}.values()
+    tables = {id(mark.table): mark.table for mark in drawn}.values()
     users, parts = [[mark for mark in drawn if mark.table is table] for table in tables], []
     for marks in users:
         table = marks[0].table

@@ -4,11 +4,11 @@
   if (window.oracleFills) return;
   window.oracleFills = true;
 
-  const STILL = 300; // milliseconds of quiet before the server is asked to work ahead
+  const STILL = 300; // milliseconds of quiet before the server is asked for anything more
   const latest = {}; // by courier: its content, and its way back to the server
   let ahead = { stops: new Map() };
   let patience = STILL;
-  let timer, pressed, failed;
+  let timer, pressed, failed, unlinked;
 
   const unpack = (bytes) => {
     const end = 4 + new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
@@ -88,6 +88,7 @@
         const view = root.__data__.context.dataflow;
         const chart = charts[view.signal("drawing")];
         if (chart) fillChart(view, chart, frame);
+        root.ownerSVGElement.classList.toggle("clickable", Boolean(chart?.clickable));
       } catch (error) {
         if (!failed) latest.words.tell("failed", (failed = String(error)));
       }
@@ -95,19 +96,25 @@
   };
 
   // Nearest first, and the stop in use last: that leaves the server's caches holding the visitor's own data.
-  const ask = () => {
-    const slider = latest.words?.content.ahead;
-    if (!slider || !latest.ahead || thumb(slider.widget) === undefined) return;
+  const lackingOf = (slider) => {
+    if (!slider || thumb(slider.widget) === undefined) return [];
     if (ahead.others !== slider.others) ahead = { others: slider.others, stops: new Map() };
     const here = slider.stops.findIndex((stop) => stop >= slider.value);
     const far = (stop) => (stop === slider.value ? Infinity : Math.abs(slider.stops.indexOf(stop) - here));
-    const lacking = slider.stops.filter((stop) => !ahead.stops.has(stop)).sort((a, b) => far(a) - far(b));
+    return slider.stops.filter((stop) => !ahead.stops.has(stop)).sort((a, b) => far(a) - far(b));
+  };
+
+  const ask = () => {
+    if (!latest.words || !latest.ahead) return;
+    const slider = latest.words.content.ahead;
+    const lacking = lackingOf(slider);
     document.body.dataset.lacking = lacking.length;
-    if (!lacking.length) return;
+    if (!lacking.length && !unlinked) return;
     const running = !document.querySelector('[data-test-script-state="notRunning"]');
-    const busy = document.hidden || (pressed && !pressed.closest(`.st-key-${slider.widget}`));
+    const busy = (document.hidden && !unlinked) || (pressed && !pressed.closest(`.st-key-${slider?.widget}`));
     if (running || busy) return later(running ? 30 : STILL);
     latest.ahead.tell("asked", lacking);
+    unlinked = false;
     later((patience = Math.min(2 * patience, 10_000))); // a busy server answers with nothing
   };
   const later = (wait) => {
@@ -119,8 +126,12 @@
     for (const { data, setTriggerValue } of window.oracleParcels?.splice(0) ?? []) {
       const [name, content] = unpack(data);
       latest[name] = { content, tell: setTriggerValue };
-      if (name === "words") delete document.body.dataset.lacking, later((patience = STILL));
-      if (name === "ahead" && content.others === ahead.others && content.stops.length) {
+      if (name === "words") {
+        unlinked = content.unlinked;
+        delete document.body.dataset.lacking;
+        later((patience = STILL));
+      }
+      if (name === "ahead" && content && content.others === ahead.others && content.stops.length) {
         for (const [stop, there] of content.stops) ahead.stops.set(stop, there);
         patience = STILL;
         later(0);
@@ -129,7 +140,17 @@
     fill();
   };
 
+  const click = ({ target, clientX, clientY }) => {
+    const root = target.closest("svg.clickable")?.querySelector(".root > g");
+    if (!root) return;
+    const view = root.__data__.context.dataflow;
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(root.getScreenCTM().inverse());
+    if (x < 0 || y < 0 || x > view.width() || y > view.height()) return;
+    latest.words.tell("clicked", [view.signal("drawing"), view.scale("x").invert(x), view.scale("y").invert(y)]);
+  };
+
   addEventListener("oracle-parcel", receive);
+  addEventListener("click", click);
   addEventListener("pointerdown", ({ target }) => (pressed = target), true);
   for (const name of ["pointerup", "pointercancel", "keydown"]) {
     addEventListener(name, () => ((pressed = null), later(STILL)), true);

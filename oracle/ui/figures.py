@@ -27,8 +27,7 @@ def show(experiment: Experiment, figures: Figures, ahead: Number | None) -> None
     """Draw the figures. They follow the slider of `ahead` too as it is dragged, once they are worked out."""
     with st.container(key="couriers"):
         _fill(experiment, figures, ahead)
-        if ahead:
-            _work_ahead(experiment, figures, ahead)
+        _afterwards(experiment, figures, ahead)
     shown = state.kept("page")["scene"]
     for step in shown.steps:
         step()
@@ -61,8 +60,16 @@ def _fill(experiment: Experiment, figures: Figures, ahead: Number | None) -> Non
     # Apart, so that rows which the browser already has are not sent again.
     _send("rows", new.charts)
     words = {"layout": new.name, "texts": new.texts, "frame": new.frame, "ahead": slider}
-    _send("words", words, on_failed_change=_redraw_whole_pages)
-    state.write_link(scenario)  # last, as a browser is slow to change its address
+    words["unlinked"] = "drawn" in page and time.time()  # never the same twice, or it might not be sent
+    _send("words", words, on_failed_change=_redraw_whole_pages, on_clicked_change=_clicked)
+
+
+def _clicked() -> None:
+    match st.session_state["courier/words"]["clicked"]:
+        case [str(drawing), int(x) | float(x), int(y) | float(y)] if "scene" in state.kept("page"):
+            if on_click := state.kept("page")["scene"].clicks.get(drawing):
+                on_click(x, y)
+    st.rerun()
 
 
 def _redraw_whole_pages() -> None:
@@ -82,12 +89,23 @@ def _shared(scenario: Scenario) -> dict[str, Any]:
 
 
 @st.fragment
-def _work_ahead(experiment: Experiment, figures: Figures, ahead: Number) -> None:
-    """The browser asks for the stops that it lacks, whenever the page is still, until it has them all."""
-    scenario, found = state.current(experiment), []
+def _afterwards(experiment: Experiment, figures: Figures, ahead: Number | None) -> None:
+    """What a browser asks for once the page is still: a new address, which is slow, and the stops it lacks."""
+    scenario, found = state.current(experiment), None
     asked = st.session_state.get("courier/ahead", {}).get("asked")
+    if isinstance(asked, list):
+        state.write_link(scenario)
+        found = ahead and {
+            "others": _others(scenario, ahead),
+            "stops": _stops(experiment, figures, ahead, asked),
+        }
+    _send("ahead", found, on_asked_change=lambda: None)
+
+
+def _stops(experiment: Experiment, figures: Figures, ahead: Number, asked: list[Any]) -> list[object]:
+    scenario, found = state.current(experiment), list[object]()
     end = time.monotonic() + _SLICE
-    for stop in asked if isinstance(asked, list) else ():
+    for stop in asked:
         if stop not in ahead.stops():
             break
         there = experiment.scenario({**scenario, ahead.name: stop})
@@ -96,7 +114,7 @@ def _work_ahead(experiment: Experiment, figures: Figures, ahead: Number) -> None
             filling |= running.if_idle(partial(_filling, figures, there)) or {}
         if filling:
             found.append((stop, filling))
-    _send("ahead", {"others": _others(scenario, ahead), "stops": found}, on_asked_change=lambda: None)
+    return found
 
 
 def _filling(figures: Figures, scenario: Scenario) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from oracle.experiments.base import Report
 from oracle.experiments.regression.fitting import DRAWS, MOST_DRAWN
+from oracle.experiments.regression.settings import MOST_ADDED
 from oracle.scenario import Scenario
 from oracle.ui.charts import chart
 from oracle.ui.marks import Axis, Band, Bars, Line, Mark, Points, Rule
@@ -28,10 +29,14 @@ class RegressionCharts:
     def _frame(self) -> str | None:
         return "n" if self._known else None
 
+    def _span(self, name: str) -> tuple[float, float]:
+        values = self.report.tables["canvas"][name].to_numpy()
+        return values.min(), values.max()
+
     def _axis(self, name: str) -> Axis:
-        values, titles = self.report.tables["canvas"][name], _TITLES.get(self.scenario["source"])
+        titles = _TITLES.get(self.scenario["source"])
         title = titles["xy".index(name)] if titles else self.scenario[f"source.{name}_name"]
-        return Axis(title, domain=(values.min(), values.max()))
+        return Axis(title, domain=self._span(name))
 
     def _curve(self, column: str, colour: str, label: str = "", **style: Any) -> Line:
         return Line(self.report.tables["curves"], "x", column, colour, label, frame=self._frame, **style)
@@ -44,7 +49,7 @@ class RegressionCharts:
             return []
         return [Bars(self.report.tables["gaps"], "x", None, "truth", x2="end", opacity=0.09)]
 
-    def fit(self, on_click: Callable[[dict[str, Any]], object]) -> None:
+    def fit(self, on_click: Callable[[float, float], object]) -> None:
         tables = self.report.tables
         marks = [
             *self._gaps(),
@@ -66,7 +71,9 @@ class RegressionCharts:
             ),
             self._curve("mean", "total", "Predictive"),
         ]
-        caption = "Click to add a point, shown in red. The green band holds 95% of the predictive."
+        room = len(tables["added"]) < MOST_ADDED
+        caption = "Click to add a point, shown in red." if room else f"You can add up to {MOST_ADDED} points."
+        caption += " The green band holds 95% of the predictive."
         if self._known:
             marks += [
                 Line(tables["truth"], "x", edge, "truth", group="branch", size=0.8)
@@ -76,10 +83,9 @@ class RegressionCharts:
             caption += " Thin dashed lines hold 95% of the true noise. No inputs fall in the grey stretches."
         if self.report.quantities["n"] > MOST_DRAWN:
             caption += f" Only {MOST_DRAWN:,} of the points are drawn."
-        if not tables["points"]["y"].between(tables["canvas"]["y"].min(), tables["canvas"]["y"].max()).all():
+        if not tables["points"]["y"].between(*self._span("y")).all():
             caption += " As n grows, some points fall beyond the chart's edge."
         marks.append(Points(tables["added"], "x", "y", "d", size=90, opacity=1))
-        marks.append(Points(tables["canvas"], "x", "y", "data", opacity=0, size=320))
         self._along_x(
             "The data and the fit",
             marks,
@@ -87,7 +93,7 @@ class RegressionCharts:
             caption,
             height=290,
             heading=False,
-            on_click=on_click,
+            on_click=on_click if room else None,
         )
 
     def entropy(self) -> None:
@@ -114,7 +120,7 @@ class RegressionCharts:
 
     def _information(self, *columns: str) -> Axis:
         """A log axis over the decades that any frame reaches, so that it stands still during a drag."""
-        values = self.report.tables["curves"][list(columns)].to_numpy()
+        values = np.concatenate([self.report.tables["curves"][name] for name in columns])
         decades = np.log10(np.maximum(values[np.isfinite(values)], 1e-7))
         domain = 10 ** np.floor(decades.min()), 10 ** np.floor(decades.max() + 1)
         return Axis(f"Information ({self.scenario.unit.name})", scale="log", domain=domain)

@@ -9,7 +9,6 @@
     const above = charts.findLast((svg) => svg.compareDocumentPosition(target) & Node.DOCUMENT_POSITION_FOLLOWING);
     if (!above) return;
     const copy = above.cloneNode(true);
-    for (const unseen of copy.querySelectorAll('[fill-opacity="0"]')) unseen.remove();
     // Vega names a gradient by the page's address, where a file cannot find it.
     for (const shaded of copy.querySelectorAll('[fill^="url("]')) {
       shaded.setAttribute("fill", shaded.getAttribute("fill").replace(/\(.*#/, "(#"));

@@ -23,6 +23,7 @@ class Scene:
     steps: list[Callable[[], object]] = field(default_factory=list)
     texts: list[dict[str, Any]] = field(default_factory=list)
     charts: dict[str, dict[str, Any]] = field(default_factory=dict)
+    clicks: dict[str, Callable[[float, float], object]] = field(default_factory=dict)
     downloads: dict[str, Any] = field(default_factory=dict)
     frame: float | None = None
     """The main slider's value, where charts follow it."""

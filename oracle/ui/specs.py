@@ -63,7 +63,7 @@ def _dashed(mark: Mark) -> bool:
 
 
 def _shape(mark: Mark) -> dict[str, Any]:
-    stroke = {"strokeWidth": mark.size or 2.2, "strokeDash": _DASH if _dashed(mark) else []}
+    stroke = {"strokeWidth": mark.size or 2.2} | ({"strokeDash": _DASH} if _dashed(mark) else {})
     shapes: dict[type[Mark], dict[str, Any]] = {
         Line: {"type": "line", "invalid": "break-paths-filter-domains", **stroke},
         Steps: {"type": "line", "interpolate": "step", "invalid": "break-paths-filter-domains", **stroke},
@@ -83,13 +83,14 @@ def _entries(marks: tuple[Mark, ...]) -> dict[str, Mark]:
     return {mark.label: mark for mark in marks if mark.label and not isinstance(mark, Heat)}
 
 
-def _legend(entries: dict[str, Mark], margin: int) -> alt.Color:
+def _legend(entries: dict[str, Mark], margin: int) -> alt.Chart:
+    """A layer with no rows. Marks draw sooner with a colour of their own than with one from a scale."""
     symbols = {Points: "circle", Band: "square", Bars: "square"}
 
     def by_label(values: list[Any]) -> alt.ExprRef:
         return alt.ExprRef(expr=f"{json.dumps(values)}[indexof({json.dumps(list(entries))}, datum.value)]")
 
-    return alt.Color(
+    colour = alt.Color(
         field="series",
         type="nominal",
         scale=alt.Scale(domain=list(entries), range=[COLOURS[mark.colour] for mark in entries.values()]),
@@ -112,6 +113,11 @@ def _legend(entries: dict[str, Mark], margin: int) -> alt.Color:
             symbolSize=110,
             clipHeight=16,
         ),
+    )
+    return alt.Chart(
+        alt.SequenceGenerator(alt.SequenceParams(start=0, stop=0)),
+        mark=alt.MarkDef(type="circle", aria=False),
+        encoding=alt.FacetedEncoding(color=colour),
     )
 
 
@@ -137,18 +143,15 @@ def _sized(labels: list[str], height: int, margin: int, bottom: int) -> dict[str
     }
 
 
-def _filters(mark: Mark, x: Axis, y: Axis) -> list[str]:
-    tests = [
-        f"inrange(datum[{json.dumps(column)}], {name}_domain)"
+def _filters(mark: Mark, x: Axis, y: Axis) -> list[alt.FilterTransform]:
+    return [
+        alt.FilterTransform(filter=f"inrange(datum[{json.dumps(column)}], {name}_domain)")
         for name, column, axis in (("x", mark.x, x), ("y", mark.y, y))
         if axis.domain and isinstance(mark, Points)  # clipping would cut a point on the edge in half
     ]
-    if mark.where:
-        tests.append(f"datum[{json.dumps(mark.where[0])}] == {json.dumps(mark.where[1])}")
-    return tests
 
 
-def _layer(mark: Mark, x: Axis, y: Axis, legend: alt.Color) -> alt.Chart:
+def _layer(mark: Mark, x: Axis, y: Axis) -> alt.Chart:
     encoding: dict[str, Any] = {}
     for name, channel, column, end, axis in (
         ("x", alt.X, mark.x, mark.x2, x),
@@ -162,7 +165,6 @@ def _layer(mark: Mark, x: Axis, y: Axis, legend: alt.Color) -> alt.Chart:
             encoding[name + "2"] = {"field": end}
     if isinstance(mark, Bars) and mark.x2 and mark.y and not mark.y2 and y.scale != "names":
         encoding["y2"] = {"datum": 0}  # else Vega-Lite lays the bar on its side
-    transform: list[Any] = [alt.FilterTransform(filter=test) for test in _filters(mark, x, y)]
     shape, colour = _shape(mark), COLOURS[mark.colour]
     if isinstance(mark, Heat):
         encoding["fill"] = (
@@ -172,9 +174,6 @@ def _layer(mark: Mark, x: Axis, y: Axis, legend: alt.Color) -> alt.Chart:
                 title=mark.label, orient="bottom", offset=4, titleLimit=300, format=".3~g", gradientLength=220
             )
         )
-    elif mark.label:
-        transform.append({"calculate": json.dumps(mark.label), "as": "series"})
-        encoding["color"] = legend
     else:
         shape["color"] = colour
     if mark.group and not isinstance(mark, Heat):
@@ -192,31 +191,26 @@ def _layer(mark: Mark, x: Axis, y: Axis, legend: alt.Color) -> alt.Chart:
         alt.NamedData(name=mark.table),
         mark=alt.MarkDef(**shape),
         encoding=alt.FacetedEncoding(**encoding),
-        transform=transform,
+        transform=_filters(mark, x, y),
     )
 
 
 @lru_cache(maxsize=256)
-def specification(
-    marks: tuple[Mark, ...], x: Axis, y: Axis, height: int, margin: int, clickable: bool
-) -> dict[str, Any]:
-    """Each mark's `table` is the name of a data set here. Clicks select a row of the last mark.
+def specification(marks: tuple[Mark, ...], x: Axis, y: Axis, height: int, margin: int) -> dict[str, Any]:
+    """Each mark's `table` is the name of a data set here.
 
     `margin` is the room for the y axis. An axis with a domain reads it from a parameter, `x_domain` or
     `y_domain`, which the caller adds.
     """
     entries = _entries(marks)
-    legend = _legend(entries, margin)
-    chart = alt.LayerChart(layer=[_layer(mark, x, y, legend) for mark in marks])
+    legend = [_legend(entries, margin)] if entries else []
+    chart = alt.LayerChart(layer=[*legend, *(_layer(mark, x, y) for mark in marks)])
     # Not as a top-level chart, which would take on Altair's theme in place of the page's.
     spec = chart.to_dict(validate=False, context={"top_level": False})
     shaded = any(isinstance(mark, Heat) for mark in marks)
     spec |= _sized(list(entries), height, margin, _BOTTOM + _SHADE_LEGEND * shaded)
-    if shaded:
-        spec["config"] = {"axis": {"grid": False}}
-    if clickable:
-        fields = [marks[-1].x, marks[-1].y]
-        spec["layer"][-1]["params"] = [{"name": "click", "select": {"type": "point", "fields": fields}}]
+    # The page's theme would format a tooltip for every vertex of a line, and show only the first.
+    spec["config"] = {"mark": {"tooltip": None}} | ({"axis": {"grid": False}} if shaded else {})
     # Streamlit would choose a canvas for many rows, and a canvas cannot be saved as SVG.
     spec["usermeta"] = {"embedOptions": {"renderer": "svg"}}
     return spec

@@ -45,6 +45,7 @@ def change(experiment: Experiment, settings: Mapping[str, Any]) -> None:
                 kept("options")[experiment.name, key, before[key]] = left
             merged |= kept("options").get((experiment.name, key, value), {})
     replace(*settle(experiment.name, experiment.fields, merged | dict(settings)))
+    kept("address")[experiment.name] = st.query_params.to_dict()  # however old, it must not undo this
 
 
 def follow_link(experiment: Experiment) -> None:

@@ -120,6 +120,13 @@ def canvas(heights: Array, added_heights: Array, across: Scaling) -> pd.DataFram
     return pd.DataFrame({"x": x.ravel(), "y": y.ravel()})
 
 
+def nearest(places: pd.DataFrame, x: float, y: float) -> dict[str, float]:
+    """The place on a canvas that a click at (x, y) stands for."""
+    return {
+        name: float(places[name][(places[name] - at).abs().idxmin()]) for name, at in (("x", x), ("y", y))
+    }
+
+
 def stretch(low: float, high: float) -> str:
     """Such as 'from 2.40 to 14.6', with enough digits to tell the two apart."""
     digits = next((d for d in range(3, 16) if number(low, d) != number(high, d)), 3)
