@@ -1,7 +1,7 @@
 """Each page in Chromium, beside bare Streamlit pages. Name pages to time only those.
 
 A time runs from the input event until the script has ended and every chart has stopped changing, those
-below the fold too.
+below the fold too. What a still page then asks for, its new address and the stops of n, is timed apart.
 All servers read this project's Streamlit configuration.
 """
 
@@ -52,7 +52,15 @@ _WATCH = """() => { window.timed = new Promise((resolve, reject) => {
 def _timed(page: Any, action: Callable[[], object]) -> float:
     page.evaluate(_WATCH)
     action()
-    return page.evaluate("window.timed")
+    taken = page.evaluate("window.timed")
+    _rested(page)
+    return taken
+
+
+def _rested(page: Any) -> None:
+    """Wait for the work that follows a change, which would else slow the peer."""
+    page.wait_for_function("!window.oracleParcels || document.body.dataset.lacking === '0'", timeout=180_000)
+    settled(page)
 
 
 def _rerun(page: Any, _: int) -> float:
@@ -79,6 +87,24 @@ def _sliding(place: str) -> Callable[[Any, int], float]:
     return slide
 
 
+def _choosing_unit(page: Any, round: int) -> float:
+    option = page.get_by_text(("bits", "nats")[round % 2], exact=True)
+    if not option.is_visible():
+        page.locator("details", has=option).locator("summary").click()
+    option.hover()
+    page.mouse.down()
+    return _timed(page, page.mouse.up)
+
+
+def _choosing_preset(page: Any, round: int) -> float:
+    page.get_by_role("combobox", name="Preset").click()
+    options = page.get_by_role("listbox").get_by_role("option")
+    options.first.wait_for()
+    options.nth((round + 1) % options.count()).hover()
+    page.mouse.down()
+    return _timed(page, page.mouse.up)
+
+
 def _medians(*trials: tuple[Any, Callable[[Any, int], float]]) -> list[float]:
     times = [[measure(page, round) for page, measure in trials] for round in range(ROUNDS)]
     return [statistics.median(column) for column in zip(*times, strict=True)]
@@ -90,6 +116,17 @@ def _open(browser: Any, url: str) -> Any:
     page.goto(url)
     settled(page)
     return page
+
+
+def _controls(page: Any) -> dict[str, Callable[[Any, int], float]]:
+    found = {
+        f"{place} slider": _sliding(f".st-key-{place}")
+        for place in ("main", "settings")
+        if page.locator(f".st-key-{place} .stSlider:visible").count()
+    }
+    if page.get_by_role("combobox", name="Preset").count():
+        found |= {"unit": _choosing_unit, "preset": _choosing_preset}
+    return found
 
 
 def _cold_start(browser: Any, script: Path) -> float:
@@ -122,13 +159,16 @@ def main() -> None:
             three_charts = _open(browser, three.url)
             for name in names:
                 page = _open(browser, app.url + ("" if name == "app" else f"/{name}"))
+                start = time.perf_counter()
+                _rested(page)
+                print(
+                    f"{name}: has all that a drag needs {time.perf_counter() - start:.1f} s after it is drawn"
+                )
                 _report(f"{name}: rerun", *_medians((page, _rerun), (three_charts, _rerun)), 1.5)
-                for place in () if name in UNTIMED else ("main", "settings"):
-                    if page.locator(f".st-key-{place} .stSlider:visible").count():
-                        one_chart = _open(browser, one.url)
-                        times = _medians((page, _sliding(f".st-key-{place}")), (one_chart, _sliding("")))
-                        _report(f"{name}: {place} slider", *times, 2.5)
-                        one_chart.close()
+                for control, change in ({} if name in UNTIMED else _controls(page)).items():
+                    one_chart = _open(browser, one.url)
+                    _report(f"{name}: {control}", *_medians((page, change), (one_chart, _sliding(""))), 2.5)
+                    one_chart.close()
                 page.close()
 
 
