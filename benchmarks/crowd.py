@@ -1,25 +1,22 @@
 """A lecture hall: 30 visitors change controls for two minutes, against a server on loopback.
 
-Each visitor speaks Streamlit's own protocol, as 30 browsers would take the cores from the server. It opens a
+The visitors run no browser, as 30 browsers would take the cores from the server. Each opens a
 page, moves a slider or picks a preset every 2 to 6 seconds, and goes to another page after 8 changes.
 """
 
-import random
 import statistics
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import psutil
-from streamlit.proto.BackMsg_pb2 import BackMsg
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
 from benchmarks.serving import ROOT, serve, streamlit
 from benchmarks.timing import verdict
+from benchmarks.visitor import Visitor
 from oracle.ui.frame import PAGES
 
 VISITORS, SECONDS = 30, 120
@@ -27,56 +24,20 @@ NAMES = ["" if file == "app.py" else Path(file).stem for group in PAGES.values()
 QUEUED = {"Active_learning", "Networks", "Derivations", "Checks"}
 
 
-class Visitor:
-    def __init__(self, socket: Any, seed: int) -> None:
-        self.socket, self.random = socket, random.Random(seed)
-        self.page = self.query = ""
-        self.controls: list[tuple[str, Any]] = []
-        self.errors = 0
-
-    def act(self, page: str | None) -> float:
-        """Open `page`, or else change a control, and return the seconds until the page was complete."""
-        request = BackMsg()
-        if page is not None:
-            self.page, self.query = page, ""
-        elif self.controls:
-            kind, control = self.random.choice(self.controls)
-            state = request.rerun_script.widget_states.widgets.add(id=control.id)
-            if kind == "slider":
-                state.string_array_value.data.append(self.random.choice(control.options))
-            else:
-                state.string_value = self.random.choice(control.options)
-        request.rerun_script.page_name, request.rerun_script.query_string = self.page, self.query
-        self.controls, start = [], time.perf_counter()
-        self.socket.send(request.SerializeToString())
-        while True:
-            message = ForwardMsg.FromString(self.socket.recv(timeout=300))
-            element = message.delta.new_element
-            kind = element.WhichOneof("type")
-            self.errors += kind == "exception"
-            if (kind == "slider" and element.slider.options) or (
-                kind == "selectbox" and element.selectbox.label == "Preset"
-            ):
-                self.controls.append((kind, getattr(element, kind)))
-            if message.HasField("page_info_changed"):
-                self.query = message.page_info_changed.query_string
-            if (
-                message.HasField("script_finished")
-                and message.script_finished != message.FINISHED_EARLY_FOR_RERUN
-            ):
-                return time.perf_counter() - start
-
-
 def _visit(url: str, seed: int, names: list[str], end: float) -> tuple[list[tuple[str, float]], int]:
     times = []
     with connect(
         url.replace("http", "ws") + "/_stcore/stream", max_size=None, proxy=None, ping_interval=None
     ) as socket:
-        visitor = Visitor(socket, seed)
-        while time.sleep(visitor.random.uniform(2, 6)) or time.monotonic() < end:
+        visitor = Visitor(socket, url, seed)
+        while (due := time.monotonic() + visitor.random.uniform(2, 6)) < end:
+            visitor.rest(due)
             turn, step = divmod(len(times), 9)
-            seconds = visitor.act(None if step else names[(seed + 5 * turn) % len(names)])
-            times.append((visitor.page, seconds))
+            if step:
+                visitor.change()
+            else:
+                visitor.open(names[(seed + 5 * turn) % len(names)])
+            times.append((visitor.page, time.monotonic() - due))
     return times, visitor.errors
 
 
