@@ -124,4 +124,5 @@ ui.controls(
         "More": [dial_or([], ["tolerance", "seed"]), "unit"],
     },
     figures=figures,
+    ahead="n",
 )

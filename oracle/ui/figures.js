@@ -73,7 +73,8 @@
     let behind = dragged !== undefined && dragged !== words.ahead.value;
     const there = behind && ahead.others === words.ahead.others && ahead.stops.get(dragged);
     if (there?.layout === words.layout) ({ texts, charts } = there), (behind = false);
-    document.body.classList.toggle("figures-behind", behind && frame === null);
+    const framed = behind && frame !== null && document.querySelector(`.st-key-main .st-key-${words.ahead.widget}`);
+    document.body.classList.toggle("figures-behind", behind && !framed);
 
     const main = thumb("main");
     if (texts.some(({ frames }) => frames?.some(([stop]) => stop === main))) frame = main;

@@ -72,6 +72,7 @@ def slide(page, label, share):
         ("Regression", "Amount of data"),
         ("Classification", "Amount of data"),
         ("Likelihood", "Amount of data"),
+        ("Prior", "Amount of data"),
         ("Out_of_distribution", "Training points"),
     ],
 )
@@ -148,6 +149,26 @@ def test_a_preset_is_left_and_taken_up_again(page, server):
     page.get_by_role("option", name="Equal fits").click()
     expect(lesson).to_be_visible()
     assert shown(page) == first
+
+
+def test_what_a_slider_set_outlives_a_change_of_page(page, server):
+    visit(page, f"{server.url}/Explorer")
+    slide(page, "Mean", 0.3)
+    moved = shown(page)
+    for link, title in (("Hypothesis class: curves", "Is it noise"), ("Explorer", "the noise?")):
+        page.get_by_role("link", name=link).click()
+        expect(page.locator("h1")).to_contain_text(title)
+        assert shown(page) == afresh(page)
+    assert shown(page) == moved
+
+
+def test_a_choice_keeps_a_slider_that_the_address_does_not_show_yet(page, server):
+    visit(page, f"{server.url}/Out_of_distribution")
+    drag(page, page.locator(".stSlider", has_text="Outsiders start"), 1)
+    page.mouse.up()
+    page.get_by_text("bits", exact=True).click()
+    page.wait_for_url("**unit=bits")
+    assert "view.near=8" in page.url and shown(page) == afresh(page)
 
 
 def test_a_new_width_and_theme_keep_what_was_filled_in(page, server):

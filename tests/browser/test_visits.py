@@ -80,12 +80,14 @@ def test_a_damaged_links_text_stays_text(page, server):
 
 def test_a_click_adds_a_point(page, server):
     visit(page, f"{server.url}/Regression")
-    for count, down in ((1, 100), (2, 200)):
-        page.locator(".stVegaLiteChart").first.click(position={"x": 400, "y": down}, force=True)
+    ticks = page.locator("svg.marks").first.locator(".role-axis-label")
+    for count, (x, y) in enumerate((("2", "6"), ("4", "0")), 1):
+        across, up = (ticks.nth(i).get_by_text(at, exact=True).bounding_box() for i, at in enumerate((x, y)))
+        page.mouse.click(across["x"] + across["width"] / 2, up["y"] + up["height"] / 2)
         expect(page.locator(".sentence")).to_contain_text(["point that you", "2 points that you"][count - 1])
         settled(page)
-    high, low = map(float, dict(parse_qsl(urlsplit(page.url).query))["source.added_y"].split(","))
-    assert high > low
+    query = dict(parse_qsl(urlsplit(page.url).query))
+    assert (query["source.added_x"], query["source.added_y"]) == ("2,4", "6,0")
 
 
 def test_typed_values_draw_their_frame_without_a_slider(page, server):

@@ -1,5 +1,6 @@
 """The regression experiment: its integrals against other routes, and each preset's lesson."""
 
+import mpmath
 import numpy as np
 import pytest
 from scipy import integrate, stats
@@ -229,3 +230,15 @@ def test_the_snippet_covers_options_that_no_preset_has(settings, capsys):
     found = run(settings).quantities
     for name in ("expected_entropy", "mutual_information"):
         assert float(printed[name]) == pytest.approx(found[name], rel=1e-9)
+
+
+@pytest.mark.parametrize("offset", [0, 0.01, 1, 300])
+@pytest.mark.parametrize("scale", [1e-4, 0.3, 300])
+def test_the_fall_of_the_log_density_under_normal_noise(offset, scale):
+    bends = [z for edge in (-1, 0, 1) if abs(z := (edge - offset) / scale) < 12]
+    exact = mpmath.quad(
+        lambda z: mpmath.log1p((offset + scale * z) ** 2) * mpmath.npdf(z),
+        sorted({-12, -4, 0, 4, 12, *bends}),
+    )
+    found = scores._normal_fall(np.array([offset]), np.array([scale]))
+    assert found == pytest.approx(float(exact), rel=1e-9, abs=0)
