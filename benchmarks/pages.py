@@ -20,8 +20,8 @@ from oracle.ui.frame import PAGES
 ROUNDS = 7
 BARE = ROOT / "benchmarks" / "bare"
 VIEWPORT = {"width": 1360, "height": 900}
-# These train or repeat an experiment under a progress bar, or have no chart that a slider redraws.
-UNTIMED = {"Active_learning", "Networks", "Derivations", "Checks"}
+# On these pages, the other controls train, derive or repeat an experiment under a progress bar.
+ONLY = {"Active_learning": ["main slider"], "Networks": [], "Derivations": ["settings slider", "unit"]}
 
 # A quick script ends before the page shows that it is running, so the server's messages are watched too.
 _LISTEN = """WebSocket = class extends WebSocket {
@@ -165,7 +165,9 @@ def main() -> None:
                     f"{name}: has all that a drag needs {time.perf_counter() - start:.1f} s after it is drawn"
                 )
                 _report(f"{name}: rerun", *_medians((page, _rerun), (three_charts, _rerun)), 1.5)
-                for control, change in ({} if name in UNTIMED else _controls(page)).items():
+                for control, change in _controls(page).items():
+                    if control not in ONLY.get(name, [control]):
+                        continue
                     one_chart = _open(browser, one.url)
                     _report(f"{name}: {control}", *_medians((page, change), (one_chart, _sliding(""))), 2.5)
                     one_chart.close()

@@ -44,8 +44,7 @@ def controls(
         elif item in scenario:
             _control(experiment, scenario, item, [*hidden, *listed])
 
-    # A control inside a fragment cannot interrupt the script, so a preset would wait for long work to end.
-    refills = state.kept("page")["refills"] = bool(figures) and experiment.queue(scenario) != "long"
+    refills = state.kept("page")["refills"] = bool(figures) and _quick(experiment)
     # What comes and goes leaves an empty place, or all below would be rebuilt. A container is slower.
     if problems := state.kept("problems").get(experiment.name):
         words.warning("Not all of these settings could be used. " + " ".join(problems))
@@ -74,6 +73,11 @@ def controls(
         field = _locate(experiment, scenario, ahead)[0] if ahead else None
         show(experiment, figures, field if isinstance(field, Number) else None)
     return scenario
+
+
+def _quick(experiment: Experiment) -> bool:
+    """A control inside a fragment cannot interrupt the script, so it would wait for long work to end."""
+    return experiment.queue(state.current(experiment)) != "long"
 
 
 def _remember_typed() -> None:
@@ -183,7 +187,8 @@ def _slider(experiment: Experiment, key: str, field: Number, widget: str, alone:
 
     def slid() -> None:
         state.change(experiment, {key: field.read(st.session_state[widget])})
-        if alone and value in field.stops():  # a typed value is an extra stop, which must leave the slider
+        # A typed value is an extra stop, which must leave the slider again.
+        if alone and value in field.stops() and _quick(experiment):
             standing = _standing(experiment)
             refill(*["presets"] * (st.session_state.get(f"{experiment.name}/preset", standing) != standing))
         if alone:

@@ -171,6 +171,18 @@ def test_a_choice_keeps_a_slider_that_the_address_does_not_show_yet(page, server
     assert "view.near=8" in page.url and shown(page) == afresh(page)
 
 
+def test_a_slider_leads_into_an_error_and_out_again(page, server):
+    visit(page, f"{server.url}/Explorer")
+    page.get_by_role("combobox", name="Preset").click()
+    page.get_by_role("option", name="boys in families").click()
+    slide(page, "Trials", 0)
+    expect(page.get_by_role("alert")).to_contain_text("cannot have produced")
+    expect(page.locator("svg.marks")).to_have_count(0)
+    slide(page, "Trials", 0.8)
+    expect(page.get_by_role("alert")).to_have_count(0)
+    assert shown(page) == afresh(page)
+
+
 def test_a_new_width_and_theme_keep_what_was_filled_in(page, server):
     visit(page, f"{server.url}/Out_of_distribution")
     slide(page, "Outsiders start", 1)
