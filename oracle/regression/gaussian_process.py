@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -111,16 +111,16 @@ class GaussianProcess:
 
     def at(self, x: ArrayLike) -> NormalNormal:
         """The model of y at each input."""
+        return NormalNormal(**self._at(x)[1])
+
+    def _at(self, x: ArrayLike) -> tuple[type[NormalNormal], dict[str, Any]]:
         points = self._points("x", x)
         mean, variance = np.empty((2, len(points)))
         for batch in arguments.batches(len(points), _BATCH):
             explained = self._explained(points[batch])
             mean[batch], variance[batch] = self._mean(explained), self._variance(points[batch], explained)
-        return NormalNormal(
-            mean=arguments.per_input(mean, x),
-            variance=arguments.per_input(variance, x),
-            noise_variance=self.noise_variance,
-        )
+        mean, variance = arguments.per_input(mean, x), arguments.per_input(variance, x)
+        return NormalNormal, {"mean": mean, "variance": variance, "noise_variance": self.noise_variance}
 
     def epig(self, candidates: ArrayLike, targets: ArrayLike) -> Array:
         """For each candidate input, the mean over targets of I(y; y_target), in nats."""

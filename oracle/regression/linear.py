@@ -99,6 +99,10 @@ class LinearRegression:
 
     def at(self, x: ArrayLike) -> NormalNormal | NormalInverseGamma:
         """The model of y at each input."""
+        family, parameters = self._at(x)
+        return family(**parameters)
+
+    def _at(self, x: ArrayLike) -> tuple[type[NormalNormal] | type[NormalInverseGamma], dict[str, Any]]:
         points = arguments.inputs("x", x)
         mean, spread = np.empty((2, len(points)))
         squares = 0.0
@@ -108,10 +112,10 @@ class LinearRegression:
             squares = posterior.squares
         mean, spread = arguments.per_input(mean, x), arguments.per_input(spread, x)
         if self.noise_prior is None:
-            return NormalNormal(mean=mean, variance=spread, noise_variance=self.noise_variance)
+            return NormalNormal, {"mean": mean, "variance": spread, "noise_variance": self.noise_variance}
         shape, scale = self._noise_posterior(squares)
         with np.errstate(divide="ignore", over="ignore"):  # where the basis vanishes, the mean is known
-            return NormalInverseGamma(mean=mean, kappa=1 / spread, shape=shape, scale=scale)
+            return NormalInverseGamma, {"mean": mean, "kappa": 1 / spread, "shape": shape, "scale": scale}
 
     def epig(self, candidates: ArrayLike, targets: ArrayLike) -> Array:
         """For each candidate input, the mean over targets of I(y; y_target), in nats."""

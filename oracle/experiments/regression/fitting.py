@@ -75,11 +75,9 @@ def added_note(count: int) -> dict[str, str]:
 
 def at_each(models: Sequence[Regression], x: Array) -> NormalNormal | NormalInverseGamma:
     """The models of y, with a row for each of `models` and a column for each input."""
-    rows = [model.at(x) for model in models]
-    names = rows[0]._arguments()
-    return type(rows[0])(
-        **{name: np.array([np.broadcast_to(getattr(row, name), x.shape) for row in rows]) for name in names}
-    )
+    families, rows = zip(*(model._at(x) for model in models), strict=True)
+    # What is the same along a row stays one column, and is worked on once.
+    return families[0](**{name: np.reshape([row[name] for row in rows], (len(rows), -1)) for name in rows[0]})
 
 
 def curves(
