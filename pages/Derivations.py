@@ -34,44 +34,51 @@ def how_to_type(scenario: Scenario) -> None:
         st.popover("How to type a pair").markdown(HOW_TO_TYPE)
 
 
+def exports(texts: dict[str, str]) -> None:
+    for tab, (name, (_, language, file)) in zip(
+        st.tabs([label for label, _, _ in EXPORTS.values()]), EXPORTS.items(), strict=True
+    ):
+        tab.code(texts[name], language=language, height=360)
+        tab.download_button(f"Save {file}", texts[name], file, key=f"save-{name}", on_click="ignore")
+
+
+def figures(scenario: Scenario) -> None:
+    if scenario["model"] == TYPED:
+        try:
+            typed_pair(scenario).parse()
+        except syntax.FormulaError as error:
+            boards.mistake(error, error.pointer)
+            return
+
+    report = ui.run(scenario)
+    ui.finding(report.findings["answer"])
+    if "problem" in report.findings:
+        ui.warning(report.findings["problem"])
+
+    ui.heading("The working")
+    ui.caption(
+        "Nothing here is stored: each step is derived from the first. Logarithms are natural, Γ is the gamma "
+        "function, ψ the derivative of log Γ, and B the beta function."
+    )
+    boards.steps(report.tables["steps"])
+
+    if "numbers" in report.tables:
+        unit = "" if scenario["measure"] == "variance" else f" ({scenario.unit.name})"
+        ui.heading(f"With the numbers in{unit}")
+        boards.digits(report.tables["numbers"])
+        ui.sentence(report.findings["check"], report.findings.get("limits"))
+        ui.download("Exact values", report.tables["numbers"])
+
+    ui.heading("Take it with you")
+    ui.place(exports, report.tables["exports"].iloc[0].to_dict())
+
+
 ui.page("Where do the formulas come from?")
 boards.style()
-scenario = ui.controls(
+ui.controls(
     EXPERIMENT,
     main=["model", *FORMULAS, how_to_type],
     drawers={"Put numbers in": [hyperparameters, "digits"], "Measure and unit": ["measure", "unit"]},
     hidden=[f"model.{field.name}" for option in MODEL.options.values() for field in option.fields],
+    figures=figures,
 )
-if scenario["model"] == TYPED:
-    try:
-        typed_pair(scenario).parse()
-    except syntax.FormulaError as error:
-        boards.mistake(error, error.pointer)
-        st.stop()
-
-report = ui.run(scenario)
-ui.finding(report.findings["answer"])
-if "problem" in report.findings:
-    ui.warning(report.findings["problem"])
-
-st.subheader("The working", anchor=False)
-ui.caption(
-    "Nothing here is stored: each step is derived from the first. Logarithms are natural, Γ is the gamma "
-    "function, ψ the derivative of log Γ, and B the beta function."
-)
-boards.steps(report.tables["steps"])
-
-if "numbers" in report.tables:
-    unit = "" if scenario["measure"] == "variance" else f" ({scenario.unit.name})"
-    st.subheader(f"With the numbers in{unit}", anchor=False)
-    boards.digits(report.tables["numbers"])
-    ui.sentence(report.findings["check"], report.findings.get("limits"))
-    ui.download("Exact values", report.tables["numbers"])
-
-st.subheader("Take it with you", anchor=False)
-for tab, (name, (_, language, file)) in zip(
-    st.tabs([label for label, _, _ in EXPORTS.values()]), EXPORTS.items(), strict=True
-):
-    text = report.tables["exports"][name][0]
-    tab.code(text, language=language, height=360)
-    tab.download_button(f"Save {file}", text, file, key=f"save-{name}", on_click="ignore")

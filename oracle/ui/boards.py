@@ -6,7 +6,7 @@ import math
 import pandas as pd
 import streamlit as st
 
-from oracle.ui import words
+from oracle.ui import scene, words
 from oracle.units import number
 
 _STYLE = """
@@ -42,11 +42,16 @@ def _flowing(aligned: str) -> str:
 
 def steps(table: pd.DataFrame) -> None:
     """Each formula is sent in two layouts, and the page's width picks one."""
+    scene.place(_board, table[["title", "rule", "latex"]].to_numpy().tolist())
+
+
+def _board(rows: list[list[str]]) -> None:
     with st.container(key="board"):
-        for index, step in enumerate(table.itertuples(), 1):
-            title = words.painted_html(step.title)
-            st.html(f'<p class="sentence"><b>{index}. {title}.</b> {html.escape(step.rule)}</p>')
-            st.markdown(f"$$\n{step.latex}\n$$\n\n{_flowing(step.latex)}")
+        for index, (title, rule, latex) in enumerate(rows, 1):
+            st.html(
+                f'<p class="sentence"><b>{index}. {words.painted_html(title)}.</b> {html.escape(rule)}</p>'
+            )
+            st.markdown(f"$$\n{latex}\n$$\n\n{_flowing(latex)}")
 
 
 def digits(table: pd.DataFrame) -> None:
@@ -58,9 +63,9 @@ def digits(table: pd.DataFrame) -> None:
         if not math.isnan(row.quadrature):
             difference = f"differs by {number(abs(row.difference), 1)}".replace(" ", "&nbsp;")
             items += [f"<dd>quadrature</dd><dd><code>{row.quadrature:#.15g}</code> &nbsp; {difference}</dd>"]
-    st.html(f'<dl class="digits">{"".join(items)}</dl>')
+    scene.text("dl", 'class="digits"', "".join(items))
 
 
 def mistake(error: Exception, pointer: str) -> None:
     words.error(error)
-    st.code(pointer, language=None)
+    scene.place(st.code, pointer, language=None)

@@ -105,6 +105,7 @@ def test_the_amount_of_data_scrubs_with_no_trip_to_the_server(page, server, addr
         "Prior",
         "Out_of_distribution",
         "Your_ensemble",
+        "Derivations",
     ],
 )
 def test_sliders_leave_the_page_that_its_link_draws(page, server, address):
