@@ -29,9 +29,8 @@ def hyperparameters(scenario: Scenario) -> list[str]:
     return [] if scenario["model"] == TYPED else [f"model.{name}" for name in scenario.under("model")]
 
 
-def how_to_type(scenario: Scenario) -> None:
-    if scenario["model"] == TYPED:
-        st.popover("How to type a pair").markdown(HOW_TO_TYPE)
+def how_to_type() -> None:
+    st.popover("How to type a pair").markdown(HOW_TO_TYPE)
 
 
 def exports(texts: dict[str, str]) -> None:
@@ -63,9 +62,10 @@ def figures(scenario: Scenario) -> None:
     boards.steps(report.tables["steps"])
 
     if "numbers" in report.tables:
-        unit = "" if scenario["measure"] == "variance" else f" ({scenario.unit.name})"
-        ui.heading(f"With the numbers in{unit}")
-        boards.digits(report.tables["numbers"])
+        ui.heading("With the numbers in")
+        boards.digits(
+            report.tables["numbers"], "" if scenario["measure"] == "variance" else scenario.unit.name
+        )
         ui.sentence(report.findings["check"], report.findings.get("limits"))
         ui.download("Exact values", report.tables["numbers"])
 
@@ -77,7 +77,7 @@ ui.page("Where do the formulas come from?")
 boards.style()
 ui.controls(
     EXPERIMENT,
-    main=["model", *FORMULAS, how_to_type],
+    main=["model", *FORMULAS, lambda scenario: [how_to_type] * (scenario["model"] == TYPED)],
     drawers={"Put numbers in": [hyperparameters, "digits"], "Measure and unit": ["measure", "unit"]},
     hidden=[f"model.{field.name}" for option in MODEL.options.values() for field in option.fields],
     figures=figures,

@@ -10,13 +10,13 @@ from oracle.ui.growth_charts import GrowthCharts
 from oracle.ui.numbers import numbers
 
 
-def source(scenario: Scenario) -> list[str]:
+def source(scenario: Scenario) -> list[ui.Entry]:
     if scenario["source"] == "own":
-        own_data(empty=not scenario["source.values"])
+        return [own_data]
     return ["truth"] if scenario["source"] == "process" else []
 
 
-def own_data(*, empty: bool) -> None:
+def own_data() -> None:
     if (table := ui.own_table("explorer")) is None:
         return
     column = st.selectbox("Column of values", table.numeric_columns or table.columns)
@@ -27,6 +27,7 @@ def own_data(*, empty: bool) -> None:
     try:
         for note in table.notes(column, counts):
             ui.warning(note)
+        empty = not ui.current(EXPERIMENT)["source.values"]
         if empty or ui.kept("explorer").get("taken") != (table, column, counts):
             ui.change(EXPERIMENT, measured.own_settings(column, table.observations(column, counts)))
             ui.kept("explorer")["taken"] = table, column, counts

@@ -23,13 +23,17 @@ def keep_points(count: int) -> None:
     ui.change(EXPERIMENT, {f"source.added_{k}": now[f"source.added_{k}"][:count] for k in "xy"})
 
 
-def data(scenario: Scenario) -> list[str]:
-    if scenario["source"] == "own":
-        own_data()
-    if scenario["source.added_x"] or scenario["source.added_y"]:
-        st.button("Undo the last point", on_click=keep_points, args=(-1,))
-        st.button("Remove added points", on_click=keep_points, args=(0,))
-    return ["mean", "noise", "inputs"] if scenario["source"] == "simulated" else []
+def undoing() -> None:
+    st.button("Undo the last point", on_click=keep_points, args=(-1,))
+    st.button("Remove added points", on_click=keep_points, args=(0,))
+
+
+def data(scenario: Scenario) -> list[ui.Entry]:
+    return [
+        *[own_data] * (scenario["source"] == "own"),
+        *[undoing] * bool(scenario["source.added_x"] or scenario["source.added_y"]),
+        *["mean", "noise", "inputs"] * (scenario["source"] == "simulated"),
+    ]
 
 
 def own_data() -> None:

@@ -11,9 +11,9 @@ from oracle.ui import own_ensemble
 from oracle.units import number
 
 
-def view(scenario: Scenario) -> list[str]:
+def view(scenario: Scenario) -> list[ui.Entry]:
     if scenario["view"] == "file":
-        return own_ensemble.ask(scenario)
+        return [own_ensemble.ask]
     return ["members"] if scenario["view"] == "sampling" else []
 
 

@@ -54,11 +54,11 @@ def _board(rows: list[list[str]]) -> None:
             st.markdown(f"$$\n{latex}\n$$\n\n{_flowing(latex)}")
 
 
-def digits(table: pd.DataFrame) -> None:
+def digits(table: pd.DataFrame, unit: str) -> None:
     """Each exact value above its quadrature, so that the eye can follow the digits."""
     items = []
     for row in table.itertuples():
-        items += [f"<dt>{words.painted_html(row.term)}</dt>"]
+        items += [f"<dt>{words.painted_html(row.term)}{unit and f' ({unit})'}</dt>"]
         items += [f"<dd>exact</dd><dd><code>{row.exact.replace('inf', '∞')}</code></dd>"]
         if not math.isnan(row.quadrature):
             difference = f"differs by {number(abs(row.difference), 1)}".replace(" ", "&nbsp;")

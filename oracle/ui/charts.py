@@ -13,7 +13,7 @@ import streamlit as st
 
 from oracle.data import to_csv
 from oracle.ui import scene, state, words
-from oracle.ui.marks import Axis, Mark
+from oracle.ui.marks import Axis, Heat, Mark
 
 
 def chart(
@@ -30,6 +30,7 @@ def chart(
 ) -> None:
     """Draw `marks`, later ones on top. Values that an axis cannot show, such as −∞, leave a gap.
 
+    A chart is rebuilt when a mark comes or goes, so a mark with no label had better stay, with such values.
     `frame` is the main slider's value. `on_click` gets the x and y of a click.
     The caption is plain text, or Markdown if it holds a formula.
     """
@@ -42,17 +43,16 @@ def chart(
         names[rows]: {"columns": _drawable(own, x, y), "frame": own[0].frame, "up_to": own[0].up_to}
         for rows, own in users.items()
     }
-    axes = {"x_domain": x, "y_domain": y}
-    domains = {name: list(map(float, axis.domain)) for name, axis in axes.items() if axis.domain}
-    # All but the rows and the domains, which a browser can swap.
+    signals = _signals(marks, x, y)
+    # All but the rows and the signals, which a browser can swap.
     form = (
-        tuple(replace(mark, table=names[_rows_of(mark)], where=None) for mark in marks),
-        *(replace(axis, domain=axis.domain and (0, 1)) for axis in axes.values()),
+        tuple(_blank(mark, names[_rows_of(mark)]) for mark in marks),
+        *(replace(axis, title=axis.title and "title", domain=axis.domain and (0, 1)) for axis in (x, y)),
         height,
         _margin(marks, y),
     )
     drawing = scene.digest((title, form))
-    noting.charts[drawing] = {"tables": tables, "domains": domains, "clickable": bool(on_click)}
+    noting.charts[drawing] = {"tables": tables, "signals": signals, "clickable": bool(on_click)}
     if on_click:
         noting.clicks[drawing] = on_click
     noting.frame = noting.frame if frame is None else frame
@@ -62,7 +62,7 @@ def chart(
         from oracle.ui.specs import specification
 
         spec = specification(*form)
-        given = [{"name": name, "value": value} for name, value in (domains | {"drawing": drawing}).items()]
+        given = [{"name": name, "value": value} for name, value in (signals | {"drawing": drawing}).items()]
         datasets = {name: pa.table(at_frame(table, frame)) for name, table in tables.items()}
         st.vega_lite_chart(
             spec=spec | {"params": [*spec["params"], *given], "datasets": datasets},
@@ -111,6 +111,20 @@ def at_frame(table: dict[str, Any], frame: float | None) -> dict[str, Any]:
     frames = columns[table["frame"]]
     drawn = frames <= frame if table["up_to"] else frames == frame
     return {name: values[drawn] for name, values in columns.items()}
+
+
+def _blank(mark: Mark, table: str) -> Mark:
+    return replace(mark, table=table, where=None, label="" if isinstance(mark, Heat) else mark.label)
+
+
+def _signals(marks: Sequence[Mark], x: Axis, y: Axis) -> dict[str, object]:
+    shade = next((mark.label for mark in marks if isinstance(mark, Heat)), "")
+    signals: dict[str, object] = {"shade_title": shade}
+    for name, axis in (("x", x), ("y", y)):
+        signals[f"{name}_title"] = axis.title
+        if axis.domain:
+            signals[f"{name}_domain"] = list(map(float, axis.domain))
+    return signals
 
 
 def _rows_of(mark: Mark) -> Hashable:

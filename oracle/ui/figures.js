@@ -52,8 +52,8 @@
       });
     }
     view.runAsync(null, () => {
-      for (const [name, ends] of Object.entries(chart.domains)) {
-        if (String(view.signal(name)) !== String(ends)) view.signal(name, ends);
+      for (const [name, value] of Object.entries(chart.signals)) {
+        if (String(view.signal(name)) !== String(value)) view.signal(name, value);
       }
       for (const [name, table] of Object.entries(chart.tables)) {
         const rows = rowsOf(table, frame);

@@ -1,4 +1,4 @@
-"""Keeping a browser's figures in step with the sliders. figures.js is the other half."""
+"""Keeping a browser's figures in step with the controls. figures.js is the other half."""
 
 import json
 import time
@@ -35,12 +35,12 @@ def show(experiment: Experiment, figures: Figures, ahead: Number | None) -> None
 
 
 def refill(*fragments: str) -> None:
-    """From a slider's callback: rerun the figures and these alone. If it returns, the whole page reruns."""
+    """From a control's callback: rerun the figures and these alone. If it returns, the whole page reruns."""
     page = state.kept("page")
     whole = page.get("whole") or state.kept("preferences").get("whole")
     # AppTest has no address, and would forget all that lies outside the fragments.
     if "drawn" in page and not whole and st.context.url:
-        st.rerun(["figures", *fragments])
+        st.rerun([*fragments, "figures"])
 
 
 @st.fragment(key="figures")
@@ -57,7 +57,7 @@ def _fill(experiment: Experiment, figures: Figures, ahead: Number | None) -> Non
         "stops": ahead.stops(),
         "others": _others(scenario, ahead),
     }
-    # Apart, so that rows which the browser already has are not sent again.
+    # Apart, so that rows which the browser already has are not unpacked again.
     _send("rows", new.charts)
     words = {"layout": new.name, "texts": new.texts, "frame": new.frame, "ahead": slider}
     words["unlinked"] = "drawn" in page and time.time()  # never the same twice, or it might not be sent
@@ -148,4 +148,5 @@ def _send(name: str, content: object, **callbacks: Callable[[], object]) -> None
 
     header = json.dumps([name, content], default=packed).encode()
     parcel = b"".join((len(header).to_bytes(4, "little"), header, *places))
-    _courier()(key=f"courier/{name}", data=parcel, **callbacks)
+    state.kept("couriers")[key := f"courier/{name}"] = True
+    _courier()(key=key, data=parcel, **callbacks)

@@ -1,6 +1,7 @@
 """A visitor's own predictions: the uploads, their layout, and a report for that visitor alone."""
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -12,7 +13,7 @@ from oracle.ensembles.long_table import LongTable
 from oracle.experiments.base import Queue, Report
 from oracle.experiments.ensemble import EXPERIMENT, study
 from oracle.scenario import Scenario
-from oracle.ui import running, scene, state, words
+from oracle.ui import binding, running, scene, state, words
 
 HIDDEN = ("view.layout", "view.kind", "view.labels")
 _PREDICTIONS = (
@@ -69,26 +70,28 @@ def _inspect(file: File, key: str) -> tuple[tuple[int, ...], str | None, str | N
 
 def _ask_layout(scenario: Scenario, shape: tuple[int, ...]) -> str | None:
     stored = scenario["view.layout"].split()
-    widgets = [f"ensemble/axis{axis}" for axis in range(len(shape))]
+    chosen = [
+        stored[axis] if len(stored) == len(shape) and stored[axis] in AXES else None
+        for axis in range(len(shape))
+    ]
 
-    def changed() -> None:
-        layout = " ".join(st.session_state[widget] or "?" for widget in widgets)
-        state.change(EXPERIMENT, {"view.layout": layout})
+    def take(axis: int, name: str | None) -> None:
+        chosen[axis] = name
+        state.change(EXPERIMENT, {"view.layout": " ".join(each or "?" for each in chosen)})
 
     with st.container(horizontal=True):
-        for axis, widget in enumerate(widgets):
-            known = len(stored) == len(shape) and stored[axis] in AXES
-            st.session_state[widget] = stored[axis] if known else None
+        for axis, length in enumerate(shape):
+            binding.bind(widget := f"ensemble/axis{axis}", chosen[axis], partial(take, axis))
             st.selectbox(
-                f"Axis {axis}, of length {shape[axis]:,}", AXES, index=None, key=widget, on_change=changed,
+                f"Axis {axis}, of length {length:,}", AXES, index=None, key=widget,
                 placeholder="What does it count?", width=200, filter_mode=None,
             )  # fmt: skip
-    return " ".join(stored) if all(st.session_state[widget] for widget in widgets) else None
+    return " ".join(stored) if all(chosen) else None
 
 
-def ask(scenario: Scenario) -> list[str]:
+def ask() -> list[str]:
     """Draws the uploads and the questions about them. Returns the settings that apply to these files."""
-    _own()["reading"] = None
+    scenario, _own()["reading"] = state.current(EXPERIMENT), None
     left, right = st.columns(2)
     with left:
         _upload("predictions", "Predictions", _PREDICTIONS)

@@ -44,6 +44,9 @@ class RegressionCharts:
     def _along_x(self, title: str, marks: list[Mark], y: Axis, caption: str, **rest: Any) -> None:
         chart(title, marks, x=self._axis("x"), y=y, caption=caption, frame=self.scenario["n"], **rest)
 
+    def _limit(self, column: str, colour: str) -> Rule:
+        return Rule(self.report.tables["limits"], None, column, colour, dashed=True, size=1.2)
+
     def _gaps(self) -> list[Mark]:
         if not self._known:
             return []
@@ -103,11 +106,9 @@ class RegressionCharts:
             title = "Expected entropy against the true entropy"
             caption = "If the orange line were the noise, it would lie on the grey one."
             marks.append(self._curve("true_entropy", "truth", "True entropy"))
-            if self.report.quantities["limit_entropy"] is not None:
-                marks.append(
-                    Rule(tables["limits"], None, "limit_entropy", "expected_entropy", dashed=True, size=1.2)
-                )
-                caption += " Thin orange dashes mark its limit as data grow."
+            settles = self.report.quantities["limit_entropy"] is not None
+            marks.append(self._limit("limit_entropy", "expected_entropy"))
+            caption += " Thin orange dashes mark its limit as data grow." * settles
             if len(tables["poles"]):
                 marks.append(Rule(tables["poles"], "x", None, "data", "True entropy is −∞", size=1))
         else:
@@ -153,10 +154,8 @@ class RegressionCharts:
                 Points(growth, "n", column, colour, frame="n", size=110),
             ]
         caption = "Averages over the inputs. Dots mark your n."
+        marks.append(self._limit("misspecification", "error"))
         if self.report.quantities["misspecification"]:
-            marks.append(
-                Rule(self.report.tables["limits"], None, "misspecification", "error", dashed=True, size=1.2)
-            )
             caption += (
                 " The thin dashed line is the real error of the class's nearest member, one curve for all x."
             )

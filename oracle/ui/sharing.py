@@ -7,13 +7,14 @@ import streamlit as st
 from oracle import experiments
 from oracle.experiments.base import Experiment
 from oracle.scenario import LARGEST_FILE, Scenario
-from oracle.ui import state, words
+from oracle.ui import binding, state, words
 from oracle.ui.frame import PAGE_OF
 
 
 def share(experiment: Experiment, scenario: Scenario) -> bool:
     """Draw the drawer, and say whether it is open."""
     linked = state.write_link(scenario)
+    binding.bind("share", st.session_state.get("share", False), lambda _: state.pass_link(experiment.name))
     drawer = st.expander("Link, file and Python", key="share", on_change="rerun")
     if drawer.open:
         with drawer:

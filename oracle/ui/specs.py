@@ -25,14 +25,19 @@ _DECADES = [0, *(10**power for power in range(10))]
 
 
 def _position(channel: type[alt.X] | type[alt.Y], column: str, axis: Axis) -> Any:
+    name = "x" if channel is alt.X else "y"
+    title: Any = alt.ExprRef(expr=f"{name}_title") if axis.title else None
     if axis.scale == "names":
-        labels = alt.Axis(labelAngle=0, labelLimit=0, labelOverlap=False, labelPadding=11, labelFlush=False)
-        return channel(field=column, type="nominal", title=axis.title or None, sort=None, axis=labels)
+        labels = alt.Axis(
+            title=title, labelAngle=0, labelLimit=0, labelOverlap=False, labelPadding=11, labelFlush=False
+        )
+        return channel(field=column, type="nominal", sort=None, axis=labels)
     scale: dict[str, Any] = {
         "type": {"count": "symlog"}.get(axis.scale, axis.scale),
         "nice": channel is alt.Y,
     }
     ticks: dict[str, Any] = {
+        "title": title,
         "labelExpr": _LABEL,
         "labelOverlap": "greedy",
         "labelSeparation": 6,
@@ -47,15 +52,13 @@ def _position(channel: type[alt.X] | type[alt.Y], column: str, axis: Axis) -> An
     if axis.scale == "count":
         ticks |= {"values": _DECADES, "tickCount": len(_DECADES)}
     if axis.domain:
-        scale |= {"domain": alt.ExprRef(expr="x_domain" if channel is alt.X else "y_domain"), "nice": False}
+        scale |= {"domain": alt.ExprRef(expr=f"{name}_domain"), "nice": False}
     if channel is alt.Y:
         ticks["labelFlush"] = False  # else the end labels move inwards and crowd their neighbours out
     if axis.whole:
         ticks["tickMinStep"] = 1
     # By arguments: Altair's chained setters rebuild a docstring at every call.
-    return channel(
-        field=column, type="quantitative", title=axis.title, scale=alt.Scale(**scale), axis=alt.Axis(**ticks)
-    )
+    return channel(field=column, type="quantitative", scale=alt.Scale(**scale), axis=alt.Axis(**ticks))
 
 
 def _dashed(mark: Mark) -> bool:
@@ -167,12 +170,11 @@ def _layer(mark: Mark, x: Axis, y: Axis) -> alt.Chart:
         encoding["y2"] = {"datum": 0}  # else Vega-Lite lays the bar on its side
     shape, colour = _shape(mark), COLOURS[mark.colour]
     if isinstance(mark, Heat):
+        title: Any = alt.ExprRef(expr="shade_title")
         encoding["fill"] = (
             alt.Fill(field=str(mark.group), type="quantitative")
             .scale(range=[colour + "10", colour], interpolate="rgb")
-            .legend(
-                title=mark.label, orient="bottom", offset=4, titleLimit=300, format=".3~g", gradientLength=220
-            )
+            .legend(title=title, orient="bottom", offset=4, titleLimit=300, format=".3~g", gradientLength=220)
         )
     else:
         shape["color"] = colour
@@ -199,8 +201,8 @@ def _layer(mark: Mark, x: Axis, y: Axis) -> alt.Chart:
 def specification(marks: tuple[Mark, ...], x: Axis, y: Axis, height: int, margin: int) -> dict[str, Any]:
     """Each mark's `table` is the name of a data set here.
 
-    `margin` is the room for the y axis. An axis with a domain reads it from a parameter, `x_domain` or
-    `y_domain`, which the caller adds.
+    `margin` is the room for the y axis. Titles and domains are read from parameters, which the caller adds:
+    `x_title`, `x_domain`, the same for y, and `shade_title`.
     """
     entries = _entries(marks)
     legend = [_legend(entries, margin)] if entries else []

@@ -32,6 +32,7 @@ def current(experiment: Experiment) -> Scenario:
 def replace(scenario: Scenario, problems: list[str] | None = None) -> None:
     kept("scenarios")[scenario.experiment] = scenario
     kept("problems")[scenario.experiment] = problems or []
+    pass_link(scenario.experiment)
 
 
 def change(experiment: Experiment, settings: Mapping[str, Any]) -> None:
@@ -45,7 +46,11 @@ def change(experiment: Experiment, settings: Mapping[str, Any]) -> None:
                 kept("options")[experiment.name, key, before[key]] = left
             merged |= kept("options").get((experiment.name, key, value), {})
     replace(*settle(experiment.name, experiment.fields, merged | dict(settings)))
-    kept("address")[experiment.name] = st.query_params.to_dict()  # however old, it must not undo this
+
+
+def pass_link(experiment: str) -> None:
+    """The address that came with this change may be an old one, and is not to be followed."""
+    kept("address")[experiment] = st.query_params.to_dict()
 
 
 def follow_link(experiment: Experiment) -> None:

@@ -1,6 +1,7 @@
 """The pages without a browser."""
 
 import json
+import re
 from unittest.mock import Mock
 
 import altair as alt
@@ -50,12 +51,47 @@ def test_every_preset_draws_from_its_link(name):
         assert address(app) == query
         specs |= {chart.proto.spec for chart in app.get("vega_lite_chart")}
     for spec in sorted(specs)[:4]:
-        alt.LayerChart.validate(json.loads(spec))
+        # Vega-Lite hands a title's expression on to Vega, though its schema lists only text.
+        alt.LayerChart.validate(json.loads(re.sub(r'\{"expr": "(\w+_title)"\}', r'"\1"', spec)))
 
 
 def test_a_control_changes_the_address():
     app = explorer()
     assert address(ran(app.select_slider(key="explorer/n/slider").set_value(1000)))["n"] == "1000"
+
+
+@pytest.mark.parametrize(
+    ("widget", "value", "key", "setting"),
+    [
+        ("n/slider", 1000, "n", "1000"),
+        ("unit", "bits", "unit", "bits"),
+        ("preset", "Real data: horse kicks", "source", "example"),
+    ],
+)
+def test_a_change_counts_though_its_callback_was_cut_short(widget, value, key, setting):
+    app = explorer()
+    app.session_state[f"explorer/{widget}"] = value  # which calls no callback
+    assert address(ran(app))[key] == setting
+
+
+def test_old_values_that_come_back_with_a_change_do_not_undo_a_preset():
+    app = explorer()
+    old = address(app)["truth"]
+    chosen = address(
+        ran(app.selectbox(key="explorer/preset").set_value("Well specified: the labels come true"))
+    )
+    assert chosen["truth"] != old
+    app.selectbox(key="explorer/truth").set_value(old)
+    assert address(ran(app.select_slider(key="explorer/n/slider").set_value(1000))) == chosen | {"n": "1000"}
+
+
+def test_the_preset_that_a_slider_left_does_not_come_back_with_the_next_change():
+    app = explorer()
+    preset = app.selectbox(key="explorer/preset").value
+    moved = address(ran(app.select_slider(key="explorer/n/slider").set_value(1000)))
+    app.selectbox(key="explorer/preset").set_value(preset)
+    assert address(ran(app.radio(key="explorer/unit").set_value("bits"))) == moved | {"unit": "bits"}
+    assert address(ran(app.selectbox(key="explorer/preset").set_value(preset)))["n"] != "1000"
 
 
 def test_an_option_keeps_its_settings_while_another_is_chosen():

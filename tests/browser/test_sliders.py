@@ -7,61 +7,9 @@ import re
 import pandas as pd
 import pytest
 from browser.browsing import download, expect, needs_chromium, visit
-
-from benchmarks.serving import settled
+from browser.filling import afresh, drag, release, shown, slide
 
 pytestmark = needs_chromium
-
-# Each sentence, and each chart's visible marks and labels to a hundredth of a pixel.
-_SHOWN = """() => [
-    ...[...document.querySelectorAll('[data-slot], .stMain .stAlert')].map(text => text.textContent),
-    ...[...document.querySelectorAll('.stVegaLiteChart svg.marks')].map(chart =>
-        [...chart.querySelectorAll('path, line, text')]
-            .filter(mark => mark.getAttribute('opacity') !== '0')
-            .map(mark => ['d', 'transform', 'x2', 'y2', 'fill', 'stroke'].map(name => mark.getAttribute(name))
-                .join().replace(/url\\(.*\\)/, 'a gradient')
-                .replace(/-?\\d+\\.\\d+(e-\\d+)?/g, value => +(+value).toFixed(2)) + mark.textContent)
-            .sort()),
-]"""
-
-
-def shown(page):
-    """Once it has stopped changing."""
-    before, now = None, page.evaluate(_SHOWN)
-    while now != before:
-        page.wait_for_timeout(400)
-        settled(page)
-        before, now = now, page.evaluate(_SHOWN)
-    return now
-
-
-def afresh(page):
-    """What the page's link shows with no script to fill anything in."""
-    with page.context.new_page() as other:
-        other.add_init_script("window.oracleFills = true")
-        visit(other, page.url)
-        return shown(other)
-
-
-def drag(page, slider, share):
-    track = slider.locator("[role=group]")
-    track.scroll_into_view_if_needed()
-    slider.get_by_test_id("stSliderThumbValue").locator("..").hover()
-    page.mouse.down()
-    box = track.bounding_box()
-    page.mouse.move(box["x"] + share * box["width"], box["y"] + box["height"] / 2, steps=4)
-
-
-def release(page):
-    address = page.url
-    page.mouse.up()
-    page.wait_for_url(lambda url: url != address)
-    settled(page)
-
-
-def slide(page, label, share):
-    drag(page, page.locator(".stSlider", has_text=label).first, share)
-    release(page)
 
 
 @pytest.mark.parametrize(
@@ -161,15 +109,6 @@ def test_what_a_slider_set_outlives_a_change_of_page(page, server):
         expect(page.locator("h1")).to_contain_text(title)
         assert shown(page) == afresh(page)
     assert shown(page) == moved
-
-
-def test_a_choice_keeps_a_slider_that_the_address_does_not_show_yet(page, server):
-    visit(page, f"{server.url}/Out_of_distribution")
-    drag(page, page.locator(".stSlider", has_text="Outsiders start"), 1)
-    page.mouse.up()
-    page.get_by_text("bits", exact=True).click()
-    page.wait_for_url("**unit=bits")
-    assert "view.near=8" in page.url and shown(page) == afresh(page)
 
 
 def test_a_slider_leads_into_an_error_and_out_again(page, server):

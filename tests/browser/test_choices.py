@@ -1,0 +1,154 @@
+"""Menus, presets and typed values that redraw in place, held against the page that its link draws afresh."""
+
+import random
+from contextlib import contextmanager
+
+import pytest
+from browser.browsing import expect, needs_chromium, visit
+from browser.filling import FIGURES, afresh, drag, shown
+
+pytestmark = needs_chromium
+
+WITH_CONTROLS = f"""() => [
+    ...({FIGURES})(),
+    ...[...document.querySelectorAll('.stMain :is(.stSlider, .stSelectbox, .stRadio, .stCheckbox, .stCaption)')]
+        .map(control => control.textContent + [...control.querySelectorAll('input')]
+            .map(input => [input.value, input.checked, input.max])),
+]"""
+
+
+def choose(page, menu, option):
+    page.get_by_role("combobox", name=menu).click()
+    page.get_by_role("option", name=option).click()
+
+
+def open_drawers(page):
+    for drawer in page.locator(".st-key-settings details:not([open]) summary").element_handles():
+        if "Link" not in drawer.text_content():
+            drawer.click()
+    shown(page)
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "Explorer",
+        "Regression",
+        "Classification",
+        "Likelihood",
+        "Prior",
+        "Out_of_distribution",
+        "Your_ensemble",
+    ],
+)
+def test_choices_leave_the_page_that_its_link_draws(page, server, address):
+    chance = random.Random(address)
+    visit(page, f"{server.url}/{address}")
+    open_drawers(page)
+    page.get_by_text("bits", exact=True).click()
+    assert "bits" in str(shown(page)) and "nats" not in str(shown(page))
+    for _ in range(3):
+        menu = chance.choice(page.locator(".stSelectbox:visible").get_by_role("combobox").all())
+        menu.scroll_into_view_if_needed()
+        shown(page)  # scrolling closes a menu
+        menu.click()
+        options = page.get_by_role("listbox").get_by_role("option")
+        options.first.wait_for()
+        options.nth(chance.randrange(min(5, options.count()))).click()
+        assert shown(page, WITH_CONTROLS) == afresh(page, WITH_CONTROLS)
+
+
+def test_a_menu_a_preset_and_the_unit_keep_the_charts(page, server):
+    visit(page, f"{server.url}/Explorer")
+    open_drawers(page)
+    chart = page.locator("svg.marks").first.element_handle()
+    choose(page, "True process", "Zero-inflated")
+    expect(page.locator(".stSlider", has_text="Dispersion")).to_have_count(0)
+    page.get_by_text("bits", exact=True).click()
+    choose(page, "Preset", "Well specified")
+    page.wait_for_url("**truth=poisson**")
+    assert shown(page, WITH_CONTROLS) == afresh(page, WITH_CONTROLS)
+    assert "Entropy (bits)" in chart.text_content() and chart.evaluate("chart => chart.isConnected")
+
+
+def test_a_mistyped_value_is_named_until_it_is_put_right(page, server):
+    visit(page, f"{server.url}/Explorer")
+    page.get_by_text("Type exact values").click()
+    box, first = page.get_by_role("textbox", name="Mean"), shown(page)
+    box.fill("many")
+    box.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("It is still 6")
+    box.fill("7.25")
+    box.press("Enter")
+    page.wait_for_url("**truth.mean=7.25**")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    assert first != shown(page) == afresh(page)
+
+
+def test_a_choice_keeps_a_slider_that_the_address_does_not_show_yet(page, server):
+    visit(page, f"{server.url}/Out_of_distribution")
+    drag(page, page.locator(".stSlider", has_text="Outsiders start"), 1)
+    page.mouse.up()
+    page.get_by_text("bits", exact=True).click()
+    page.wait_for_url("**unit=bits")
+    assert "view.near=8" in page.url and shown(page) == afresh(page)
+
+
+class SlowLine:
+    """Holds back what the server says, so that the browser's next request is made in ignorance of it."""
+
+    def __init__(self, page):
+        self.held = None
+        page.route_web_socket("**/_stcore/stream", self._connect)
+
+    def _connect(self, browser):
+        self.browser = browser
+        browser.connect_to_server().on_message(
+            lambda message: browser.send(message) if self.held is None else self.held.append(message)
+        )
+
+    @contextmanager
+    def holding(self):
+        self.held = []
+        yield
+        held, self.held = self.held, None
+        for message in held:
+            self.browser.send(message)
+
+
+@pytest.mark.parametrize("then", ["unit", "drawer", "click", "back"])
+def test_a_slider_counts_though_the_next_change_comes_before_its_answer(page, server, then):
+    line = SlowLine(page)
+    visit(page, f"{server.url}/Regression")
+    open_drawers(page)
+    slider = page.locator(".stSlider", has_text="Degree").locator("input")
+    with line.holding():
+        slider.press("ArrowRight")
+        page.wait_for_timeout(1000)
+        {
+            "unit": page.get_by_text("bits", exact=True).click,
+            "drawer": page.get_by_text("Link, file and Python").click,
+            "click": page.locator("svg.clickable").click,
+            "back": lambda: slider.press("ArrowLeft"),
+        }[then]()
+        page.wait_for_timeout(1000)
+    assert shown(page) == afresh(page)
+    assert f"model.degree={1 if then == 'back' else 2}" in page.url
+
+
+def test_a_quick_move_there_and_back_needs_nothing_that_the_browser_has_dropped(page, server):
+    line = SlowLine(page)
+    visit(
+        page, f"{server.url}/Prior?version=1&seed=77"
+    )  # new stops to fetch, and each request ages the messages
+    page.get_by_text("bits", exact=True).dispatch_event("click")
+    page.wait_for_url("**unit=bits")
+    page.wait_for_selector('body[data-lacking="0"]', state="attached", timeout=120_000)
+    first = shown(page)
+    with line.holding():
+        for key in ("ArrowRight", "ArrowLeft"):
+            page.locator(".st-key-main .stSlider input").press(key)
+            page.wait_for_timeout(1000)
+    page.wait_for_timeout(1000)
+    assert not page.get_by_role("dialog").count()
+    assert shown(page) == first
