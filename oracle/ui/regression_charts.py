@@ -109,8 +109,8 @@ class RegressionCharts:
             settles = self.report.quantities["limit_entropy"] is not None
             marks.append(self._limit("limit_entropy", "expected_entropy"))
             caption += " Thin orange dashes mark its limit as data grow." * settles
-            if len(tables["poles"]):
-                marks.append(Rule(tables["poles"], "x", None, "data", "True entropy is −∞", size=1))
+            marks.append(Rule(tables["poles"], "x", None, "data", size=1))
+            caption += " At each upright line, the true entropy is −∞." * bool(len(tables["poles"]))
         else:
             title = "Expected entropy against the residuals"
             caption = "Each dashed stretch is the entropy of Normal noise as large as the residuals there."

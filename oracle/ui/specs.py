@@ -170,7 +170,7 @@ def _layer(mark: Mark, x: Axis, y: Axis) -> alt.Chart:
         encoding["y2"] = {"datum": 0}  # else Vega-Lite lays the bar on its side
     shape, colour = _shape(mark), COLOURS[mark.colour]
     if isinstance(mark, Heat):
-        title: Any = alt.ExprRef(expr="shade_title")
+        title: Any = {"signal": "shade_title"}  # a legend takes only Vega's own form
         encoding["fill"] = (
             alt.Fill(field=str(mark.group), type="quantitative")
             .scale(range=[colour + "10", colour], interpolate="rgb")

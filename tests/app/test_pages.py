@@ -52,7 +52,7 @@ def test_every_preset_draws_from_its_link(name):
         specs |= {chart.proto.spec for chart in app.get("vega_lite_chart")}
     for spec in sorted(specs)[:4]:
         # Vega-Lite hands a title's expression on to Vega, though its schema lists only text.
-        alt.LayerChart.validate(json.loads(re.sub(r'\{"expr": "(\w+_title)"\}', r'"\1"', spec)))
+        alt.LayerChart.validate(json.loads(re.sub(r'\{"(?:expr|signal)": "(\w+_title)"\}', r'"\1"', spec)))
 
 
 def test_a_control_changes_the_address():

@@ -71,6 +71,14 @@ def test_a_menu_a_preset_and_the_unit_keep_the_charts(page, server):
     assert "Entropy (bits)" in chart.text_content() and chart.evaluate("chart => chart.isConnected")
 
 
+def test_a_colour_scale_names_the_unit(page, server):
+    visit(page, f"{server.url}/Prior")
+    title = page.locator("svg.marks .role-legend-title")
+    expect(title).to_have_text("Mutual information (nats)")
+    page.get_by_text("bits", exact=True).click()
+    expect(title).to_have_text("Mutual information (bits)")
+
+
 def test_a_mistyped_value_is_named_until_it_is_put_right(page, server):
     visit(page, f"{server.url}/Explorer")
     page.get_by_text("Type exact values").click()

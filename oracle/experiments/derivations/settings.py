@@ -31,7 +31,7 @@ FIELDS = (
         "measure",
         "Measure",
         "entropy",
-        options({"entropy": "entropy", "variance": "variance", "pairwise": "pairwise KL"}),
+        options({"entropy": "Entropy", "variance": "Variance", "pairwise": "Pairwise KL"}),
         help="Variance is split by the law of total variance. Pairwise KL puts the mean divergence between "
         "two hypotheses in the place of mutual information, and derives reverse mutual information too.",
     ),
