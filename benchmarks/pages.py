@@ -88,21 +88,34 @@ def _sliding(place: str) -> Callable[[Any, int], float]:
 
 
 def _choosing_unit(page: Any, round: int) -> float:
+    """After a new seed, so that no cache holds the answer."""
     option = page.get_by_text(("bits", "nats")[round % 2], exact=True)
     if not option.is_visible():
         page.locator("details", has=option).locator("summary").click()
+        page.wait_for_timeout(1000)
+    if (seed := page.locator(".stSlider:visible", has_text="Seed").locator("input")).count():
+        _timed(page, lambda: seed.last.press("ArrowRight"))
     option.hover()
     page.mouse.down()
     return _timed(page, page.mouse.up)
 
 
-def _choosing_preset(page: Any, round: int) -> float:
-    page.get_by_role("combobox", name="Preset").click()
-    options = page.get_by_role("listbox").get_by_role("option")
-    options.first.wait_for()
-    options.nth((round + 1) % options.count()).hover()
-    page.mouse.down()
-    return _timed(page, page.mouse.up)
+def _choosing(place: str) -> Callable[[Any, int], float]:
+    """Take the first menu in `place` to its next option."""
+
+    def choose(page: Any, _: int) -> float:
+        menu = page.locator(f"{place} .stSelectbox:visible").get_by_role("combobox").first
+        menu.scroll_into_view_if_needed()
+        page.wait_for_timeout(300)  # scrolling closes a menu
+        menu.click()
+        options = page.get_by_role("listbox").get_by_role("option")
+        options.first.wait_for()
+        now = options.evaluate_all("all => all.findIndex(each => each.ariaSelected === 'true')")
+        options.nth((now + 1) % options.count()).hover()
+        page.mouse.down()
+        return _timed(page, page.mouse.up)
+
+    return choose
 
 
 def _medians(*trials: tuple[Any, Callable[[Any, int], float]]) -> list[float]:
@@ -125,7 +138,10 @@ def _controls(page: Any) -> dict[str, Callable[[Any, int], float]]:
         if page.locator(f".st-key-{place} .stSlider:visible").count()
     }
     if page.get_by_role("combobox", name="Preset").count():
-        found |= {"unit": _choosing_unit, "preset": _choosing_preset}
+        found["unit"] = _choosing_unit
+        if page.locator(".st-key-settings .stSelectbox:visible").count():
+            found["menu"] = _choosing(".st-key-settings")
+        found["preset"] = _choosing("")
     return found
 
 
@@ -156,6 +172,15 @@ def main() -> None:
             serve(streamlit(BARE / "one_chart.py")) as one,
             serve(streamlit(BARE / "three_charts.py")) as three,
         ):
+            if "app" in names:
+                with serve(streamlit(BARE / "menu.py")) as menu:
+                    pages = _open(browser, menu.url), _open(browser, one.url)
+                    floor, bare = _medians((pages[0], _choosing("")), (pages[1], _sliding("")))
+                    print(
+                        f"A bare menu that rebuilds three charts, {floor:.0f} ms over {bare:.0f} ms: {floor / bare:.2f}"
+                    )
+                    for page in pages:
+                        page.close()
             three_charts = _open(browser, three.url)
             for name in names:
                 page = _open(browser, app.url + ("" if name == "app" else f"/{name}"))

@@ -55,6 +55,7 @@ class Visitor:
         asked = request.rerun_script
         asked.page_name, asked.query_string, asked.context_info.url = self.page, self.query, self.url
         self.socket.send(request.SerializeToString())
+        redrawn: set[str] = set()
         while True:
             message = ForwardMsg.FromString(self.socket.recv(timeout=300))
             match message.WhichOneof("type"):
@@ -63,7 +64,10 @@ class Visitor:
                 case "page_info_changed":
                     self.query = message.page_info_changed.query_string
                 case "delta":
-                    self._see(message.delta.new_element, message.delta.fragment_id)
+                    if (fragment := message.delta.fragment_id) not in redrawn:
+                        redrawn.add(fragment)
+                        self._controls = {key: at for key, at in self._controls.items() if at[1] != fragment}
+                    self._see(message.delta.new_element, fragment)
                 case "script_finished" if message.script_finished != message.FINISHED_EARLY_FOR_RERUN:
                     return
 

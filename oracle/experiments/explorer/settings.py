@@ -52,7 +52,7 @@ FIELDS: tuple[Field, ...] = (
         "measure",
         "Split the",
         "entropy",
-        options({"entropy": "entropy", "variance": "variance"}),
+        options({"entropy": "Entropy", "variance": "Variance"}),
         help="The law of total variance splits the predictive's variance in the same way, with the same flaw.",
     ),
     UNIT,
