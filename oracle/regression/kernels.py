@@ -1,12 +1,28 @@
 """Kernels for `GaussianProcess`, on (n, d) arrays."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from oracle.regression.arguments import Array
 
 Kernel = Callable[[Array, Array], Array]
+
+
+@dataclass(frozen=True)
+class _WithDiagonal:
+    """`diag` is scikit-learn's name for k(x, x) at each input, which spares a process most of a matrix."""
+
+    matrix: Kernel
+    diag: Callable[[Array], Array]
+
+    def __call__(self, a: Array, b: Array) -> Array:
+        return self.matrix(a, b)
+
+
+def _stationary(kernel: Kernel, variance: float) -> Kernel:
+    return _WithDiagonal(kernel, lambda x: np.full(len(x), float(variance)))
 
 
 def _differences(first: Array, second: Array) -> Iterator[Array]:
@@ -16,7 +32,11 @@ def _differences(first: Array, second: Array) -> Iterator[Array]:
 
 def rbf(length: float, variance: float = 1.0) -> Kernel:
     """variance · exp(−‖a − b‖² / 2 length²)."""
-    return lambda a, b: variance * np.exp(sum(d**2 for d in _differences(a, b)) / (-2 * length**2))
+
+    def kernel(a: Array, b: Array) -> Array:
+        return variance * np.exp(sum(d**2 for d in _differences(a, b)) / (-2 * length**2))
+
+    return _stationary(kernel, variance)
 
 
 def periodic(period: float, length: float = 1.0, variance: float = 1.0) -> Kernel:
@@ -29,7 +49,7 @@ def periodic(period: float, length: float = 1.0, variance: float = 1.0) -> Kerne
         squares = sum(np.sin(d * (np.pi / period)) ** 2 for d in _differences(a, b))
         return variance * np.exp(squares * (-2 / length**2))
 
-    return kernel
+    return _stationary(kernel, variance)
 
 
 def relu(weight_variance: float = 1.0, bias_variance: float = 1.0, variance: float = 1.0) -> Kernel:
@@ -38,12 +58,14 @@ def relu(weight_variance: float = 1.0, bias_variance: float = 1.0, variance: flo
     This is the arc-cosine kernel of order 1, with θ the angle between the two pre-activations.
     """
 
+    def spread(x: Array) -> Array:
+        return bias_variance + weight_variance * (x**2).sum(axis=1)
+
     def kernel(a: Array, b: Array) -> Array:
-        left, right = (np.sqrt(bias_variance + weight_variance * (x**2).sum(axis=1)) for x in (a, b))
-        norms = np.outer(left, right)
+        norms = np.outer(np.sqrt(spread(a)), np.sqrt(spread(b)))
         inner = bias_variance + weight_variance * (a @ b.T)
         cosine = np.clip(np.divide(inner, norms, out=np.zeros(norms.shape), where=norms > 0), -1, 1)
         angle = np.arccos(cosine)
         return variance / np.pi * norms * (np.sin(angle) + (np.pi - angle) * cosine)
 
-    return kernel
+    return _WithDiagonal(kernel, lambda x: variance * spread(x))

@@ -146,6 +146,14 @@ def test_kernels_agree_with_scikit_learns():
     np.testing.assert_allclose(kernels.periodic(3, 0.8)(x, x), each[0] * each[1])
 
 
+@pytest.mark.parametrize(
+    "kernel", [kernels.rbf(0.7, 2), kernels.periodic(3, 0.8, 5), kernels.relu(2, 0.25, 3)]
+)
+def test_a_kernels_diagonal_is_that_of_its_matrix(kernel):
+    x = sample(9, 2)[0]
+    np.testing.assert_allclose(kernel.diag(x), kernel(x, x).diagonal(), rtol=1e-14)
+
+
 def test_the_relu_kernel_is_a_wide_network():
     x, generator = sample(4, 2)[0], np.random.default_rng(1)
     hidden = np.maximum(x @ generator.normal(0, 2**0.5, (2, 400_000)) + generator.normal(0, 0.5, 400_000), 0)
