@@ -40,6 +40,21 @@ def test_the_curve_is_the_mean_over_subsets(measure):
         assert_allclose([total, within, between], exact, 1e-10 if size == 4 else 0.05, atol=1e-15)
 
 
+def test_the_examples_curve_follows_the_unit_the_seed_and_the_measure():
+    stored = np.load(digits.FILE)["probabilities"]
+    for settings in ({}, {"unit": "bits"}, {"seed": 1}, {"measure": "variance"}):
+        sizes = EXPERIMENT.run(EXPERIMENT.scenario(settings)).tables["sizes"]
+        assert_allclose(sizes, studied(stored, **settings).tables["sizes"], 1e-12)
+
+
+def test_the_extreme_items_are_the_first_in_each_order():
+    tables = studied(ARRAY).tables
+    items, lists = tables["items"], tables["extremes"].groupby("extreme")["item"].agg(list)
+    assert lists["most mutual information"] == list(items.nlargest(4, "mutual_information")["item"])
+    assert lists["most expected entropy"] == list(items.nlargest(4, "expected_entropy")["item"])
+    assert lists["least total"] == list(items.nsmallest(4, "total")["item"])
+
+
 def test_a_large_plot_keeps_the_extreme_items():
     tables = studied(np.random.default_rng(0).random((3, 9000)), "member item").tables
     assert len(tables["plotted"]) == study.MOST_PLOTTED

@@ -1,8 +1,12 @@
 """A finite ensemble: the built-in one, a visitor's own, or one drawn from a known posterior."""
 
 from dataclasses import replace
+from functools import cache, lru_cache
 
-from oracle.ensembles.files import File, load
+import numpy as np
+
+from oracle.ensembles.files import Ensemble, File, load
+from oracle.ensembles.layout import Array
 from oracle.experiments.base import Experiment, Preset, Report
 from oracle.experiments.ensemble import sampling, study
 from oracle.experiments.ensemble.summary import COLUMNS
@@ -30,9 +34,19 @@ def run(scenario: Scenario) -> Report:
         return sampling.run(scenario)
     if scenario["view"] == "file":
         raise ValueError("A scenario does not hold your file. Run `uncertainty-oracle ensemble FILE` on it.")
+    return study.study(_example(), scenario, _smaller(scenario["measure"], scenario["seed"]))
+
+
+@cache
+def _example() -> Ensemble:
     from oracle.experiments.ensemble.digits import FILE
 
-    return study.study(load(File(FILE.name, FILE, study.LARGEST_ARRAY), "member item class", None), scenario)
+    return load(File(FILE.name, FILE, study.LARGEST_ARRAY), "member item class", None)
+
+
+@lru_cache(maxsize=256)  # ten numbers each
+def _smaller(measure: str, seed: int) -> tuple[Array, Array]:
+    return study.against_size(_example().predictions, measure, np.random.default_rng(seed))
 
 
 def snippet(scenario: Scenario) -> str:

@@ -26,7 +26,8 @@ MOST_PLOTTED = 2000
 _SUBSET_VALUES = 500_000  # a small ensemble is shuffled and regrouped until it has given this many
 
 
-def study(ensemble: Ensemble, scenario: Scenario) -> Report:
+def study(ensemble: Ensemble, scenario: Scenario, smaller: tuple[Array, Array] | None = None) -> Report:
+    """`smaller` is what `against_size` gives, if that is known already."""
     predictions, measure = ensemble.predictions, scenario["measure"]
     per_item = predictions.members * predictions.classes
     if (
@@ -48,7 +49,7 @@ def study(ensemble: Ensemble, scenario: Scenario) -> Report:
         plotted = items.iloc[np.argsort(random.random(len(items)) - extreme)[:MOST_PLOTTED]].sort_index()
         shown = f"The points are {MOST_PLOTTED:,} of the {len(items):,} items, the extreme ones among them"
     within, between = COLUMNS[measure]
-    members, means = _against_size(predictions, measure, random)
+    members, means = smaller or against_size(predictions, measure, random)
     # Averaged over all subsets of a size, the part within members is that of the whole ensemble.
     sizes = pd.DataFrame({"members": members, within: report.quantities[within]})
     sizes[between] = means * scale_of(measure, scenario.unit)
@@ -61,7 +62,7 @@ def study(ensemble: Ensemble, scenario: Scenario) -> Report:
     )
 
 
-def _against_size(predictions: Predictions, measure: str, random: np.random.Generator) -> tuple[Array, Array]:
+def against_size(predictions: Predictions, measure: str, random: np.random.Generator) -> tuple[Array, Array]:
     """Some sizes, and the mean part between members over all items and random sub-ensembles of each."""
     members, values = predictions.members, predictions.read(slice(0, predictions.items))
     layout = "member item" if predictions.binary else "member item class"

@@ -120,11 +120,11 @@ def _label_findings(
 
 def _extremes(items: pd.DataFrame, measure: str) -> pd.DataFrame:
     (within, between), (within_words, between_words) = COLUMNS[measure], WORDS[measure]
-    lists = {
-        f"most {between_words}": items.nlargest(_EXTREME, between),
-        f"most {within_words}": items.nlargest(_EXTREME, within),
-        "least total": items.nsmallest(_EXTREME, "total"),
-    }
+    orders = {f"most {between_words}": -items[between], f"most {within_words}": -items[within]}
+    orders["least total"] = items["total"]
     if "log_loss" in items:
-        lists["most log loss"] = items.nlargest(_EXTREME, "log_loss")
-    return pd.concat(lists, names=["extreme", None]).reset_index(level=0).reset_index(drop=True)
+        orders["most log loss"] = -items["log_loss"]
+    rows = np.argsort(list(orders.values()), kind="stable")[:, :_EXTREME]
+    extremes = items.iloc[rows.ravel()].reset_index(drop=True)
+    extremes.insert(0, "extreme", np.repeat(list(orders), rows.shape[1]))
+    return extremes
