@@ -9,7 +9,7 @@ import compileall
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,19 +30,21 @@ _LISTEN = """WebSocket = class extends WebSocket {
 }"""
 _WATCH = """() => { window.timed = new Promise((resolve, reject) => {
     const app = document.querySelector('[data-test-script-state]');
-    let start, last, answered, timer;
+    let start, last, answered, asked, timer;
     for (const name of ['pointerup', 'keydown'])
         addEventListener(name, () => { start ??= performance.now() }, {capture: true, once: true});
     const end = () => { observer.disconnect(); resolve(last - start) };
     const changed = () => {
         last = performance.now();
         clearTimeout(timer);
-        if (answered && app.dataset.testScriptState === 'notRunning') timer = setTimeout(end, 600);
+        if (asked || (answered && app.dataset.testScriptState === 'notRunning')) timer = setTimeout(end, 600);
     };
-    window.said = () => { if (answered && performance.now() - last > 150) end() };
-    window.heard = () => { answered = true; changed() };
+    // A second request is for what follows a change. From then on, only the charts count.
+    window.said = () => { asked = answered };
+    window.heard = () => { answered = true; if (!asked) changed() };
+    const counts = ({target}) => (target === app && !asked) || target.closest?.('.stVegaLiteChart');
     const observer = new MutationObserver(changes => {
-        if (changes.some(({target}) => target === app || target.closest?.('.stVegaLiteChart'))) changed();
+        if (changes.some(counts)) changed();
     });
     observer.observe(app, {subtree: true, childList: true, attributes: true});
     setTimeout(() => reject(new Error('the page did not rerun')), 30_000);
@@ -118,9 +120,17 @@ def _choosing(place: str) -> Callable[[Any, int], float]:
     return choose
 
 
-def _medians(*trials: tuple[Any, Callable[[Any, int], float]]) -> list[float]:
+def _sliding_in_next_preset(page: Any, round: int) -> float:
+    _choosing("")(page, round)
+    place = (
+        ".st-key-settings" if page.locator(".st-key-settings .stSlider:visible").count() else ".st-key-main"
+    )
+    return _sliding(place)(page, round)
+
+
+def _times(*trials: tuple[Any, Callable[[Any, int], float]]) -> list[Sequence[float]]:
     times = [[measure(page, round) for page, measure in trials] for round in range(ROUNDS)]
-    return [statistics.median(column) for column in zip(*times, strict=True)]
+    return list(zip(*times, strict=True))
 
 
 def _open(browser: Any, url: str) -> Any:
@@ -142,6 +152,7 @@ def _controls(page: Any) -> dict[str, Callable[[Any, int], float]]:
         if page.locator(".st-key-settings .stSelectbox:visible").count():
             found["menu"] = _choosing(".st-key-settings")
         found["preset"] = _choosing("")
+        found["slider across presets"] = _sliding_in_next_preset
     return found
 
 
@@ -155,8 +166,13 @@ def _cold_start(browser: Any, script: Path) -> float:
             return 1000 * (time.perf_counter() - start)
 
 
-def _report(what: str, ours: float, bare: float, most: float) -> None:
-    verdict(f"{what}, {ours:.0f} ms over {bare:.0f} ms", ours / bare, at_most=most)
+def _report(what: str, times: Sequence[float], peers: Sequence[float], most: float | None) -> None:
+    ours, bare = statistics.median(times), statistics.median(peers)
+    what = f"{what}, {ours:.0f} ms (at worst {max(times):.0f}) over {bare:.0f} ms"
+    if most:
+        verdict(what, ours / bare, at_most=most)
+    else:
+        print(f"{what}: {ours / bare:.3g}")
 
 
 def main() -> None:
@@ -166,7 +182,7 @@ def main() -> None:
         if "app" in names:
             scripts = (ROOT / "app.py", BARE / "one_chart.py")
             cold = [[_cold_start(browser, script) for script in scripts] for _ in range(5)]
-            _report("First chart after a cold start", *map(statistics.median, zip(*cold, strict=True)), 1.5)
+            _report("First chart after a cold start", *zip(*cold, strict=True), most=1.5)
         with (
             serve(streamlit()) as app,
             serve(streamlit(BARE / "one_chart.py")) as one,
@@ -175,10 +191,8 @@ def main() -> None:
             if "app" in names:
                 with serve(streamlit(BARE / "menu.py")) as menu:
                     pages = _open(browser, menu.url), _open(browser, one.url)
-                    floor, bare = _medians((pages[0], _choosing("")), (pages[1], _sliding("")))
-                    print(
-                        f"A bare menu that rebuilds three charts, {floor:.0f} ms over {bare:.0f} ms: {floor / bare:.2f}"
-                    )
+                    floor, bare = _times((pages[0], _choosing("")), (pages[1], _sliding("")))
+                    _report("A bare menu that rebuilds three charts", floor, bare, None)
                     for page in pages:
                         page.close()
             three_charts = _open(browser, three.url)
@@ -189,12 +203,12 @@ def main() -> None:
                 print(
                     f"{name}: has all that a drag needs {time.perf_counter() - start:.1f} s after it is drawn"
                 )
-                _report(f"{name}: rerun", *_medians((page, _rerun), (three_charts, _rerun)), 1.5)
+                _report(f"{name}: rerun", *_times((page, _rerun), (three_charts, _rerun)), 1.5)
                 for control, change in _controls(page).items():
                     if control not in ONLY.get(name, [control]):
                         continue
                     one_chart = _open(browser, one.url)
-                    _report(f"{name}: {control}", *_medians((page, change), (one_chart, _sliding(""))), 2.5)
+                    _report(f"{name}: {control}", *_times((page, change), (one_chart, _sliding(""))), 2.5)
                     one_chart.close()
                 page.close()
 
