@@ -1,9 +1,13 @@
 """Each number by two routes, with the residual beside its tolerance."""
 
-import pandas as pd
 import streamlit as st
 
-from oracle import experiments, ui
+from oracle import ui
+
+# isort: split
+import pandas as pd
+
+from oracle import experiments
 from oracle.checks import published
 from oracle.checks.families import IDENTITY_DIGITS, STANDARD_ERRORS
 from oracle.checks.result import FAULT, Check, verdict

@@ -1,8 +1,10 @@
 """The hypothesis class in classification."""
 
+from oracle import ui
+
+# isort: split
 import pandas as pd
 
-from oracle import ui
 from oracle.experiments.classification import EXPERIMENT, MOST_DRAWN
 from oracle.scenario import Scenario
 from oracle.ui.numbers import numbers

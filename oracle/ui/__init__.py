@@ -1,5 +1,6 @@
 """What pages are built from."""
 
+from oracle.ui import importing
 from oracle.ui.charts import chart, download
 from oracle.ui.colours import COLOURS, SERIES, tex
 from oracle.ui.controls import Entry, controls
@@ -16,3 +17,6 @@ __all__ = [
     "change", "chart", "columns", "controls", "current", "download", "error", "finding", "heading", "kept", "link",
     "own_table", "page", "place", "prose", "run", "sentence", "table", "tex", "values", "warning",
 ]  # fmt: skip
+
+# Last: every page imports this package first, so until here all visitors but one are waiting for it.
+importing.take_turns()
