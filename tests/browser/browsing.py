@@ -22,6 +22,11 @@ def visit(page, url):
     settled(page)
 
 
+def choose(page, menu, option):
+    page.get_by_role("combobox", name=menu).click()
+    page.get_by_role("option", name=option).click()
+
+
 def download(page, button):
     with page.expect_download() as started:
         button.click()

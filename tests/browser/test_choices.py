@@ -4,7 +4,7 @@ import random
 from contextlib import contextmanager
 
 import pytest
-from browser.browsing import expect, needs_chromium, visit
+from browser.browsing import choose, expect, needs_chromium, visit
 from browser.filling import FIGURES, afresh, drag, shown
 
 pytestmark = needs_chromium
@@ -15,11 +15,6 @@ WITH_CONTROLS = f"""() => [
         .map(control => control.textContent + [...control.querySelectorAll('input')]
             .map(input => [input.value, input.checked, input.max])),
 ]"""
-
-
-def choose(page, menu, option):
-    page.get_by_role("combobox", name=menu).click()
-    page.get_by_role("option", name=option).click()
 
 
 def open_drawers(page):

@@ -6,7 +6,7 @@ import re
 
 import pandas as pd
 import pytest
-from browser.browsing import download, expect, needs_chromium, visit
+from browser.browsing import choose, download, expect, needs_chromium, visit
 from browser.filling import afresh, drag, release, shown, slide
 
 pytestmark = needs_chromium
@@ -113,8 +113,7 @@ def test_what_a_slider_set_outlives_a_change_of_page(page, server):
 
 def test_a_slider_leads_into_an_error_and_out_again(page, server):
     visit(page, f"{server.url}/Explorer")
-    page.get_by_role("combobox", name="Preset").click()
-    page.get_by_role("option", name="boys in families").click()
+    choose(page, "Preset", "boys in families")
     slide(page, "Trials", 0)
     expect(page.get_by_role("alert")).to_contain_text("cannot have produced")
     expect(page.locator("svg.marks")).to_have_count(0)

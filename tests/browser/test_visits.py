@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
-from browser.browsing import APP, FINDING, download, expect, needs_chromium, visit
+from browser.browsing import APP, FINDING, choose, download, expect, needs_chromium, visit
 
 from benchmarks.serving import serve, settled
 from oracle import experiments
@@ -48,8 +48,7 @@ def test_an_upload_its_downloads_and_its_scenario_file(page, server):
     page.locator(".st-key-explorer-upload input").set_input_files(
         {"name": "k.csv", "mimeType": "text/csv", "buffer": content}
     )
-    page.get_by_role("combobox", name="Column of counts").click()
-    page.get_by_role("option", name="years").click()
+    choose(page, "Column of counts", "years")
     expect(page.locator(FINDING)).to_contain_text(
         "After 200 observations, expected entropy (“aleatoric”) is 1.031"
     )
