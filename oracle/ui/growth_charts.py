@@ -72,11 +72,10 @@ class GrowthCharts:
         )
         if self._known:
             caption = f"Dots mark your n. {_BANDS}"
-            settles = self._drawn(limit := f"limit_{self._measure}")
+            limit = f"limit_{self._measure}"
             marks.append(Line(curve, "n", limit, "expected_entropy", dashed=True, size=1.2))
-            caption += (
-                " The thin dashed line is the orange term's exact limit; the blue one's is 0." * settles
-            )
+            if self._drawn(limit):
+                caption += " The thin dashed line is the orange term's exact limit; the blue one's is 0."
         chart(
             "The two terms as data grow", marks, x=_N, y=self._axis, caption=caption,
             frame=self.scenario["n"], heading=heading, height=250,
@@ -135,9 +134,10 @@ class GrowthCharts:
             *self._term("divergence", "error", "Real error"),
         ]
         caption = f"The real error is KL(truth ‖ predictive): the log loss above the least possible. {_BANDS}"
-        curve, wrong = self.report.tables["curve"], bool(self.report.quantities["misspecification"])
+        curve = self.report.tables["curve"]
         marks.append(Line(curve, "n", "misspecification", "error", dashed=True, size=1.2))
-        caption += " The thin dashed line is the error that no data remove." * wrong
+        if self.report.quantities["misspecification"]:
+            caption += " The thin dashed line is the error that no data remove."
         chart(
             "Mutual information against the real error", marks, x=_N,
             y=Axis(f"Information ({self.scenario.unit.name})", scale="log"), caption=caption, frame=self.scenario["n"],

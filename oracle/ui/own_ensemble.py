@@ -91,7 +91,8 @@ def _ask_layout(scenario: Scenario, shape: tuple[int, ...]) -> str | None:
 
 def ask() -> list[str]:
     """Draws the uploads and the questions about them. Returns the settings that apply to these files."""
-    scenario, _own()["reading"] = state.current(EXPERIMENT), None
+    scenario = state.current(EXPERIMENT)
+    _own()["reading"] = None
     left, right = st.columns(2)
     with left:
         _upload("predictions", "Predictions", _PREDICTIONS)

@@ -106,11 +106,12 @@ class RegressionCharts:
             title = "Expected entropy against the true entropy"
             caption = "If the orange line were the noise, it would lie on the grey one."
             marks.append(self._curve("true_entropy", "truth", "True entropy"))
-            settles = self.report.quantities["limit_entropy"] is not None
             marks.append(self._limit("limit_entropy", "expected_entropy"))
-            caption += " Thin orange dashes mark its limit as data grow." * settles
+            if self.report.quantities["limit_entropy"] is not None:
+                caption += " Thin orange dashes mark its limit as data grow."
             marks.append(Rule(tables["poles"], "x", None, "data", size=1))
-            caption += " At each upright line, the true entropy is −∞." * bool(len(tables["poles"]))
+            if len(tables["poles"]):
+                caption += " At each upright line, the true entropy is −∞."
         else:
             title = "Expected entropy against the residuals"
             caption = "Each dashed stretch is the entropy of Normal noise as large as the residuals there."
