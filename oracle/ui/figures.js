@@ -113,9 +113,7 @@
     if (!lacking.length && !unlinked) return;
     const running = !document.querySelector('[data-test-script-state="notRunning"]');
     const busy = (document.hidden && !unlinked) || (pressed && !pressed.closest(`.st-key-${slider?.widget}`));
-    // A scenario file may switch pages, and an answer meant for the old page would then blank the new one.
-    const opening = !unlinked && document.querySelector(".st-key-share details[open]");
-    if (running || busy || opening) return later(running ? 30 : STILL);
+    if (running || busy) return later(running ? 30 : STILL);
     latest.ahead.tell("asked", lacking);
     unlinked = false;
     later((patience = Math.min(2 * patience, 10_000))); // a busy server answers with nothing

@@ -7,9 +7,7 @@ import streamlit as st
 from oracle.ui import state
 
 _STYLE = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
-_SCRIPT = "".join(
-    Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("figures.js", "saving.js")
-)
+_SCRIPT = "".join(file.read_text(encoding="utf-8") for file in sorted(Path(__file__).parent.glob("*.js")))
 
 # A file's name is its page's address, so it never changes.
 PAGES = {

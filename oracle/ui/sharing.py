@@ -42,6 +42,7 @@ def _open_file(experiment: Experiment) -> None:
     opened = state.kept("opened")
 
     def load() -> None:
+        opened.clear()
         if file := st.session_state[widget]:
             try:
                 scenario, problems = experiments.load(file.getvalue())
@@ -51,10 +52,10 @@ def _open_file(experiment: Experiment) -> None:
                 state.replace(scenario, problems)
                 opened["for"] = scenario.experiment
 
-    st.file_uploader(
+    chosen = st.file_uploader(
         "Open a scenario file", type="json", key=widget, on_change=load, max_upload_size=LARGEST_FILE // 10**6
     )
     if "error" in opened:
         words.error(opened.pop("error"))
-    if (name := opened.pop("for", experiment.name)) != experiment.name:
-        st.switch_page(PAGE_OF[name])
+    if chosen and (name := opened.get("for", experiment.name)) != experiment.name:
+        st.container(key="onward").page_link(PAGE_OF[name], label="Go to this file's page")  # see onward.js

@@ -35,6 +35,13 @@ def afresh(page, what=FIGURES):
         return shown(other, what)
 
 
+def open_drawers(page):
+    for drawer in page.locator(".st-key-settings details:not([open]) summary").element_handles():
+        if "Link" not in drawer.text_content():
+            drawer.click()
+    shown(page)
+
+
 def drag(page, slider, share):
     track = slider.locator("[role=group]")
     track.scroll_into_view_if_needed()

@@ -1,11 +1,10 @@
 """Menus, presets and typed values that redraw in place, held against the page that its link draws afresh."""
 
 import random
-from contextlib import contextmanager
 
 import pytest
 from browser.browsing import choose, expect, needs_chromium, visit
-from browser.filling import FIGURES, afresh, drag, shown
+from browser.filling import FIGURES, afresh, drag, open_drawers, shown
 
 pytestmark = needs_chromium
 
@@ -15,13 +14,6 @@ WITH_CONTROLS = f"""() => [
         .map(control => control.textContent + [...control.querySelectorAll('input')]
             .map(input => [input.value, input.checked, input.max])),
 ]"""
-
-
-def open_drawers(page):
-    for drawer in page.locator(".st-key-settings details:not([open]) summary").element_handles():
-        if "Link" not in drawer.text_content():
-            drawer.click()
-    shown(page)
 
 
 @pytest.mark.parametrize(
@@ -95,63 +87,3 @@ def test_a_choice_keeps_a_slider_that_the_address_does_not_show_yet(page, server
     page.get_by_text("bits", exact=True).click()
     page.wait_for_url("**unit=bits")
     assert "view.near=8" in page.url and shown(page) == afresh(page)
-
-
-class SlowLine:
-    """Holds back what the server says, so that the browser's next request is made in ignorance of it."""
-
-    def __init__(self, page):
-        self.held = None
-        page.route_web_socket("**/_stcore/stream", self._connect)
-
-    def _connect(self, browser):
-        self.browser = browser
-        browser.connect_to_server().on_message(
-            lambda message: browser.send(message) if self.held is None else self.held.append(message)
-        )
-
-    @contextmanager
-    def holding(self):
-        self.held = []
-        yield
-        held, self.held = self.held, None
-        for message in held:
-            self.browser.send(message)
-
-
-@pytest.mark.parametrize("then", ["unit", "drawer", "click", "back"])
-def test_a_slider_counts_though_the_next_change_comes_before_its_answer(page, server, then):
-    line = SlowLine(page)
-    visit(page, f"{server.url}/Regression")
-    open_drawers(page)
-    slider = page.locator(".stSlider", has_text="Degree").locator("input")
-    with line.holding():
-        slider.press("ArrowRight")
-        page.wait_for_timeout(1000)
-        {
-            "unit": page.get_by_text("bits", exact=True).click,
-            "drawer": page.get_by_text("Link, file and Python").click,
-            "click": page.locator("svg.clickable").click,
-            "back": lambda: slider.press("ArrowLeft"),
-        }[then]()
-        page.wait_for_timeout(1000)
-    assert shown(page) == afresh(page)
-    assert f"model.degree={1 if then == 'back' else 2}" in page.url
-
-
-def test_a_quick_move_there_and_back_needs_nothing_that_the_browser_has_dropped(page, server):
-    line = SlowLine(page)
-    visit(
-        page, f"{server.url}/Prior?version=1&seed=77"
-    )  # new stops to fetch, and each request ages the messages
-    page.get_by_text("bits", exact=True).dispatch_event("click")
-    page.wait_for_url("**unit=bits")
-    page.wait_for_selector('body[data-lacking="0"]', state="attached", timeout=120_000)
-    first = shown(page)
-    with line.holding():
-        for key in ("ArrowRight", "ArrowLeft"):
-            page.locator(".st-key-main .stSlider input").press(key)
-            page.wait_for_timeout(1000)
-    page.wait_for_timeout(1000)
-    assert not page.get_by_role("dialog").count()
-    assert shown(page) == first
