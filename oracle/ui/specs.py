@@ -86,7 +86,7 @@ def _entries(marks: tuple[Mark, ...]) -> dict[str, Mark]:
     return {mark.label: mark for mark in marks if mark.label and not isinstance(mark, Heat)}
 
 
-def _legend(entries: dict[str, Mark], margin: int) -> alt.Chart:
+def _legend(entries: dict[str, Mark], margin: int) -> alt.UnitSpec:
     """A layer with no rows. Marks draw sooner with a colour of their own than with one from a scale."""
     symbols = {Points: "circle", Band: "square", Bars: "square"}
 
@@ -117,8 +117,8 @@ def _legend(entries: dict[str, Mark], margin: int) -> alt.Chart:
             clipHeight=16,
         ),
     )
-    return alt.Chart(
-        alt.SequenceGenerator(alt.SequenceParams(start=0, stop=0)),
+    return alt.UnitSpec(
+        data=alt.SequenceGenerator(alt.SequenceParams(start=0, stop=0)),
         mark=alt.MarkDef(type="circle", aria=False),
         encoding=alt.FacetedEncoding(color=colour),
     )
@@ -154,7 +154,7 @@ def _filters(mark: Mark, x: Axis, y: Axis) -> list[alt.FilterTransform]:
     ]
 
 
-def _layer(mark: Mark, x: Axis, y: Axis) -> alt.Chart:
+def _layer(mark: Mark, x: Axis, y: Axis) -> alt.UnitSpec:
     encoding: dict[str, Any] = {}
     for name, channel, column, end, axis in (
         ("x", alt.X, mark.x, mark.x2, x),
@@ -189,8 +189,8 @@ def _layer(mark: Mark, x: Axis, y: Axis) -> alt.Chart:
             for column, axis in ((mark.x, x), (mark.y, y), (shade, Axis("")))
             if column
         ]
-    return alt.Chart(
-        alt.NamedData(name=mark.table),
+    return alt.UnitSpec(
+        data=alt.NamedData(name=mark.table),
         mark=alt.MarkDef(**shape),
         encoding=alt.FacetedEncoding(**encoding),
         transform=_filters(mark, x, y),
@@ -206,9 +206,8 @@ def specification(marks: tuple[Mark, ...], x: Axis, y: Axis, height: int, margin
     """
     entries = _entries(marks)
     legend = [_legend(entries, margin)] if entries else []
-    chart = alt.LayerChart(layer=[*legend, *(_layer(mark, x, y) for mark in marks)])
-    # Not as a top-level chart, which would take on Altair's theme in place of the page's.
-    spec = chart.to_dict(validate=False, context={"top_level": False})
+    # Not `LayerChart`, which copies each layer four times and takes on Altair's theme in place of the page's.
+    spec = alt.LayerSpec(layer=[*legend, *(_layer(mark, x, y) for mark in marks)]).to_dict(validate=False)
     shaded = any(isinstance(mark, Heat) for mark in marks)
     spec |= _sized(list(entries), height, margin, _BOTTOM + _SHADE_LEGEND * shaded)
     # The page's theme would format a tooltip for every vertex of a line, and show only the first.
