@@ -1,6 +1,6 @@
 """Where a page's controls stand, and how little has to rerun when one of them changes."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -13,10 +13,14 @@ from oracle.ui import binding, sharing, state, widgets, words
 from oracle.ui.figures import Figures, refill, show
 from oracle.ui.widgets import Widget
 
-Entry = str | Callable[[], Sequence[str] | None]
-"""A setting's key, or a function that draws controls of its own and may name settings to follow them."""
+Drawing = Callable[[], Sequence[str] | None]
+"""A function that draws controls of its own, and may name settings to follow them."""
+Entry = str | Drawing
 Item = str | Callable[[Scenario], Sequence[Entry]]
-"""A setting's key, or a function that says, without drawing anything, what belongs in its place."""
+"""A setting's key, or a function that says, without drawing anything, what belongs in its place.
+
+Of its entries, the functions are drawn first.
+"""
 
 
 def controls(
@@ -40,7 +44,7 @@ def controls(
     state.follow_link(experiment)
     scenario = state.current(experiment)
     items = [item for items in (main, *(drawers or {}).values()) for item in items]
-    panel = _Panel(experiment, items, [*hidden, *(item for item in items if isinstance(item, str))])
+    panel = _Panel(experiment, main, items, [*hidden, *(item for item in items if isinstance(item, str))])
     panel.outline = panel.quick_outline() if figures else None
 
     # What comes and goes leaves an empty place, or all below would be rebuilt. A container is slower.
@@ -76,19 +80,24 @@ def _entries(items: Sequence[Item], scenario: Scenario) -> list[Entry]:
     return [entry for entry in entries if callable(entry) or entry in scenario]
 
 
+def _functions(entries: Sequence[Entry]) -> list[Drawing]:
+    return [entry for entry in entries if callable(entry)]
+
+
 def _form(shown: Iterable[Widget]) -> object:
     return [(widget.name, widget.remark) for widget in shown]
 
 
 @dataclass
 class _Panel:
-    """Each entry is a fragment. Outside one, a widget begins a whole rerun, which voids the download buttons."""
+    """Each item is a fragment. Outside one, a widget begins a whole rerun, which voids the download buttons."""
 
     experiment: Experiment
+    main: Sequence[Item]
     items: Sequence[Item]
     elsewhere: Sequence[str]
     outline: list[Entry] | None = None
-    """As it was drawn, or None if each change reruns the whole page."""
+    """As it was drawn, or None if each change reruns the whole page. If it changes, so does the layout."""
     parts: dict[str, tuple[Callable[[], Iterable[Widget]], object]] = field(default_factory=dict)
 
     def quick_outline(self) -> list[Entry] | None:
@@ -97,18 +106,20 @@ class _Panel:
         entries = _entries(self.items, scenario)
         fields = [widgets.locate(self.experiment, scenario, key)[0] for key in entries if not callable(key)]
         slow = self.experiment.queue(scenario) == "long" or any(isinstance(each, Text) for each in fields)
-        return None if slow else entries
+        return None if slow else [*_entries(self.main, scenario), *_functions(entries)]
 
     def draw(self, items: Sequence[Item]) -> None:
-        for entry in _entries(items, state.current(self.experiment)):
+        for item in items:
+            for function in _functions(_entries([item], state.current(self.experiment))):
+                for key in function() or ():
+                    for widget in widgets.for_setting(self.experiment, key, self.elsewhere):
+                        widget.draw(None)
+            self.part(f"item/{self.items.index(item)}", partial(self._settings, item))
+
+    def _settings(self, item: Item) -> Iterator[Widget]:
+        for entry in _entries([item], state.current(self.experiment)):
             if isinstance(entry, str):
-                self.part(
-                    f"setting/{entry}", partial(widgets.for_setting, self.experiment, entry, self.elsewhere)
-                )
-                continue
-            for key in entry() or ():
-                for widget in widgets.for_setting(self.experiment, key, self.elsewhere):
-                    widget.draw(None)
+                yield from widgets.for_setting(self.experiment, entry, self.elsewhere)
 
     def part(self, key: str, wanted: Callable[[], Iterable[Widget]]) -> None:
         def draw() -> None:

@@ -5,6 +5,7 @@ import random
 import pytest
 from browser.browsing import choose, expect, needs_chromium, visit
 from browser.filling import FIGURES, afresh, drag, open_drawers, shown
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 pytestmark = needs_chromium
 
@@ -56,6 +57,19 @@ def test_a_menu_a_preset_and_the_unit_keep_the_charts(page, server):
     page.wait_for_url("**truth=poisson**")
     assert shown(page, WITH_CONTROLS) == afresh(page, WITH_CONTROLS)
     assert "Entropy (bits)" in chart.text_content() and chart.evaluate("chart => chart.isConnected")
+
+
+def test_a_setting_comes_and_goes_with_no_whole_rerun(page, server):
+    heard = []
+    page.on("websocket", lambda line: line.on("framereceived", lambda frame: heard.append(frame)))
+    visit(page, f"{server.url}/Regression")
+    for model, count in (("Gaussian process", 0), ("Polynomials", 1)):
+        heard.clear()
+        choose(page, "Hypothesis class", model)
+        expect(page.locator(".stCheckbox", has_text="Learn the noise level")).to_have_count(count)
+        assert shown(page, WITH_CONTROLS) == afresh(page, WITH_CONTROLS)
+        ends = [said for said in map(ForwardMsg.FromString, heard) if said.HasField("script_finished")]
+        assert ends and ForwardMsg.FINISHED_SUCCESSFULLY not in [end.script_finished for end in ends]
 
 
 def test_a_colour_scale_names_the_unit(page, server):
