@@ -86,6 +86,27 @@ def test_an_rbf_variance_that_rounds_to_its_prior_is_ranked_as_at_400_digits():
     assert auroc(scores.mutual_information, OUTSIDE) != exact
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"view.length": 2},
+        {"view.period": 3},
+        {"view.noise": 0.3},
+        {"view.shape": "rings"},
+        {"n": 30},
+        {"seed": 5},
+    ],
+)
+def test_kept_fits_give_what_new_ones_give(change, monkeypatch):
+    start = {"view": "plane", "n": 20, "seeds": 2}
+    before, kept = (EXPERIMENT.run(EXPERIMENT.scenario(each)) for each in (start, start | change))
+    for name in ("_sample", "_scores", "_map"):
+        monkeypatch.setattr(plane, name, getattr(plane, name).__wrapped__)
+    new = EXPERIMENT.run(EXPERIMENT.scenario(start | change))
+    assert before.quantities != kept.quantities == new.quantities
+    assert kept.tables["picture"].equals(new.tables["picture"])
+
+
 def test_underflow_far_from_the_bumps_leaves_the_auroc_alone():
     settings = {"near": 8, "depth": 4, "noise": 0.1}
     scores = line.regression_trial(settings, 50, (0, 0)).scores["Bumps"]

@@ -1,7 +1,6 @@
 """Out-of-distribution detection with exact posteriors: AUROC measures the model's shape, not its accuracy."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -168,8 +167,7 @@ def run(scenario: Scenario) -> Report:
     trials = [first]
     for repeat in range(1, seeds):
         progress.report(repeat / seeds, f"Seed {repeat + 1} of {seeds}")
-        # Only the first seed is drawn, and a Gaussian process holds megabytes.
-        trials.append(replace(attempt(settings, scenario["n"], (scenario["seed"], repeat)), posteriors={}))
+        trials.append(attempt(settings, scenario["n"], (scenario["seed"], repeat)))
 
     models, aurocs = list(first.scores), _aurocs(trials)
     losses = pd.DataFrame(

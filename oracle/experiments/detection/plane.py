@@ -1,12 +1,13 @@
 """Two clusters in the plane, labelled −1 and 1 with Gaussian noise, under three Gaussian processes."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from oracle.experiments.detection.trial import TESTS, Trial, gaussian_scores, streams
+from oracle.experiments.detection.trial import TESTS, Scores, Trial, gaussian_scores, streams
 from oracle.fields import Choice, Number, options
 from oracle.regression import GaussianProcess, kernels
 from oracle.regression.arguments import Array
@@ -22,6 +23,8 @@ EDGE = 4
 _CENTRES, _BLOB = np.array([[-1, 0], [1, 0]]), 0.6
 _RADII, _RING = np.array([1.5, 3.3]), 0.15
 _MARGIN = 0.3
+_SIDE = EDGE / 16
+_LEFT, _BOTTOM = (corner.ravel() for corner in np.meshgrid(*[np.arange(-EDGE, EDGE, _SIDE)] * 2))
 
 
 def _insiders(shape: str, n: int, random: np.random.Generator) -> tuple[Array, Array]:
@@ -46,33 +49,64 @@ def _outsiders(shape: str, random: np.random.Generator) -> Array:
     return points[gaps.min(axis=1) > _MARGIN][:TESTS]
 
 
+class _Source(NamedTuple):
+    shape: str
+    noise: float
+    n: int
+    seed: tuple[int, int]
+
+
+class _Fit(NamedTuple):
+    """Names a posterior, which would hold megabytes. Its results are kept, so a kernel's slider refits no other."""
+
+    source: _Source
+    kernel: Callable[..., kernels.Kernel]
+    arguments: tuple[float, ...] = ()
+
+    def posterior(self) -> GaussianProcess:
+        x, y, _, _ = _sample(self.source)
+        prior = GaussianProcess(kernel=self.kernel(*self.arguments), noise_variance=self.source.noise**2)
+        return prior.update(x, y)
+
+
+@lru_cache(maxsize=80)  # under 25 kB each
+def _sample(source: _Source) -> tuple[Array, Array, Array, Array]:
+    """Training inputs, their labels, test inputs, and the truth's mean at the insiders among those."""
+    inputs, labels, testing = streams(source.seed)
+    x, signal = _insiders(source.shape, source.n, inputs)
+    y = signal + source.noise * labels.standard_normal(source.n)
+    insiders, signal = _insiders(source.shape, TESTS, testing)
+    return x, y, np.vstack([insiders, _outsiders(source.shape, testing)]), signal
+
+
+@lru_cache(maxsize=240)  # under 15 kB each
+def _scores(fit: _Fit) -> Scores:
+    _, _, tests, signal = _sample(fit.source)
+    posterior = fit.posterior()
+    # Away from the data the RBF variance, 1 − (what they explain), rounds to 1; the part explained keeps
+    # its digits. With lengths from 0.3 up, that part cannot underflow at an insider.
+    order = -np.sum(posterior._explained(tests) ** 2, axis=0) if fit.kernel is kernels.rbf else None
+    return gaussian_scores(posterior.at(tests), signal, order)
+
+
+@lru_cache(maxsize=24)  # under 10 kB each
+def _map(fit: _Fit) -> Array:
+    return fit.posterior().at(np.column_stack([_LEFT, _BOTTOM]) + _SIDE / 2).decompose().mutual_information
+
+
 def trial(settings: Mapping[str, Any], n: int, seed: tuple[int, int]) -> Trial:
-    inputs, labels, testing = streams(seed)
-    x, signal = _insiders(settings["shape"], n, inputs)
-    y = signal + settings["noise"] * labels.standard_normal(n)
-    insiders, signal = _insiders(settings["shape"], TESTS, testing)
-    tests = np.vstack([insiders, _outsiders(settings["shape"], testing)])
-    posteriors, scores = {}, {}
-    for name, kernel in {
-        "RBF": kernels.rbf(settings["length"]),
-        "Periodic": kernels.periodic(settings["period"]),
-        "ReLU": kernels.relu(),
-    }.items():
-        posterior = GaussianProcess(kernel=kernel, noise_variance=settings["noise"] ** 2).update(x, y)
-        # Away from the data the RBF variance, 1 − (what they explain), rounds to 1; the part explained keeps
-        # its digits. With lengths from 0.3 up, that part cannot underflow at an insider.
-        order = -np.sum(posterior._explained(tests) ** 2, axis=0) if name == "RBF" else None
-        posteriors[name], scores[name] = posterior, gaussian_scores(posterior.at(tests), signal, order)
-    return Trial(x, y, tests, posteriors, scores)
+    source = _Source(settings["shape"], settings["noise"], n, seed)
+    x, y, tests, _ = _sample(source)
+    fits = {
+        "RBF": _Fit(source, kernels.rbf, (settings["length"],)),
+        "Periodic": _Fit(source, kernels.periodic, (settings["period"],)),
+        "ReLU": _Fit(source, kernels.relu),
+    }
+    return Trial(x, y, tests, fits, {name: _scores(fit) for name, fit in fits.items()})
 
 
 def picture(settings: Mapping[str, Any], trial: Trial, unit: Unit) -> pd.DataFrame:
     """Each kernel's mutual information at the centres of square cells."""
-    edges, side = np.linspace(-EDGE, EDGE, 32, endpoint=False, retstep=True)
-    left, bottom = (corner.ravel() for corner in np.meshgrid(edges, edges))
-    centres = np.column_stack([left, bottom]) + side / 2
-    maps = {
-        name.lower(): unit.convert(posterior.at(centres).decompose().mutual_information)
-        for name, posterior in trial.posteriors.items()
-    }
-    return pd.DataFrame({"left": left, "right": left + side, "bottom": bottom, "top": bottom + side} | maps)
+    maps = {name.lower(): unit.convert(_map(fit)) for name, fit in trial.posteriors.items()}
+    cells = {"left": _LEFT, "right": _LEFT + _SIDE, "bottom": _BOTTOM, "top": _BOTTOM + _SIDE}
+    return pd.DataFrame(cells | maps)
