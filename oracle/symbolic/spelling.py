@@ -70,7 +70,7 @@ class _Printer(LatexPrinter):
         return super()._print_ExpBase(call, exp)
 
     def _print_Add(self, total: sp.Expr, order: str | None = None) -> str:
-        return " ".join(_signed(total, self._print))
+        return _sum(total, self._print)
 
     def _print_Symbol(self, symbol: sp.Symbol, style: str = "plain") -> str:
         name, primes = symbol.name.rstrip("'"), "'" * symbol.name.count("'")
@@ -95,7 +95,7 @@ class _Text(StrPrinter):
         return {**greek_unicode, "sigma2": "σ²"}.get(symbol.name, symbol.name)
 
     def _print_Add(self, total: sp.Expr, order: str | None = None) -> str:
-        return " ".join(_signed(total, self._print))
+        return _sum(total, self._print)
 
     def _print_Function(self, call: sp.Expr) -> str:
         if isinstance(call, sp.polygamma):
@@ -111,24 +111,23 @@ def bracketed(inside: str) -> str:
     return rf"{{\left({inside}\right)}}" if re.search(r"\\frac|\\sum|\\left", inside) else f"({inside})"
 
 
-def ordered(total: sp.Expr) -> list[sp.Expr]:
-    """The terms, led by a positive one, with series last."""
+def signed(total: sp.Expr, show: Callable[[sp.Expr], list[str]]) -> list[str]:
+    """A sum in pieces, led by a positive term and with series last. `show` spells a term without its sign."""
     terms = sorted(total.as_ordered_terms(), key=lambda term: term.has(sp.Sum, sp.Piecewise))
-    lead = next((term for term in terms if not negative(term) and not term.has(sp.Sum)), terms[0])
-    return [lead, *(term for term in terms if term is not lead)]
+    lead = next((term for term in terms if not _negative(term) and not term.has(sp.Sum)), terms[0])
+    pieces: list[str] = []
+    for term in [lead, *(term for term in terms if term is not lead)]:
+        first, *rest = show(-term if _negative(term) else term)
+        pieces += [("- " if _negative(term) else "+ " if pieces else "") + first, *rest]
+    return pieces
 
 
-def negative(term: sp.Expr) -> bool:
+def _negative(term: sp.Expr) -> bool:
     return bool(term.as_coeff_Mul()[0].is_extended_negative)
 
 
-def _signed(total: sp.Expr, show: Callable[[sp.Expr], str]) -> list[str]:
-    pieces: list[str] = []
-    for term in ordered(total):
-        size = -term if negative(term) else term
-        text = f"({show(size)})" if size.is_Add else show(size)
-        pieces.append(("- " if negative(term) else "+ " if pieces else "") + text)
-    return pieces
+def _sum(total: sp.Expr, show: Callable[[sp.Expr], str]) -> str:
+    return " ".join(signed(total, lambda term: [f"({show(term)})" if term.is_Add else show(term)]))
 
 
 def inline(expression: sp.Basic) -> str:

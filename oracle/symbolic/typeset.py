@@ -9,7 +9,7 @@ import sympy as sp
 from oracle.symbolic.algebra import coefficients, factored
 from oracle.symbolic.domain import Domain
 from oracle.symbolic.special import Gamma, LogGamma
-from oracle.symbolic.spelling import Beta, LogBeta, bracketed, inline, negative, ordered, width
+from oracle.symbolic.spelling import Beta, LogBeta, bracketed, inline, signed, width
 
 WIDTH = 58
 """Of a line's right-hand side, in characters of about half an em."""
@@ -122,11 +122,7 @@ def summands(expression: sp.Expr) -> list[str]:
     expression = oriented(expression, Domain())
     logs = {term.as_coeff_Mul()[1]: term.as_coeff_Mul()[0] for term in sp.Add.make_args(expression)}
     total = sp.Add(*(k * call for call, k in _with_betas(logs, LogGamma, LogBeta).items()))
-    pieces: list[str] = []
-    for term in ordered(total):
-        first, *rest = _term(-term if negative(term) else term)
-        pieces += [("- " if negative(term) else "+ " if pieces else "") + first, *rest]
-    return pieces
+    return signed(total, _term)
 
 
 def density(expression: sp.Expr) -> list[str]:

@@ -1,7 +1,7 @@
 """What can be set: a family or a typed pair, its values, the measure and the digits."""
 
-from oracle.experiments.base import Preset
-from oracle.fields import Choice, Number, Option, Text, options
+from oracle.experiments.base import MEASURE_OPTIONS, Preset
+from oracle.fields import Choice, Number, Option, Text
 from oracle.formulas.syntax import LONGEST
 from oracle.formulas.typed import TypedPair
 from oracle.models import FAMILIES, Model
@@ -31,7 +31,7 @@ FIELDS = (
         "measure",
         "Measure",
         "entropy",
-        options({"entropy": "Entropy", "variance": "Variance", "pairwise": "Pairwise KL"}),
+        MEASURE_OPTIONS,
         help="Variance is split by the law of total variance. Pairwise KL puts the mean divergence between "
         "two hypotheses in the place of mutual information, and derives reverse mutual information too.",
     ),

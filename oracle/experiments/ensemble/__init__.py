@@ -7,7 +7,7 @@ import numpy as np
 
 from oracle.ensembles.files import Ensemble, File, load
 from oracle.ensembles.layout import Array
-from oracle.experiments.base import Experiment, Preset, Report
+from oracle.experiments.base import MEASURE_OPTIONS, Experiment, Preset, Report
 from oracle.experiments.ensemble import sampling, study
 from oracle.experiments.ensemble.summary import COLUMNS
 from oracle.fields import SEED, Choice, Option, Text, options
@@ -16,7 +16,6 @@ from oracle.units import UNIT
 
 _KINDS = {"probabilities": "Probabilities", "logits": "Logits or log-probabilities"}
 _LABELS = {"classes": "Class numbers", "counts": "Votes counted for each class"}
-_MEASURES = {"entropy": "Entropy", "variance": "Variance", "pairwise": "Pairwise KL"}
 _FILE = (
     Text("layout", "Layout", most=60),
     Choice("kind", "The values are", "probabilities", options(_KINDS)),
@@ -74,7 +73,7 @@ EXPERIMENT = Experiment(
     "ensemble",
     (
         Choice("view", "Show", "digits", _VIEWS),
-        Choice("measure", "Measure", "entropy", options(_MEASURES), help=_MEASURE_HELP),
+        Choice("measure", "Measure", "entropy", MEASURE_OPTIONS, help=_MEASURE_HELP),
         sampling.POSTERIOR,
         sampling.MEMBERS,
         replace(SEED, help="Another seed draws other members, or other subsets of them."),

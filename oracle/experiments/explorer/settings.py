@@ -3,6 +3,7 @@
 import sys
 
 from oracle.data import EXAMPLES, MOST_ROWS
+from oracle.experiments.base import MEASURE_OPTIONS
 from oracle.fields import SEED, Choice, Field, Number, Numbers, Option, Text, options
 from oracle.models import FAMILIES, Model
 from oracle.scenario import Scenario
@@ -52,7 +53,7 @@ FIELDS: tuple[Field, ...] = (
         "measure",
         "Split the",
         "entropy",
-        options({"entropy": "Entropy", "variance": "Variance"}),
+        {name: MEASURE_OPTIONS[name] for name in ("entropy", "variance")},
         help="The law of total variance splits the predictive's variance in the same way, with the same flaw.",
     ),
     UNIT,
