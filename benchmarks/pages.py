@@ -103,9 +103,9 @@ def _choosing_unit(page: Any, round: int) -> float:
 
 
 def _choosing(place: str) -> Callable[[Any, int], float]:
-    """Take the first menu in `place` to its next option."""
+    """Take the first menu in `place` to its next option, or with none chosen, to that of the round."""
 
-    def choose(page: Any, _: int) -> float:
+    def choose(page: Any, round: int) -> float:
         menu = page.locator(f"{place} .stSelectbox:visible").get_by_role("combobox").first
         menu.scroll_into_view_if_needed()
         page.wait_for_timeout(300)  # scrolling closes a menu
@@ -113,7 +113,7 @@ def _choosing(place: str) -> Callable[[Any, int], float]:
         options = page.get_by_role("listbox").get_by_role("option")
         options.first.wait_for()
         now = options.evaluate_all("all => all.findIndex(each => each.ariaSelected === 'true')")
-        options.nth((now + 1) % options.count()).hover()
+        options.nth((round if now < 0 else now + 1) % options.count()).hover()
         page.mouse.down()
         return _timed(page, page.mouse.up)
 
