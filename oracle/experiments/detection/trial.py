@@ -31,6 +31,7 @@ class Trial:
     y: NDArray[Any]
     tests: Array
     posteriors: dict[str, Any]
+    """What the view's picture is drawn from: each posterior, or in the plane the means to fit it."""
     scores: dict[str, Scores]
 
 
