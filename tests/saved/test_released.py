@@ -1,0 +1,32 @@
+"""The release's calls and presets give what they gave. A later release may add keys, and drops none."""
+
+import json
+from pathlib import Path
+
+import pytest
+from saved.released import CALLS, report
+
+RELEASED = json.loads((Path(__file__).parent / "version-1/released.json").read_text(encoding="utf-8"))
+
+
+def assert_holds(found, recorded, tolerance, where=""):
+    if isinstance(recorded, dict):
+        assert recorded.keys() <= found.keys(), where
+        for key, value in recorded.items():
+            assert_holds(found[key], value, tolerance, f"{where}/{key}")
+    elif isinstance(recorded, list):
+        for one, other in zip(found, recorded, strict=True):
+            assert_holds(one, other, tolerance, where)
+    else:
+        assert found == pytest.approx(recorded, rel=tolerance, abs=1e-13), where
+
+
+@pytest.mark.parametrize("name", RELEASED["calls"])
+def test_a_call_gives_what_it_gave(name):
+    assert_holds(CALLS[name](), RELEASED["calls"][name], 1e-9)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("preset", RELEASED["presets"], ids=lambda preset: preset["experiment"])
+def test_a_preset_gives_what_it_gave(preset):
+    assert_holds(report(preset["experiment"], preset["settings"]), preset["report"], 1e-6)
