@@ -7,7 +7,7 @@ import streamlit as st
 from oracle import ui
 from oracle.experiments.base import Report
 from oracle.experiments.start import DRAWS, EXPERIMENT
-from oracle.scenario import Scenario
+from oracle.scenarios.scenario import Scenario
 from oracle.ui.growth_charts import GrowthCharts
 
 

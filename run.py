@@ -1,7 +1,7 @@
 """Set up .venv beside this file if need be, then open the app or run the tests.
 
 python3 run.py app [Streamlit's flags]
-python3 run.py test [pytest's flags]
+python3 run.py test [--all] [pytest's flags]
 """
 
 import os

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import sympy as sp
 
 from benchmarks.timing import verdict
-from oracle.models import FAMILIES
+from oracle.models.families import FAMILIES
 from oracle.symbolic import Pair, Simplex, derive_pair
 
 PEER_SECONDS = 10
@@ -55,7 +55,7 @@ def plain_sympy(pair: Pair) -> str:
 
 
 def _run(route: Callable[[Pair], str], name: str) -> tuple[float, str]:
-    pair = FAMILIES[name]._pair() if name in FAMILIES else textbook()[name]
+    pair = FAMILIES[name].pair() if name in FAMILIES else textbook()[name]
     start = time.process_time()
     try:
         outcome = route(pair)
@@ -79,7 +79,7 @@ def main() -> None:
         if outcome not in ("closed form", "series"):
             raise SystemExit(f"{name}: the engine gave {outcome}")
         verdict(f"{name}, {outcome}, seconds", seconds, at_most=2 if name in FAMILIES else 5)
-        supports = FAMILIES[name]._pair().parameters.values() if name in FAMILIES else ()
+        supports = FAMILIES[name].pair().parameters.values() if name in FAMILIES else ()
         if any(isinstance(where, Simplex) for where in supports):
             print("  sympy.integrate has no simplex of symbolic size")
             continue

@@ -9,7 +9,7 @@ from benchmarks.timing import best_times, verdict
 from oracle.experiments import active_learning, networks
 from oracle.experiments.active_learning.learners import RULES, acquire
 from oracle.experiments.active_learning.tasks import Regression
-from oracle.regression import kernels
+from oracle.models.regression import kernels
 
 SEEDS, PICKS, CANDIDATES, TARGETS = 20, 100, 500, 50
 TASK = Regression({"truth": "wave", "model": "rbf", "model.length": 0.3, "noise": 0.1})

@@ -8,7 +8,7 @@ from sklearn.gaussian_process.kernels import RBF
 
 import oracle
 from benchmarks.timing import best_times, verdict
-from oracle.regression import bases
+from oracle.models.regression import bases
 
 NEW = np.linspace(-4, 4, 500)[:, None]
 

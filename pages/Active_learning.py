@@ -4,7 +4,7 @@ from oracle import ui
 from oracle.experiments.active_learning import EXPERIMENT
 from oracle.experiments.active_learning.learners import RULES
 from oracle.experiments.bands import MEANING
-from oracle.scenario import Scenario
+from oracle.scenarios.scenario import Scenario
 
 
 def figures(scenario: Scenario) -> None:

@@ -11,7 +11,7 @@ from oracle import experiments
 from oracle.checks import published
 from oracle.checks.families import IDENTITY_DIGITS, STANDARD_ERRORS
 from oracle.checks.result import FAULT, Check, verdict
-from oracle.checks.scenarios import CHECKERS
+from oracle.experiments.checks import CHECKERS
 from oracle.ui import checks
 from oracle.ui.frame import PAGE_OF, PAGES
 

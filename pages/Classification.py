@@ -6,7 +6,7 @@ from oracle import ui
 import pandas as pd
 
 from oracle.experiments.classification import EXPERIMENT, MOST_DRAWN
-from oracle.scenario import Scenario
+from oracle.scenarios.scenario import Scenario
 from oracle.ui.numbers import numbers
 
 TERMS = {"expected_entropy": "Expected entropy", "mutual_information": "Mutual information"}

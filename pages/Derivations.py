@@ -5,8 +5,9 @@ import streamlit as st
 from oracle import ui
 from oracle.experiments.derivations import EXPERIMENT
 from oracle.experiments.derivations.settings import MODEL, TYPED, typed_pair
-from oracle.formulas import isolation, syntax
-from oracle.scenario import Scenario
+from oracle.io import isolation
+from oracle.io.formulas import syntax
+from oracle.scenarios.scenario import Scenario
 from oracle.ui import boards
 
 EXPORTS = {

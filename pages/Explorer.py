@@ -5,7 +5,7 @@ import streamlit as st
 from oracle import ui
 from oracle.experiments.explorer import EXPERIMENT, measured
 from oracle.experiments.explorer.settings import OWN_KEYS
-from oracle.scenario import Scenario
+from oracle.scenarios.scenario import Scenario
 from oracle.ui.growth_charts import GrowthCharts
 from oracle.ui.numbers import numbers
 

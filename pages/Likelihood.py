@@ -3,7 +3,7 @@
 from oracle import ui
 from oracle.experiments.likelihood import EXPERIMENT
 from oracle.experiments.likelihood.settings import LIKELIHOODS
-from oracle.scenario import Scenario
+from oracle.scenarios.scenario import Scenario
 from oracle.ui.split_chart import split_chart
 
 

@@ -6,7 +6,7 @@ from oracle import ui
 from oracle.experiments.bands import MEANING
 from oracle.experiments.base import Report
 from oracle.experiments.detection import EXPERIMENT, line, plane
-from oracle.scenario import Scenario
+from oracle.scenarios.scenario import Scenario
 
 INPUTS = ui.Axis("Input, x")
 

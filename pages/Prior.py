@@ -7,7 +7,7 @@ from oracle.experiments.base import Report
 from oracle.experiments.prior import EXPERIMENT
 from oracle.experiments.prior.settings import PRIORS, SETUPS
 from oracle.experiments.prior.tables import BINS
-from oracle.scenario import Scenario
+from oracle.scenarios.scenario import Scenario
 from oracle.ui.split_chart import split_chart
 
 AMOUNT = ui.Axis("Observations, n", scale="count")

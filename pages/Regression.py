@@ -8,7 +8,7 @@ from oracle import ui
 from oracle.experiments.base import Report
 from oracle.experiments.regression import EXPERIMENT, fitting, measured
 from oracle.experiments.regression.settings import BULK
-from oracle.scenario import Scenario
+from oracle.scenarios.scenario import Scenario
 from oracle.ui.numbers import numbers
 from oracle.ui.regression_charts import RegressionCharts
 

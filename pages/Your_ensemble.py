@@ -6,9 +6,9 @@ from oracle import ui
 from oracle.experiments.base import Report
 from oracle.experiments.ensemble import EXPERIMENT, digits
 from oracle.experiments.ensemble.summary import COLUMNS, WORDS, unit_of
-from oracle.scenario import Scenario
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import number
 from oracle.ui import own_ensemble
-from oracle.units import number
 
 
 def view(scenario: Scenario) -> list[ui.Entry]:

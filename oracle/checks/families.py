@@ -12,8 +12,8 @@ import numpy as np
 from oracle import progress
 from oracle.checks import forms
 from oracle.checks.result import TERMS, Check, Finding, compare, planted
-from oracle.models import Model
-from oracle.numerics.special import Array
+from oracle.models.families import Family
+from oracle.numerics import Array
 from oracle.results import Split
 from oracle.symbolic import prove_identity
 
@@ -36,38 +36,38 @@ _NAMES = {
 }
 
 
-def check_model(model: Model, fault: bool = False) -> list[Finding]:
+def check_model(model: Family, fault: bool = False) -> list[Finding]:
     """Every check of a single model. ValueError if `decompose` or `exact` refuses it."""
     model.decompose()
-    progress.report(0.0, f"{model._family.title}: deriving the terms")
+    progress.report(0.0, f"{model.declaration.title}: deriving the terms")
     exact = planted(model.exact(IDENTITY_DIGITS + 3), fault)
     findings: list[Finding] = [*against_exact(model, exact), _identity(model, exact, fault)]
-    progress.report(0.3, f"{model._family.title}: integrating the definitions")
+    progress.report(0.3, f"{model.declaration.title}: integrating the definitions")
     # Far from 0, values of y would be rounded by more than the terms can bear.
     model = _centred(model)
     entropies = cache(partial(forms.entropies, model))
     findings += _by_definition(model, exact, entropies)
-    progress.report(0.6, f"{model._family.title}: Monte Carlo")
+    progress.report(0.6, f"{model.declaration.title}: Monte Carlo")
     findings += _monte_carlo(model, exact)
-    progress.report(0.7, f"{model._family.title}: the other measures")
+    progress.report(0.7, f"{model.declaration.title}: the other measures")
     return [*findings, *_other_measures(model, entropies)]
 
 
-def _centred(model: Any) -> Model:
-    return replace(model, **{each.field.name: 0.0 for each in model._family.parameters if each.shift})
+def _centred(model: Any) -> Family:
+    return replace(model, **{each.field.name: 0.0 for each in model.declaration.parameters if each.shift})
 
 
-def against_exact(model: Model, exact: Split, when: str = "") -> Iterator[Check]:
+def against_exact(model: Family, exact: Split, when: str = "") -> Iterator[Check]:
     split = model.decompose(exact.measure)
     for term, label in _NAMES[exact.measure].items():
         right = float(getattr(exact, term))
         # A differential entropy passes through 0, where no relative error can be asked for.
-        signed = exact.measure == "entropy" and term != "between" and not model._family.discrete
+        signed = exact.measure == "entropy" and term != "between" and not model.declaration.discrete
         tolerance = _FLOAT64 * max(abs(right), signed)
         yield compare(f"{label}{when}: decompose against exact", getattr(split, term), right, tolerance)
 
 
-def _identity(model: Model, exact: Split, fault: bool) -> Check:
+def _identity(model: Family, exact: Split, fault: bool) -> Check:
     parts = mpmath.fadd(exact.within, exact.between, exact=True)
     residual = abs(float(mpmath.fsub(exact.total, parts, exact=True)))
     name, values = "Total is the sum of its parts", (float(exact.total), float(parts))
@@ -103,12 +103,12 @@ def _settled(name: str, value: float, reference: float, tolerance: float) -> Fin
     return f"{name}: left out, as the quadrature does not settle in float64 at these parameters."
 
 
-def _by_definition(model: Model, exact: Split, entropies: Route) -> Iterator[Finding]:
+def _by_definition(model: Family, exact: Split, entropies: Route) -> Iterator[Finding]:
     def route(points: int) -> Array:
         return np.append(entropies(points), forms.joint_divergence(model, points))
 
     values, tolerances = (np.broadcast_to(each, 4) for each in _refined(route))
-    how = "summation" if model._family.discrete else "quadrature"
+    how = "summation" if model.declaration.discrete else "quadrature"
     for (term, label), value, tolerance in zip(TERMS.items(), values, tolerances, strict=False):
         yield _settled(f"{label}: {how} against exact", value, float(getattr(exact, term)), tolerance)
     three = {
@@ -121,13 +121,13 @@ def _by_definition(model: Model, exact: Split, entropies: Route) -> Iterator[Fin
         yield _settled(f"Three forms: {first} against {second}", value, reference, slack + more)
 
 
-def _monte_carlo(model: Model, exact: Split) -> Iterator[Finding]:
+def _monte_carlo(model: Family, exact: Split) -> Iterator[Finding]:
     generator = np.random.default_rng(0)
     draws = min(DRAWS, 10 * DRAWS // model.sample(1, generator).size)  # a θ of many classes takes more memory
     with np.errstate(all="ignore"):
-        hypotheses = model._hypothesis(model.sample(draws, generator))
+        hypotheses = model.likelihood(model.sample(draws, generator))
         y = hypotheses.rvs(random_state=generator)
-        log_p, log_q = hypotheses._log(y), model.predictive._log(y)
+        log_p, log_q = hypotheses.log_prob(y), model.predictive.log_prob(y)
         ratio = log_p - log_q
         if np.abs(ratio).max() < 1:
             ratio += np.expm1(-ratio)  # q/p − 1 has mean 0, and takes nearly all the noise away
@@ -142,7 +142,7 @@ def _monte_carlo(model: Model, exact: Split) -> Iterator[Finding]:
                 yield f"{name}: left out, as it rests on draws too rare or too extreme to sample."
 
 
-def _other_measures(model: Model, entropies: Route) -> Iterator[Finding]:
+def _other_measures(model: Family, entropies: Route) -> Iterator[Finding]:
     def pairwise(points: int) -> Array:
         return forms.cross_entropy_of_pairs(model, points) - entropies(points)[1]
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from oracle.models import BetaBernoulli, DirichletCategorical, Model, Summary
-from oracle.models.distributions import Distribution
+from oracle.distributions import Distribution
+from oracle.models.families import BetaBernoulli, DirichletCategorical, Family, SufficientStatistics
+from oracle.numerics import Array
 from oracle.numerics.conjugate import others
-from oracle.numerics.special import Array
 
 Counted = Callable[[Array, Array], Array]
 """(y, an integrand at y) -> the integrand, with 0 at each y that does not count."""
@@ -35,11 +35,11 @@ def _nested(rule: tuple[Array, Array], inner: Callable[[Array], Any]) -> Array:
 
 def _outcomes(predictive: Distribution, points: int) -> tuple[Array, Array]:
     """A rule over y, void if it has missed some of the mass."""
-    y, weights = predictive._rule(points)
+    y, weights = predictive.quadrature(points)
     return y, weights * (1 if abs(weights.sum() - 1) < 1e-9 else np.nan)
 
 
-def _parts(model: Model) -> Iterator[tuple[Model, Counted]]:
+def _parts(model: Family) -> Iterator[tuple[Family, Counted]]:
     """Models whose terms add up to this one's, each with the values of y that count.
 
     The term of class k depends on p[k] alone, so a Dirichlet comes apart into its Beta marginals.
@@ -52,7 +52,7 @@ def _parts(model: Model) -> Iterator[tuple[Model, Counted]]:
 
 
 def _by_parts(function: Callable[..., Any]) -> Callable[..., Array]:
-    def summed(model: Model, points: int = 128) -> Array:
+    def summed(model: Family, points: int = 128) -> Array:
         with np.errstate(all="ignore"):
             return sum(np.asarray(function(part, points, counted)) for part, counted in _parts(model))
 
@@ -60,58 +60,58 @@ def _by_parts(function: Callable[..., Any]) -> Callable[..., Array]:
 
 
 @_by_parts
-def entropies(model: Model, points: int, counted: Counted) -> Any:
+def entropies(model: Family, points: int, counted: Counted) -> Any:
     """H(q), E H(p(·|θ)) and E KL(p(·|θ) ‖ q), with θ outermost."""
     q = model.predictive
 
     def given(theta: Array) -> list[Array]:
-        hypothesis = model._hypothesis(theta)
-        y, weights = hypothesis._rule(points)
-        log_p = hypothesis._log_inside(y)
-        return [_mean(weights, counted(y, -log_p)), _mean(weights, counted(y, log_p - q._log_inside(y)))]
+        hypothesis = model.likelihood(theta)
+        y, weights = hypothesis.quadrature(points)
+        log_p = hypothesis.log_prob_inside(y)
+        return [_mean(weights, counted(y, -log_p)), _mean(weights, counted(y, log_p - q.log_prob_inside(y)))]
 
     y, weights = _outcomes(q, points)
-    return _mean(weights, counted(y, -q._log_inside(y))), *_nested(model._rule(points), given)
+    return _mean(weights, counted(y, -q.log_prob_inside(y))), *_nested(model.quadrature(points), given)
 
 
 @_by_parts
-def joint_divergence(model: Model, points: int, counted: Counted) -> Any:
+def joint_divergence(model: Family, points: int, counted: Counted) -> Any:
     """KL(p(θ, y) ‖ p(θ) q(y)), with y outermost: the joint is q(y) times the posterior after y."""
     q = model.predictive
 
     def given(y: Array) -> list[Array]:
-        theta, weights = model._after(Summary(1.0, y, 0.0))._rule(points)
-        return [_mean(weights, counted(y, model._hypothesis(theta)._log_inside(y) - q._log_inside(y)))]
+        theta, weights = model.posterior(SufficientStatistics(1.0, y, 0.0)).quadrature(points)
+        return [_mean(weights, counted(y, model.likelihood(theta).log_prob_inside(y) - q.log_prob_inside(y)))]
 
     return _nested(_outcomes(q, points), given)
 
 
 @_by_parts
-def cross_entropy_of_pairs(model: Model, points: int, counted: Counted) -> Any:
+def cross_entropy_of_pairs(model: Family, points: int, counted: Counted) -> Any:
     """−E log p(y|θ′), with y from one hypothesis and θ′ another: the total of the pairwise split."""
-    theta, weights = model._rule(points)
-    rival = model._hypothesis(theta[:, None])
+    theta, weights = model.quadrature(points)
+    rival = model.likelihood(theta[:, None])
     return _nested(
         _outcomes(model.predictive, points),
-        lambda y: [_mean(weights[:, None], counted(y, -rival._log_inside(y)))],
+        lambda y: [_mean(weights[:, None], counted(y, -rival.log_prob_inside(y)))],
     )
 
 
 @_by_parts
-def variances(model: Model, points: int, counted: Counted) -> Any:
+def variances(model: Family, points: int, counted: Counted) -> Any:
     """Var y, E Var(y|θ) and Var E(y|θ)."""
     y, weights = _outcomes(model.predictive, points)
     centre = _mean(weights, y)
 
     def given(theta: Array) -> list[Array]:
-        y, weights = model._hypothesis(theta)._rule(points)
+        y, weights = model.likelihood(theta).quadrature(points)
         offset = _mean(weights, y - centre)
         return [_mean(weights, (y - centre - offset) ** 2), offset**2]
 
-    return _mean(weights, (y - centre) ** 2), *_nested(model._rule(points), given)
+    return _mean(weights, (y - centre) ** 2), *_nested(model.quadrature(points), given)
 
 
-def three_forms(model: Model, points: int = 64) -> tuple[float, float, float]:
+def three_forms(model: Family, points: int = 64) -> tuple[float, float, float]:
     """Mutual information as KL(joint ‖ product of marginals), as E KL(p(·|θ) ‖ q), and as a difference."""
     total, within, between = entropies(model, points)
     return float(joint_divergence(model, points)[0]), float(between), float(total - within)

@@ -6,14 +6,14 @@ from typing import Any
 import mpmath
 import numpy as np
 
-from oracle import location_scale
 from oracle.checks import forms
 from oracle.checks.result import TERMS, Check, compare, planted
-from oracle.data import EXAMPLES
-from oracle.models import DirichletCategorical, NormalInverseGamma, NormalNormal
-from oracle.numerics.special import Array
-from oracle.regression import GaussianProcess, LinearRegression, bases, kernels
-from oracle.regression.cells import CellClassifier
+from oracle.io.examples import EXAMPLES
+from oracle.models import location_scale
+from oracle.models.families import DirichletCategorical, NormalInverseGamma, NormalNormal
+from oracle.models.regression import GaussianProcess, LinearRegression, bases, kernels
+from oracle.models.regression.cells import CellClassifier
+from oracle.numerics import Array
 from oracle.symbolic.program import MPMATH_LOCK
 
 Regression = LinearRegression | GaussianProcess
@@ -123,3 +123,10 @@ def check_location_scale(fault: bool) -> Iterator[Check]:
         "Newcomb's data, learned noise": NormalInverseGamma(mean=0, kappa=0.01, shape=1, scale=1),
     }.items():
         yield from against_location_scale(title, prior, values, fault)
+
+
+GROUPS = {
+    "Regression": check_regression,
+    "Per-cell classifier": check_cells,
+    "Location-scale quadrature": check_location_scale,
+}

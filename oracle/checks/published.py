@@ -10,7 +10,7 @@ from scipy import integrate, special, stats
 
 from oracle.checks.result import TERMS, Check, compare, planted
 from oracle.ensembles import decompose_ensemble
-from oracle.models import BetaBernoulli
+from oracle.models.families import BetaBernoulli
 from oracle.results import Split
 
 _MEMBERS = 200_000
@@ -75,3 +75,6 @@ def table(fault: bool) -> pd.DataFrame:
         label: [getattr(split, term) / np.log(2) for split in rows.values()] for term, label in TERMS.items()
     }
     return pd.DataFrame({"Distribution of p": list(rows)} | columns)
+
+
+GROUPS = {"Wimmer et al., Figure 2": check_published}

@@ -5,10 +5,11 @@ from dataclasses import asdict
 from typing import Any
 
 from oracle.commands.output import print_json, print_notes, print_result, read_file
-from oracle.data import LARGEST_FILE, Observations, read_table
-from oracle.fields import Numbers, quoted
-from oracle.models import FAMILIES, Model
+from oracle.io.tables import LARGEST_FILE, Observations, read_table
+from oracle.messages import quoted
+from oracle.models.families import FAMILIES, Family
 from oracle.results import MEASURES
+from oracle.scenarios.fields import Numbers
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,9 +25,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
-def _prior(family: type[Model], words: list[str]) -> Model:
-    fields = {field.name: field for field in family._family.fields}
-    usage = f"{family._family.name} takes {' '.join(f'{name}=…' for name in fields)}"
+def _prior(family: type[Family], words: list[str]) -> Family:
+    fields = {field.name: field for field in family.declaration.fields}
+    usage = f"{family.declaration.name} takes {' '.join(f'{name}=…' for name in fields)}"
     given: dict[str, Any] = {}
     for word in words:
         name, equals, text = word.partition("=")
@@ -74,11 +75,11 @@ def run(args: Namespace) -> int:
         notes.append(
             "The log loss and any empirical entropy (with its 95% interval) are estimates from the data."
         )
-        if model._family.discrete and estimates.too_sparse(data):
+        if model.declaration.discrete and estimates.too_sparse(data):
             notes.append("The data are too sparse to rely on that interval.")
         model = model.update(data.values, data.counts)
     if args.truth is not None:
-        from oracle.formulas.truth import parse_truth
+        from oracle.io.formulas.truth import parse_truth
         from oracle.truths import compare
         from oracle.truths.comparison import QUANTITIES
 
@@ -87,7 +88,7 @@ def run(args: Namespace) -> int:
         notes += against.notes
     split = model.decompose(args.measure)
     parts = ("expected_entropy", "mutual_information") if args.measure == "entropy" else ("within", "between")
-    result = {"model": args.family, "parameters": model._arguments(), "measure": args.measure, "unit": "nats"}
+    result = {"model": args.family, "parameters": model.arguments(), "measure": args.measure, "unit": "nats"}
     result |= {name: getattr(split, name) for name in ("total", *parts)} | beside
     print_notes(remarks)
     if args.json:

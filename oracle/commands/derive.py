@@ -3,7 +3,7 @@
 import textwrap
 from argparse import ArgumentParser, Namespace
 
-from oracle.models import FAMILIES
+from oracle.models.families import FAMILIES
 from oracle.results import MEASURES
 
 
@@ -20,11 +20,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from oracle.formulas.worksheet import written
     from oracle.symbolic import derive_pair
+    from oracle.symbolic.export.worksheet import written
     from oracle.symbolic.spelling import plain
 
-    derivation = derive_pair(FAMILIES[args.family]._pair(), args.measure)
+    derivation = derive_pair(FAMILIES[args.family].pair(), args.measure)
     if args.form:
         print(written(derivation)["exports"][args.form], end="")
         return 0

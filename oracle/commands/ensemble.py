@@ -32,11 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from oracle.data import to_csv
     from oracle.ensembles.cases import export
-    from oracle.ensembles.files import File, load
     from oracle.experiments.ensemble.summary import summarise, unit_of
-    from oracle.units import Unit
+    from oracle.io.download import to_csv
+    from oracle.io.predictions.files import File, load
+    from oracle.scenarios.units import Unit
 
     if bool(args.file) == args.audit_cases:
         raise ValueError("Give either a FILE of predictions or --audit-cases.")

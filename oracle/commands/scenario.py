@@ -12,7 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from oracle import experiments
-    from oracle.scenario import LARGEST_FILE
+    from oracle.scenarios.scenario import LARGEST_FILE
 
     scenario, _ = experiments.load(read_file(args.file, LARGEST_FILE), strict=True)
     report = experiments.find(scenario.experiment).run(scenario)

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from oracle.ensembles.categorical import split
-from oracle.ensembles.layout import AXES, Array, parse
+from oracle.ensembles.layout import AXES, parse
 from oracle.ensembles.predictions import Predictions
-from oracle.models import DirichletCategorical
+from oracle.models.families import DirichletCategorical
+from oracle.numerics import Array
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

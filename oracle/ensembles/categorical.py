@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from oracle.ensembles import finite, single, terms
+from oracle.ensembles import finite, float32, terms
 from oracle.ensembles.finite import EnsembleSplit
 from oracle.ensembles.labels import Votes
-from oracle.ensembles.layout import Array, in_blocks
+from oracle.ensembles.layout import in_blocks
 from oracle.ensembles.predictions import Predictions
+from oracle.numerics import Array
 from oracle.results import check_measure
 
 _BLOCK = 2**19  # values
@@ -56,7 +57,7 @@ def split(
     check_measure(measure)
     members = predictions.members
     jackknife = jackknife and members >= finite.FEWEST_FOR_JACKKNIFE
-    quick = measure == "entropy" and not jackknife and single.suits(predictions)
+    quick = measure == "entropy" and not jackknife and float32.suits(predictions)
     names = ["within", "between"]
     names += ["bias", "standard_error"] if jackknife else []
     names += [] if votes is None else ["log_loss", "vote_entropy", "vote_bias"][: 3 if votes.several else 1]
@@ -93,7 +94,7 @@ def split(
 
 
 def _mostly_single(predictions: Predictions, items: slice) -> dict[str, Array]:
-    within, between, sure = single.split(predictions, items)
+    within, between, sure = float32.split(predictions, items)
     if not sure.all():
         rows = predictions.precise_rows(items, ~sure)
         within[~sure], shares = _by_entropy(rows, terms.mean_row(rows))

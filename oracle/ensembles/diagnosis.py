@@ -9,9 +9,9 @@ import numpy as np
 from oracle.ensembles.cases import Case
 from oracle.ensembles.categorical import split
 from oracle.ensembles.finite import EnsembleSplit
-from oracle.ensembles.layout import Array
 from oracle.ensembles.predictions import Predictions
 from oracle.ensembles.verdicts import Function, Verdict, agrees, judge
+from oracle.numerics import Array
 
 
 def _split(case: Case, measure: str = "entropy", kind: str = "probabilities") -> EnsembleSplit:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from oracle.ensembles.layout import Array
+from oracle.numerics import Array
 from oracle.results import Split
 
 FEWEST_FOR_JACKKNIFE = 3  # with one of two left out, nothing is left to disagree

@@ -9,7 +9,8 @@ import numpy as np
 from oracle.ensembles import finite, terms
 from oracle.ensembles.finite import EnsembleSplit
 from oracle.ensembles.labels import log_mean_exp
-from oracle.ensembles.layout import Arranged, Array, as_array, in_blocks, parse
+from oracle.ensembles.layout import Arranged, as_array, in_blocks, parse
+from oracle.numerics import Array
 from oracle.results import check_measure
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(20)

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from oracle.ensembles import terms
-from oracle.ensembles.layout import Array, as_array
+from oracle.ensembles.layout import as_array
 from oracle.ensembles.predictions import Predictions
+from oracle.numerics import Array
 
 NO_VOTE = -1
 

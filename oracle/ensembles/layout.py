@@ -7,11 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from oracle.fields import quoted
+from oracle.messages import quoted
+from oracle.numerics import Array
 
-Array = NDArray[Any]
 AXES = ("member", "item", "class")
 
 

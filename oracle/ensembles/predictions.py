@@ -4,8 +4,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from oracle.ensembles.layout import Arranged, Array, as_array, parse, select
-from oracle.fields import quoted
+from oracle.ensembles.layout import Arranged, as_array, parse, select
+from oracle.messages import quoted
+from oracle.numerics import Array
 
 KINDS = ("probabilities", "logits")
 SLACK = 0.02  # how far from 1 a row may sum
@@ -103,7 +104,7 @@ class Predictions(Arranged):
             raise ValueError(f"the value at {earliest(bad)[1]} is +inf")
         if self.logits:
             raise ValueError(
-                f"every logit in the row at {earliest(np.isneginf(block).all(axis=2))[1]} is -inf"
+                f"every logit in the row at {earliest((block == -np.inf).all(axis=2))[1]} is -inf"
             )
         if off is None:
             at, place = earliest((block < 0) | ((block > 1) & self.binary))

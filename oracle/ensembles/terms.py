@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oracle.ensembles.layout import Array
+from oracle.numerics import Array
 
 
 def excess(rows: Array, mean: Array) -> Array:
@@ -60,7 +60,7 @@ def drifts(rows: Array, mean: Array) -> Array:
 
 def covariances(rows: Array, logs: Array) -> Array:
     """Σ (p − mean p)(log p − mean log p), (member, item). Its mean is the mean KL over all ordered pairs."""
-    impossible = np.isneginf(logs)
+    impossible: Array = np.isneginf(logs)
     disputed = np.any(impossible != impossible[0], axis=(0, 2))
     logs = np.where(impossible, 0, logs)
     parts = np.einsum("mnk,mnk->mn", rows - mean_row(rows), logs - mean_row(logs))

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from oracle.ensembles.cases import Case, laid_out
-from oracle.ensembles.layout import Array, as_array
+from oracle.ensembles.layout import as_array
+from oracle.numerics import Array
 
 Function = Callable[[Array], Any]
 ZERO = 1.01e-12  # so that −1e-12 counts as 0, however it was rounded

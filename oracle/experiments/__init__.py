@@ -3,8 +3,8 @@
 from importlib import import_module
 
 from oracle.experiments.base import Experiment
-from oracle.fields import quoted
-from oracle.scenario import Scenario, settle, unpack
+from oracle.messages import quoted
+from oracle.scenarios.scenario import Scenario, settle, unpack
 
 # The names are stored in scenario files, so they never change. Each module holds an `EXPERIMENT`.
 _MODULES = {

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from oracle.fields import Number
+from oracle.scenarios.fields import Number
 
 MEANING = "the mean over seeds, in a band from their 10th to their 90th percentile"
 

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from oracle.fields import Field, options
-from oracle.scenario import Scenario, settle
+from oracle.scenarios.fields import Field, options
+from oracle.scenarios.scenario import Scenario, settle
 
 Queue = Literal["short", "long"] | None
 """Where work waits its turn in the app: by whether it takes a second or two, or longer. Quick work has none."""

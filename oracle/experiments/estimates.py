@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oracle.data import Observations
-from oracle.models import Model
+from oracle.io.tables import Observations
+from oracle.models.families import Family
 
 _Z = 1.959964  # a 95% interval
 
@@ -22,13 +22,13 @@ class Estimates:
     empirical_entropy_high: float | None = None
 
 
-def require_possible(model: Model, data: Observations) -> None:
-    if (wrong := np.flatnonzero(model._impossible(data.values))).size:
+def require_possible(model: Family, data: Observations) -> None:
+    if (wrong := np.flatnonzero(model.impossible(data.values))).size:
         first = wrong[np.argmin(data.rows[wrong])]
         others = int(data.counts[wrong].sum()) - 1
         raise ValueError(
-            f"Row {data.rows[first]} holds {data.values[first]:.15g}, which the {model._family.title} model "
-            f"cannot have produced: it gives {model._outcomes()}. "
+            f"Row {data.rows[first]} holds {data.values[first]:.15g}, which the {model.declaration.title} model "
+            f"cannot have produced: it gives {model.describe_outcomes()}. "
             + (f"The same goes for {others:,} more of the observations. " if others else "")
             + "Choose another model, or correct the data."
         )
@@ -40,15 +40,15 @@ def tallied(data: Observations) -> Observations:
     return Observations(values, np.bincount(which, data.counts).astype(np.int64), data.rows[first])
 
 
-def estimate(prior: Model, data: Observations) -> Estimates:
+def estimate(prior: Family, data: Observations) -> Estimates:
     values, counts, _ = tallied(data)
     n = float(counts.sum())
     share = counts / n
-    losses = -prior._leave_one_out(values, counts)
+    losses = -prior.leave_one_out(values, counts)
     loss = float(share @ losses)
     with np.errstate(over="ignore"):
         error = math.sqrt(share @ (losses - loss) ** 2 / (n - 1)) if n > 1 and math.isfinite(loss) else None
-    if not prior._family.discrete:
+    if not prior.declaration.discrete:
         return Estimates(loss, error)
     surprise = -np.log(share)
     entropy = float(share @ surprise) + 0.0

@@ -8,7 +8,7 @@ from oracle.experiments import explorer
 from oracle.experiments.base import Experiment, Preset, Report
 from oracle.experiments.explorer import sentences, simulated
 from oracle.experiments.explorer.settings import N
-from oracle.scenario import Scenario
+from oracle.scenarios.scenario import Scenario
 
 FEW = 2
 DRAWS = 12
@@ -31,13 +31,13 @@ def in_explorer(scenario: Scenario) -> Scenario:
 
 def _hypotheses(scenario: Scenario, n: int) -> pd.DataFrame:
     model = simulated.posterior(scenario, n)
-    drawn = np.exp(model._hypothesis(model.sample(DRAWS, seed=0))._log(_OUTCOMES[:, None])).T
+    drawn = np.exp(model.likelihood(model.sample(DRAWS, seed=0)).log_prob(_OUTCOMES[:, None])).T
     return pd.DataFrame(
         {
             "draw": np.repeat(np.arange(DRAWS), len(_OUTCOMES)),
             "y": np.tile(_OUTCOMES, DRAWS),
             "hypothesis": drawn.ravel(),
-            "predictive": np.tile(np.exp(model.predictive._log(_OUTCOMES)), DRAWS),
+            "predictive": np.tile(np.exp(model.predictive.log_prob(_OUTCOMES)), DRAWS),
         }
     )
 

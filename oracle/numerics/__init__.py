@@ -1,1 +1,6 @@
-"""Special functions, series and quadrature that keep their relative accuracy in float64."""
+"""Special functions, series and quadrature."""
+
+from typing import Any
+
+Array = Any
+"""A NumPy array, or a number."""

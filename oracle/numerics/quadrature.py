@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from oracle.numerics.special import Array
+from oracle.numerics import Array
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(6)
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oracle.numerics.special import BLOCK, Array
+from oracle.numerics import Array
+from oracle.numerics.special import BLOCK
 
 DEPTH = 42.0
 """A window leaves out less than exp(−DEPTH) of the mass."""

@@ -4,13 +4,11 @@ Every function broadcasts, and forms its differences algebraically.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 from scipy import special
 
-Array = Any
-"""A float64 array, or a number."""
+from oracle.numerics import Array
 
 BLOCK = 12_000  # numbers in one pass, so that the temporaries stay in cache
 LOG_2PI = float(np.log(2 * np.pi))
@@ -21,6 +19,10 @@ _BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617
 _DIGAMMA = [b / (2 * k) for k, b in enumerate(_BERNOULLI, 1)]
 _LOG_GAMMA = [b / (2 * k * (2 * k - 1)) for k, b in enumerate(_BERNOULLI, 1)]
 _ATANH = [1 / (2 * k + 1) for k in range(1, 9)]
+
+
+def is_count(values: Array) -> Array:
+    return np.isfinite(values) & (values >= 0) & (values == np.floor(values))
 
 
 def patch(values: Array, where: Array, function: Callable[..., Array], *arguments: Array) -> Array:

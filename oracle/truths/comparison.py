@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from oracle.fields import quoted
-from oracle.models import DirichletCategorical, Model, NormalInverseGamma, NormalNormal
-from oracle.truths.components import Array
+from oracle.messages import quoted
+from oracle.models.families import DirichletCategorical, Family, NormalInverseGamma, NormalNormal
+from oracle.numerics import Array
 from oracle.truths.prepared import Prepared, log_density_of, prepare
 
 QUANTITIES = (
@@ -37,7 +37,7 @@ class Comparison:
     """KL(p* ‖ p(·|θ°)): the error that no data remove. None if there is no θ°."""
     notes: tuple[str, ...] = ()
     """A sentence for each infinity and each undefined limit."""
-    _nearest: Any = field(default=None, repr=False, compare=False)
+    kl_projection: Any = field(default=None, repr=False, compare=False)
     """θ°, as the model's `sample` would give it."""
 
     @property
@@ -46,19 +46,19 @@ class Comparison:
         return self.misspecification == 0
 
 
-def compare(model: Model, truth: Any) -> Comparison:
+def compare(model: Family, truth: Any) -> Comparison:
     """How one model stands against `truth`: a frozen scipy.stats distribution, a Mixture or a PointMass.
 
     Each value is right to 1e-8, relative to itself or to 1 nat. Failing that, ValueError says why.
     """
-    if not isinstance(model, Model):
+    if not isinstance(model, Family):
         raise ValueError(
             f"model must be one of the oracle's models, such as GammaPoisson, not {quoted(model)}"
         )
     model._require_single("compare")
     expected_entropy = model.decompose().expected_entropy
     truth = prepare(truth)
-    if truth.discrete and truth.support[0] == truth.support[1] and not model._family.discrete:
+    if truth.discrete and truth.support[0] == truth.support[1] and not model.declaration.discrete:
         return _without_noise(model, truth.support[0])
     truth.check_kind(model)
 
@@ -84,8 +84,8 @@ def compare(model: Model, truth: Any) -> Comparison:
             notes.append(f"{nearest}, {_NO_LIMIT}")
         else:
             theta = _nearest(model, truth, 0.0)
-            limit_entropy = float(centred._hypothesis_entropy(nearest))
-            misspecification = _divergence(truth, centred._hypothesis(nearest), origin, "misspecification")
+            limit_entropy = float(centred.likelihood_entropy(nearest))
+            misspecification = _divergence(truth, centred.likelihood(nearest), origin, "misspecification")
             misspecification = misspecification if misspecification > _ROUNDING else 0.0
     return Comparison(
         true_entropy=truth.entropy,
@@ -95,7 +95,7 @@ def compare(model: Model, truth: Any) -> Comparison:
         limit_entropy=limit_entropy,
         misspecification=misspecification,
         notes=tuple(notes),
-        _nearest=theta,
+        kl_projection=theta,
     )
 
 
@@ -114,7 +114,7 @@ def _nearest(model: Any, truth: Prepared, origin: float) -> Array | str:
     if needs_variance and math.isinf(truth.variance):
         return "The truth has no finite variance, which puts every hypothesis infinitely far from it"
     mean = truth.origin - origin + truth.offset
-    nearest = model._nearest(mean, truth.variance if needs_variance else math.nan)
+    nearest = model.kl_projection(mean, truth.variance if needs_variance else math.nan)
     return "The truth's moments lie beyond those of every hypothesis" if nearest is None else nearest
 
 

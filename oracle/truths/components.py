@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from oracle.fields import quoted
-from oracle.models.beta_binomial import Binomial
-from oracle.models.distributions import Counts
-from oracle.models.gamma_poisson import NegativeBinomial, Poisson
+from oracle.distributions import Counts
+from oracle.messages import quoted
+from oracle.models.families.beta_binomial import Binomial
+from oracle.models.families.gamma_poisson import NegativeBinomial, Poisson
+from oracle.numerics import Array
 from oracle.truths.kinds import Mixture, Named, PointMass
 
-Array = np.ndarray
 MOST_COMPONENTS = 100
 
 
@@ -123,11 +123,11 @@ def _own_counts(name: str, shapes: dict[str, Any], location: float = 0.0) -> Com
 
 
 def _gamma(z: Array, a: float) -> Array:
-    return Poisson(z)._log_inside(np.float64(a)) + np.log(a / z)
+    return Poisson(z).log_prob_inside(np.float64(a)) + np.log(a / z)
 
 
 def _beta(z: Array, a: float, b: float) -> Array:
-    return Binomial(a + b, z)._log_inside(np.float64(a)) + np.log(a * b / (a + b) / (z * (1 - z)))
+    return Binomial(a + b, z).log_prob_inside(np.float64(a)) + np.log(a * b / (a + b) / (z * (1 - z)))
 
 
 # At large shapes SciPy's formulas for these subtract nearly equal terms.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from oracle.fields import quoted
+from oracle.messages import quoted
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from oracle.truths.components import Array, Component
+from oracle.numerics import Array
+from oracle.truths.components import Component
 from oracle.truths.rule import End, Rule, Sampler
 
 # Steps in log distance. The last keeps y² within float64.

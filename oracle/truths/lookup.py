@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oracle.truths.components import Array
+from oracle.numerics import Array
 
 _SLICES = 4096
 _BLOCK = 2**15  # draws in one pass, so that the temporaries stay in cache

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.polynomial.chebyshev import chebpts2, chebvander
 
-from oracle.truths.components import Array, Component, flatten
+from oracle.numerics import Array
+from oracle.truths.components import Component, flatten
 from oracle.truths.layout import lay_out, survey
 from oracle.truths.lookup import Lookup
 from oracle.truths.rule import Rule, Sampler
@@ -184,16 +185,16 @@ class Prepared:
         return np.concatenate(blocks)[:n]
 
     def check_kind(self, model: Any) -> None:
-        if self.discrete != model._family.discrete:
+        if self.discrete != model.declaration.discrete:
             kinds = ("counts", "a density")
             raise ValueError(
                 f"A count and a density cannot be compared: the truth gives {kinds[not self.discrete]}, "
-                f"and the {model._family.title} model gives {kinds[self.discrete]}."
+                f"and the {model.declaration.title} model gives {kinds[self.discrete]}."
             )
 
     def impossible_under(self, model: Any) -> str | None:
         """In words, some values that the truth gives and that no hypothesis of the model does."""
-        low, high = (float(np.max(end)) for end in model._support())
+        low, high = (float(np.max(end)) for end in model.support())
         if self.support[0] < low:
             return f"values below {low:,.0f}"
         if self.support[1] > high:
@@ -204,7 +205,7 @@ class Prepared:
 
     def centred(self, model: Any) -> tuple[Any, float]:
         """A model of y − origin and that origin, which is 0 unless the family can be shifted."""
-        if math.isfinite(np.max(model._support()[0])):
+        if math.isfinite(np.max(model.support()[0])):
             return model, 0.0
         return replace(model, mean=model.mean - self.origin), self.origin
 
@@ -217,14 +218,14 @@ class Prepared:
         self.check_kind(model)
         model, origin = self.centred(model)
         log_q = log_density_of(model.predictive, self.discrete)
-        shape = model._shape
+        shape = model.batch_shape
         if self.impossible_under(model):
             return np.full(shape, np.inf)
 
         def at(y: Array) -> Array:
             return log_q(y.reshape(-1, *[1] * len(shape)))
 
-        unbounded = self.discrete and math.isinf(np.max(model._support()[1]))
+        unbounded = self.discrete and math.isinf(np.max(model.support()[1]))
         y, weights = self._fewer_counts if unbounded else self.nodes(origin)
         growth = 1 if self.discrete else 2  # of log q in y, at most
         used = np.abs(weights) * (1 + np.abs(y / self._components[0].scale) ** growth) > 1e-14

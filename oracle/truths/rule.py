@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oracle.truths.components import Array, Component
+from oracle.numerics import Array
+from oracle.truths.components import Component
 
 Integrand = Callable[[Array, Array], Array]
 """A function of z and of the whole truth's log density there."""

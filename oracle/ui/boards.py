@@ -6,8 +6,8 @@ import math
 import pandas as pd
 import streamlit as st
 
+from oracle.scenarios.units import number
 from oracle.ui import scene, words
-from oracle.units import number
 
 _STYLE = """
 .st-key-board { container-type: inline-size; }

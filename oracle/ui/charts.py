@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
-from oracle.data import to_csv
+from oracle.io.download import to_csv
 from oracle.ui import scene, state, words
 from oracle.ui.marks import Axis, Heat, Mark
 

@@ -7,11 +7,12 @@ from itertools import groupby
 
 import streamlit as st
 
-from oracle.checks import scenarios, suite
+from oracle.checks import suite
 from oracle.checks.result import Check, Finding
-from oracle.scenario import Scenario
+from oracle.experiments import checks
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import number
 from oracle.ui import running, words
-from oracle.units import number
 
 _STYLE = """<style>
 .checks details { border-bottom: 1px solid #80848f40; }
@@ -43,7 +44,7 @@ def standing(fault: bool) -> list[Finding]:
 
 def own(scenario: Scenario, fault: bool) -> list[Finding]:
     name = "checks", scenario.experiment, fault
-    return running.once(name, scenario, lambda: scenarios.check_scenario(scenario, fault), "short")
+    return running.once(name, scenario, lambda: checks.check_scenario(scenario, fault), "short")
 
 
 def _mark(passed: bool) -> str:

@@ -7,8 +7,8 @@ from functools import partial
 import streamlit as st
 
 from oracle.experiments.base import Experiment
-from oracle.fields import Number, Text
-from oracle.scenario import Scenario
+from oracle.scenarios.fields import Number, Text
+from oracle.scenarios.scenario import Scenario
 from oracle.ui import binding, sharing, state, widgets, words
 from oracle.ui.figures import Figures, refill, show
 from oracle.ui.widgets import Widget

@@ -10,8 +10,8 @@ import numpy as np
 import streamlit as st
 
 from oracle.experiments.base import Experiment
-from oracle.fields import Number
-from oracle.scenario import Scenario
+from oracle.scenarios.fields import Number
+from oracle.scenarios.scenario import Scenario
 from oracle.ui import running, scene, state
 from oracle.ui.charts import at_frame
 

@@ -7,7 +7,7 @@ import pandas as pd
 from oracle.experiments.base import Report
 from oracle.experiments.explorer.growth import PARTS
 from oracle.experiments.explorer.simulated import BAND_UP_TO, REPEATS
-from oracle.scenario import Scenario
+from oracle.scenarios.scenario import Scenario
 from oracle.ui.charts import chart
 from oracle.ui.marks import Axis, Band, Bars, Line, Mark, Points, Rule, Steps
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from oracle.scenarios.units import number
 from oracle.truths.comparison import QUANTITIES
 from oracle.ui.words import heading, values
-from oracle.units import number
 
 _NAMES = {
     "n": "Observations",

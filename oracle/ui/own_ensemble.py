@@ -6,19 +6,19 @@ from typing import Any
 
 import streamlit as st
 
-from oracle import data
-from oracle.ensembles.files import File, load
 from oracle.ensembles.layout import AXES
-from oracle.ensembles.long_table import LongTable
 from oracle.experiments.base import Queue, Report
 from oracle.experiments.ensemble import EXPERIMENT, study
-from oracle.scenario import Scenario
+from oracle.io import tables
+from oracle.io.predictions.files import File, load
+from oracle.io.predictions.long_table import LongTable
+from oracle.scenarios.scenario import Scenario
 from oracle.ui import binding, running, scene, state, words
 
 HIDDEN = ("view.layout", "view.kind", "view.labels")
 _PREDICTIONS = (
     "An array saved by `numpy.save` or `numpy.savez`, or a CSV with the columns member, item, class and "
-    f"probability (or logit). {study.LIMITS} A CSV may have {data.MOST_ROWS:,} rows."
+    f"probability (or logit). {study.LIMITS} A CSV may have {tables.MOST_ROWS:,} rows."
 )
 _LABELS = (
     "An array with a class number for each item, or with one more axis for several votes; or a CSV with the "

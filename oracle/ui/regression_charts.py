@@ -9,7 +9,7 @@ import numpy as np
 from oracle.experiments.base import Report
 from oracle.experiments.regression.fitting import DRAWS, MOST_DRAWN
 from oracle.experiments.regression.settings import MOST_ADDED
-from oracle.scenario import Scenario
+from oracle.scenarios.scenario import Scenario
 from oracle.ui.charts import chart
 from oracle.ui.marks import Axis, Band, Bars, Line, Mark, Points, Rule
 

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from oracle import experiments, progress
 from oracle.experiments.base import Queue, Report
-from oracle.scenario import Scenario
+from oracle.scenarios.scenario import Scenario
 from oracle.ui import scene, state, words
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ import streamlit as st
 
 from oracle import experiments
 from oracle.experiments.base import Experiment
-from oracle.scenario import LARGEST_FILE, Scenario
+from oracle.scenarios.scenario import LARGEST_FILE, Scenario
 from oracle.ui import binding, state, words
 from oracle.ui.frame import PAGE_OF
 

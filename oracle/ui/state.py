@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from oracle.experiments.base import Experiment
-from oracle.scenario import Scenario, check_version, settle
+from oracle.scenarios.scenario import Scenario, check_version, settle
 
 LONGEST_LINK = 6000  # characters; common proxies refuse a request line over 8,000
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from oracle.data import LARGEST_FILE, LIMITS, Table, read_pasted, read_table
+from oracle.io.tables import LARGEST_FILE, LIMITS, Table, read_pasted, read_table
 from oracle.ui import state, words
 
 

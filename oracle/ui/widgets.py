@@ -8,8 +8,8 @@ from typing import Any
 import streamlit as st
 
 from oracle.experiments.base import Experiment, Preset
-from oracle.fields import Choice, Field, Flag, Number, Numbers, as_text
-from oracle.scenario import Scenario
+from oracle.scenarios.fields import Choice, Field, Flag, Number, Numbers, as_text
+from oracle.scenarios.scenario import Scenario
 from oracle.ui import binding, state, words
 
 

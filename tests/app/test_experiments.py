@@ -8,8 +8,8 @@ import re
 import pytest
 
 from oracle import experiments
-from oracle.fields import Choice, Flag, Number, Numbers
-from oracle.scenario import settle
+from oracle.scenarios.fields import Choice, Flag, Number, Numbers
+from oracle.scenarios.scenario import settle
 
 ALL = [experiments.find(name) for name in experiments.NAMES]
 PRESETS = [

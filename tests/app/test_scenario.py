@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from oracle import experiments
 from oracle.experiments.explorer import EXPERIMENT
-from oracle.fields import Number, as_text
-from oracle.scenario import LARGEST_FILE, settle
-from oracle.units import Unit, number
+from oracle.scenarios.fields import Number, as_text
+from oracle.scenarios.scenario import LARGEST_FILE, settle
+from oracle.scenarios.units import Unit, number
 
 
 def saved(**changes):

@@ -14,8 +14,8 @@ from oracle.checks import published, suite
 from oracle.checks.families import check_model
 from oracle.checks.forms import three_forms
 from oracle.checks.result import Check, compare, verdict
-from oracle.checks.scenarios import CHECKERS, check_scenario
-from oracle.models import gamma_poisson
+from oracle.experiments.checks import CHECKERS, check_scenario
+from oracle.models.families import gamma_poisson
 
 COUNTS = oracle.GammaPoisson(shape=7, rate=2)
 
@@ -52,8 +52,10 @@ def test_a_tiny_error_in_the_float64_path_is_caught(monkeypatch):
 
 
 def test_a_wrong_update_sets_the_three_forms_apart(monkeypatch):
-    right = oracle.GammaPoisson._after
-    monkeypatch.setattr(oracle.GammaPoisson, "_after", lambda s, d: right(s, dataclasses.replace(d, n=1.001)))
+    right = oracle.GammaPoisson.posterior
+    monkeypatch.setattr(
+        oracle.GammaPoisson, "posterior", lambda s, d: right(s, dataclasses.replace(d, n=1.001))
+    )
     assert [name[:21] for name in failures(check_model(COUNTS))] == ["Three forms: KL(joint"] * 2
 
 
@@ -63,8 +65,8 @@ def test_a_wrong_sampler_is_caught_by_monte_carlo(monkeypatch):
 
 
 def test_a_standing_check_that_cannot_be_made_has_failed(monkeypatch):
-    right = gamma_poisson.NegativeBinomial._log_inside
-    monkeypatch.setattr(gamma_poisson.NegativeBinomial, "_log_inside", lambda s, y: right(s, y) + 1e-6)
+    right = gamma_poisson.NegativeBinomial.log_prob_inside
+    monkeypatch.setattr(gamma_poisson.NegativeBinomial, "log_prob_inside", lambda s, y: right(s, y) + 1e-6)
     assert any("summation" in name for name in failures(suite.run_group("Gamma-Poisson", False)))
 
 
@@ -153,6 +155,6 @@ def test_the_page_turns_red_for_one_visitor_and_reruns_for_free(monkeypatch):
     assert "checks hold" in text(first)
     assert "checks fail" in text(first.toggle[0].set_value(True).run())
     monkeypatch.setattr(suite, "run_group", None)
-    monkeypatch.setattr("oracle.checks.scenarios.check_scenario", None)
+    monkeypatch.setattr("oracle.experiments.checks.check_scenario", None)
     assert "checks hold" in text(visit())
     assert "✗" in text(first.run())

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from oracle import location_scale
 from oracle.experiments.likelihood import EXPERIMENT, fits
 from oracle.experiments.likelihood.settings import LIKELIHOODS
+from oracle.models import location_scale
 
 PRESETS = {preset.title: preset.settings for preset in EXPERIMENT.presets}
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import oracle
-from oracle.data import EXAMPLES
-from oracle.location_scale import LAPLACE, NORMAL, posterior, student
+from oracle.io.examples import EXAMPLES
+from oracle.models.location_scale import LAPLACE, NORMAL, posterior, student
 
 TERMS = ("total", "expected_entropy", "mutual_information")
 PRIOR = oracle.NormalInverseGamma(mean=0, kappa=0.01, shape=1, scale=1)

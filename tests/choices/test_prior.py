@@ -8,7 +8,8 @@ from scipy import special, stats
 
 import oracle
 from oracle.experiments.prior import EXPERIMENT, posteriors
-from oracle.truths import catalogue, prepare
+from oracle.scenarios import catalogue
+from oracle.truths import prepare
 
 PRESETS = {preset.title: preset.settings for preset in EXPERIMENT.presets}
 

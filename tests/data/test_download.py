@@ -3,7 +3,7 @@ import io
 
 import pandas as pd
 
-from oracle.data import to_csv
+from oracle.io.download import to_csv
 
 
 def test_formulas_become_text_and_numbers_stay():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from oracle.data import EXAMPLES
+from oracle.io.examples import EXAMPLES
 
 # Size and sum of each published data set.
 PUBLISHED = {

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oracle.data import LARGEST_FILE, MOST_ROWS, read_pasted, read_table
+from oracle.io.tables import LARGEST_FILE, MOST_ROWS, read_pasted, read_table
 
 
 def read(text):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from oracle.cli import main
-from oracle.ensembles.files import File, load
+from oracle.io.predictions.files import File, load
 
 LAYOUT = "member item class"
 ARRAY = np.random.default_rng(0).dirichlet([1, 2, 3], (4, 12))

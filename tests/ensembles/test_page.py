@@ -9,9 +9,9 @@ from ensembles import naive
 from numpy.testing import assert_allclose
 from streamlit.testing.v1 import AppTest
 
-from oracle.ensembles.files import Ensemble
 from oracle.ensembles.predictions import Predictions
 from oracle.experiments.ensemble import EXPERIMENT, digits, study
+from oracle.io.predictions.files import Ensemble
 
 ROOT = Path(__file__).parents[2]
 ARRAY = np.random.default_rng(0).dirichlet([1, 1, 1], (4, 5))

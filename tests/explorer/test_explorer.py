@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import oracle
-from oracle.data import Observations, read_pasted
 from oracle.experiments import estimates, start
 from oracle.experiments.explorer import EXPERIMENT, growth, measured, posterior, simulated
 from oracle.experiments.explorer.settings import N, prior_of
+from oracle.io.tables import Observations, read_pasted
 
 
 def preset(title, **changes):
@@ -65,7 +65,7 @@ def test_the_lessons():
 def test_the_curve_is_a_plain_update_on_the_first_n_draws(title, n):
     scenario = preset(title, n=n, seed=3)
     plain = prior_of(scenario).update(simulated.truth_of(scenario).sample(n, 3))
-    assert posterior(scenario)._arguments() == pytest.approx(plain._arguments(), rel=1e-12)
+    assert posterior(scenario).arguments() == pytest.approx(plain.arguments(), rel=1e-12)
     row = EXPERIMENT.run(scenario).tables["curve"].set_index("n").loc[n]
     assert row["mutual_information"] == pytest.approx(plain.decompose().mutual_information, rel=1e-10)
 

@@ -7,11 +7,13 @@ import mpmath
 import numpy as np
 import pytest
 
-from oracle.formulas import building, code, quadrature
-from oracle.formulas.typed import TypedPair
-from oracle.models import FAMILIES
+from oracle.checks import quadrature
+from oracle.io.formulas import building
+from oracle.io.formulas.typed import TypedPair
+from oracle.models.families import FAMILIES
 from oracle.results import MEASURES
 from oracle.symbolic import derive_pair, evaluate
+from oracle.symbolic.export import code
 
 GAMMA = "b^a * t^(a-1) * exp(-b*t) / gamma(a)", "t in (0, inf)"
 BETA = "t^(a-1) * (1-t)^(b-1) / beta(a, b)", "t in (0, 1)"
@@ -41,9 +43,9 @@ def assert_exports_agree(derivation, values, libraries=("numpy", "mpmath")):
 @pytest.mark.parametrize("name", FAMILIES)
 def test_every_family(name, measure):
     family = FAMILIES[name]
-    derivation = derive_pair(family._pair(), measure)
+    derivation = derive_pair(family.pair(), measure)
     given = {
-        field.name: np.add(field.default, 2 + k).tolist() for k, field in enumerate(family._family.fields)
+        field.name: np.add(field.default, 2 + k).tolist() for k, field in enumerate(family.declaration.fields)
     }
     assert_exports_agree(derivation, {key: given[key] for key in derivation.symbols if key in given})
     found = exported(derivation, "numpy")(**given)
@@ -60,12 +62,12 @@ def test_every_family(name, measure):
     ],
 )
 def test_hard_values(name, measure, values, libraries):
-    assert_exports_agree(derive_pair(FAMILIES[name]._pair(), measure), values, libraries)
+    assert_exports_agree(derive_pair(FAMILIES[name].pair(), measure), values, libraries)
 
 
 def test_numpy_broadcasts_and_refuses_what_it_cannot_do():
     family = FAMILIES["beta-geometric"]
-    function = exported(derive_pair(family._pair()), "numpy")
+    function = exported(derive_pair(family.pair()), "numpy")
     expected = family(alpha=[2, 30], beta=500).decompose().total
     assert function(alpha=[2, 30], beta=500)[0] == pytest.approx(expected, rel=1e-8)
     with pytest.raises(ValueError, match="use the mpmath function"):
@@ -99,7 +101,7 @@ def test_typed_pairs(pair, measure, values):
 
 @pytest.mark.parametrize("library", ["numpy", "mpmath"])
 def test_a_function_stands_alone(library, tmp_path):
-    source = code.function(derive_pair(FAMILIES["gamma-poisson"]._pair()), library)
+    source = code.function(derive_pair(FAMILIES["gamma-poisson"].pair()), library)
     script = f"import sys\nsys.modules.update(oracle=None, sympy=None)\n{source}\nprint(decompose(1, 1)[0])"
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)
     assert float(printed) == pytest.approx(2 * np.log(2))  # the entropy of a geometric with p = 1/2

@@ -6,12 +6,12 @@ import psutil
 import pytest
 
 from oracle import progress
-from oracle.formulas import isolation
-from oracle.formulas.isolation import AT_ONCE, Limits
+from oracle.io import isolation
+from oracle.io.isolation import AT_ONCE, Limits
 
 JOB = """
 import os, sys, time
-from oracle.formulas.isolation import serve
+from oracle.io.isolation import serve
 
 if os.environ.get("WITHOUT_RESOURCE"):
     sys.modules["resource"] = None

@@ -3,9 +3,9 @@ import sympy as sp
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from oracle.formulas import building
-from oracle.formulas.syntax import DEEPEST, LONGEST, FormulaError, parse
-from oracle.formulas.typed import TypedPair, parse_values
+from oracle.io.formulas import building
+from oracle.io.formulas.syntax import DEEPEST, LONGEST, FormulaError, parse
+from oracle.io.formulas.typed import TypedPair, parse_values
 
 a, b, t, y = sp.symbols("a b t y")
 

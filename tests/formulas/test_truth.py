@@ -1,6 +1,6 @@
 import pytest
 
-from oracle.formulas.truth import parse_truth
+from oracle.io.formulas.truth import parse_truth
 
 
 @pytest.mark.parametrize(

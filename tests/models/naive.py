@@ -113,8 +113,8 @@ def normal_inverse_gamma(mean, kappa, shape, scale):
 
 def error(model):
     """The worst relative error of `decompose`; a differential entropy's is relative to max(1, |value|)."""
-    arguments = {name: np.vectorize(mp.mpf, "O")(value)[()] for name, value in model._arguments().items()}
-    right = globals()[model._family.name.replace("-", "_")](**arguments)
-    split, floor = model.decompose(), 0 if model._family.discrete else 1
+    arguments = {name: np.vectorize(mp.mpf, "O")(value)[()] for name, value in model.arguments().items()}
+    right = globals()[model.declaration.name.replace("-", "_")](**arguments)
+    split, floor = model.decompose(), 0 if model.declaration.discrete else 1
     found = zip((split.total, split.within, split.between), right, (floor, floor, 1e-300), strict=True)
     return float(max(abs(value - truth) / max(abs(truth), least) for value, truth, least in found))

@@ -58,7 +58,7 @@ def test_exact_matches_every_printed_digit_of_the_reference(case):
 
 @pytest.mark.parametrize("model", CORNERS, ids=repr)
 def test_decompose_holds_at_the_corners_of_its_range(model):
-    with naive.mp.workdps(130 if max(map(np.max, model._arguments().values())) > 1e20 else 70):
+    with naive.mp.workdps(130 if max(map(np.max, model.arguments().values())) > 1e20 else 70):
         assert naive.error(model) < 1e-11
 
 

@@ -24,16 +24,16 @@ NORMAL = oracle.NormalInverseGamma(mean=1, kappa=0.5, shape=2, scale=6)
         (oracle.BetaBernoulli(alpha=1, beta=3).predictive, stats.bernoulli(0.25)),
         (oracle.DirichletCategorical(alpha=[1, 2, 1]).predictive, stats.binom(2, 0.5)),
         (BINOMIAL.predictive, stats.betabinom(9, 2.5, 0.7)),
-        (BINOMIAL._hypothesis(0.3), stats.binom(9, 0.3)),
+        (BINOMIAL.likelihood(0.3), stats.binom(9, 0.3)),
         (GEOMETRIC.predictive, stats.betanbinom(1, 2.5, 4)),
-        (GEOMETRIC._hypothesis(0.3), stats.geom(0.3, loc=-1)),
+        (GEOMETRIC.likelihood(0.3), stats.geom(0.3, loc=-1)),
         (POISSON.predictive, stats.nbinom(2.5, 1 / 3)),
-        (POISSON._hypothesis(3.5), stats.poisson(3.5)),
+        (POISSON.likelihood(3.5), stats.poisson(3.5)),
         (EXPONENTIAL.predictive, stats.lomax(2.5, scale=3)),
-        (EXPONENTIAL._hypothesis(4), stats.expon(scale=0.25)),
+        (EXPONENTIAL.likelihood(4), stats.expon(scale=0.25)),
         (oracle.NormalNormal(mean=1, variance=9, noise_variance=16).predictive, stats.norm(1, 5)),
         (NORMAL.predictive, stats.t(4, 1, 3)),
-        (NORMAL._hypothesis([2, 9]), stats.norm(2, 3)),
+        (NORMAL.likelihood([2, 9]), stats.norm(2, 3)),
     ],
     ids=lambda each: type(each).__name__,
 )
@@ -61,26 +61,26 @@ def test_predictives_keep_their_digits_at_extremes(a, b, y):
         (oracle.BetaGeometric(alpha=a, beta=b), geometric),
         (oracle.NormalInverseGamma(mean=0, kappa=1, shape=a, scale=b), student),
     ]:
-        assert model.predictive._log(y) == pytest.approx(float(right), rel=1e-12, abs=0)
+        assert model.predictive.log_prob(y) == pytest.approx(float(right), rel=1e-12, abs=0)
 
 
 def test_hypothesis_entropies_at_the_edges():
-    poisson = POISSON._hypothesis_entropy([0, 1e5, np.nextafter(1e5, 2e5), math.inf])
+    poisson = POISSON.likelihood_entropy([0, 1e5, np.nextafter(1e5, 2e5), math.inf])
     np.testing.assert_allclose(poisson, [0, 7.175400432352, 7.175400432352, math.inf], rtol=1e-12)
-    geometric = GEOMETRIC._hypothesis_entropy([1, 0.01, 0])
+    geometric = GEOMETRIC.likelihood_entropy([1, 0.01, 0])
     np.testing.assert_allclose(geometric, [0, 5.600153435485, math.inf], rtol=1e-12)
     middle = stats.binom(9, 0.25).entropy()
-    np.testing.assert_allclose(BINOMIAL._hypothesis_entropy([0, 0.25, 0.75, 1]), [0, middle, middle, 0])
-    assert oracle.BetaBernoulli(alpha=1, beta=1)._hypothesis_entropy(np.array([0.0, 1.0])).tolist() == [0, 0]
+    np.testing.assert_allclose(BINOMIAL.likelihood_entropy([0, 0.25, 0.75, 1]), [0, middle, middle, 0])
+    assert oracle.BetaBernoulli(alpha=1, beta=1).likelihood_entropy(np.array([0.0, 1.0])).tolist() == [0, 0]
 
 
 def test_a_known_mean_stays_known():
     fixed = oracle.NormalNormal(mean=2, variance=0, noise_variance=1)
     assert fixed.update([5, 9]) == fixed
-    assert fixed._nearest(7, 4) == 2
+    assert fixed.kl_projection(7, 4) == 2
     noise_only = oracle.NormalInverseGamma(mean=2, kappa=math.inf, shape=1, scale=1)
     assert noise_only.update([5, 9]) == oracle.NormalInverseGamma(mean=2, kappa=math.inf, shape=2, scale=30)
-    assert noise_only._nearest(7, 4).tolist() == [2, 29]
+    assert noise_only.kl_projection(7, 4).tolist() == [2, 29]
     assert np.all(noise_only.sample(10, seed=0)[:, 0] == 2)
 
 

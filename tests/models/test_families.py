@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from oracle.fields import Numbers
-from oracle.models import FAMILIES, Summary
+from oracle.models.families import FAMILIES, SufficientStatistics
 from oracle.results import MEASURES
+from oracle.scenarios.fields import Numbers
 
 pytestmark = pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
 SEEDS = st.integers(0, 2**32 - 1)
@@ -27,11 +27,11 @@ def models(family, low, high):
             return st.integers(field.low, 60)
         return st.floats(-10, 10) if field.low < 0 else positive
 
-    return st.builds(family, **{field.name: values(field) for field in family._family.fields})
+    return st.builds(family, **{field.name: values(field) for field in family.declaration.fields})
 
 
 def default(family):
-    return family(**{field.name: field.default for field in family._family.fields})
+    return family(**{field.name: field.default for field in family.declaration.fields})
 
 
 def terms(split):
@@ -39,7 +39,7 @@ def terms(split):
 
 
 def assert_same(first, second):
-    for name, value in first._arguments().items():
+    for name, value in first.arguments().items():
         np.testing.assert_allclose(value, getattr(second, name), rtol=1e-11, atol=1e-12)
 
 
@@ -59,8 +59,8 @@ def test_batch_equals_sequential_updating(family, data, seed, n):
 def test_updating_is_bayes_rule(family, data, seed):
     model = data.draw(models(family, 1, 30))
     first, second = model.predictive.rvs(2, random_state=seed)
-    one_way = model.predictive._log(first) + model.update(first).predictive._log(second)
-    other_way = model.predictive._log(second) + model.update(second).predictive._log(first)
+    one_way = model.predictive.log_prob(first) + model.update(first).predictive.log_prob(second)
+    other_way = model.predictive.log_prob(second) + model.update(second).predictive.log_prob(first)
     assert one_way == pytest.approx(other_way, rel=1e-10)
 
 
@@ -70,7 +70,7 @@ def test_mutual_information_is_positive_and_below_pairwise_kl(family, data):
     split, pairwise = model.decompose(), model.decompose("pairwise")
     assert 0 < split.mutual_information <= pairwise.between
     assert split.total == pytest.approx(split.expected_entropy + split.mutual_information)
-    assert pairwise.within == split.expected_entropy > (0 if family._family.discrete else -math.inf)
+    assert pairwise.within == split.expected_entropy > (0 if family.declaration.discrete else -math.inf)
 
 
 @settings(max_examples=6)
@@ -78,16 +78,16 @@ def test_mutual_information_is_positive_and_below_pairwise_kl(family, data):
 def test_sample_means_agree(family, data, seed):
     model = data.draw(models(family, 8, 50))
     theta = model.sample(4000, seed=seed)
-    y = model._hypothesis(theta).rvs(random_state=seed + 1)
+    y = model.likelihood(theta).rvs(random_state=seed + 1)
     split = model.decompose()
     for draws, expected in [
-        (model._hypothesis_entropy(theta), split.expected_entropy),
-        (-model._hypothesis(theta)._log(y), split.expected_entropy),
-        (-model.predictive._log(y), split.total),
-        (-model.predictive._log(model.predictive.rvs(4000, seed)), split.total),
-        (model._hypothesis_variance(theta), model.decompose("variance").within),
+        (model.likelihood_entropy(theta), split.expected_entropy),
+        (-model.likelihood(theta).log_prob(y), split.expected_entropy),
+        (-model.predictive.log_prob(y), split.total),
+        (-model.predictive.log_prob(model.predictive.rvs(4000, seed)), split.total),
+        (model.likelihood_variance(theta), model.decompose("variance").within),
         (y <= y[0], model.predictive.cdf(y[0])),
-        (model._hypothesis(theta).cdf(y[0]), model.predictive.cdf(y[0])),
+        (model.likelihood(theta).cdf(y[0]), model.predictive.cdf(y[0])),
     ]:
         assert abs(draws.mean() - expected) <= 5 * draws.std() / math.sqrt(len(draws)) + 2e-3 * abs(expected)
 
@@ -102,7 +102,7 @@ def test_decompose_agrees_with_exact(family, measure, data):
 
 def test_the_derivation_speaks_of_the_arguments(family):
     derivation = default(family).derivation()
-    assert {field.name for field in family._family.fields} <= set(derivation.symbols)
+    assert {field.name for field in family.declaration.fields} <= set(derivation.symbols)
     assert derivation.steps
 
 
@@ -112,8 +112,8 @@ def test_the_ends_of_the_controls_give_numbers_or_a_reason(family, measure):
         pairs = [(field.low, field.low), (field.low, field.high), (field.high, field.high)]
         return pairs if isinstance(field, Numbers) else (field.low, field.default, field.high)
 
-    names, answered = [field.name for field in family._family.fields], 0
-    for values in itertools.product(*map(ends, family._family.fields)):
+    names, answered = [field.name for field in family.declaration.fields], 0
+    for values in itertools.product(*map(ends, family.declaration.fields)):
         model = family(**dict(zip(names, values, strict=True)))
         try:
             split = model.decompose(measure)
@@ -132,7 +132,7 @@ def test_the_ends_of_the_controls_give_numbers_or_a_reason(family, measure):
 @pytest.mark.parametrize("measure", MEASURES)
 def test_arrays_give_what_single_models_do(family, measure):
     single = default(family)
-    name = family._family.fields[-1].name
+    name = family.declaration.fields[-1].name
     scales = np.array([[1.0, 40.0, 0.3], [7.0, 1e4, 2.5]])
     many = dataclasses.replace(single, **{name: np.multiply.outer(scales, getattr(single, name))})
     many = many.update([0, 1, 1, 0, 1])
@@ -143,7 +143,7 @@ def test_arrays_give_what_single_models_do(family, measure):
         one = dataclasses.replace(single, **{name: scales[index] * getattr(single, name)})
         one = one.update([0, 1, 1, 0, 1])
         np.testing.assert_allclose(terms(many.decompose(measure))[:, *index], terms(one.decompose(measure)))
-        assert many.predictive._log(1)[index] == pytest.approx(one.predictive._log(1))
+        assert many.predictive.log_prob(1)[index] == pytest.approx(one.predictive.log_prob(1))
         assert many.predictive.cdf(0.5)[index] == pytest.approx(one.predictive.cdf(0.5))
     with pytest.raises(ValueError, match="single model"):
         many.exact()
@@ -151,7 +151,7 @@ def test_arrays_give_what_single_models_do(family, measure):
 
 def test_an_empty_array_of_models_has_empty_terms(family):
     single = default(family)
-    name = family._family.fields[-1].name
+    name = family.declaration.fields[-1].name
     none = dataclasses.replace(single, **{name: np.multiply.outer([], getattr(single, name))})
     assert none.decompose().total.shape == (0,)
 
@@ -159,42 +159,40 @@ def test_an_empty_array_of_models_has_empty_terms(family):
 def test_a_curve_over_n_is_the_posterior_at_each_n(family):
     prior, values = default(family), np.array([1.0, 0, 1, 1, 0, 1])
     heads = [values[:n] for n in range(7)]
-    summary = Summary(
+    summary = SufficientStatistics(
         np.arange(7),
         np.array([head.sum() / max(len(head), 1) for head in heads]),
         np.array([head.var() * len(head) if len(head) else 0 for head in heads]),
         np.array([np.bincount(head.astype(int), minlength=3) for head in heads]),
     )
     each = np.transpose([terms(prior.update(head).decompose()) for head in heads])
-    np.testing.assert_allclose(terms(prior._after(summary).decompose()), each)
+    np.testing.assert_allclose(terms(prior.posterior(summary).decompose()), each)
 
 
 @pytest.mark.parametrize("counts", [[1], [2], [1, 1, 1], [3, 0, 2], [0, 1, 0]])
 def test_leave_one_out_equals_refitting(family, counts):
     prior, counts = default(family), np.array(counts)
-    values = np.array([1, 0, min(prior._support()[1], 1e12)])[: len(counts)]
+    values = np.array([1, 0, min(prior.support()[1], 1e12)])[: len(counts)]
     refitted = [
-        prior.update(values, counts=np.maximum(counts - taken, 0)).predictive._log(value)
+        prior.update(values, counts=np.maximum(counts - taken, 0)).predictive.log_prob(value)
         for value, taken in zip(values, np.eye(len(values)), strict=True)
     ]
-    np.testing.assert_allclose(prior._leave_one_out(values, counts), refitted, rtol=1e-10)
+    np.testing.assert_allclose(prior.leave_one_out(values, counts), refitted, rtol=1e-10)
 
 
 def test_much_data_lead_to_the_nearest_member(family):
     prior, values, shares = default(family), np.array([0, 1]), np.array([0.3, 0.7])
-    theta = prior._nearest(0.7, 0.21)
+    theta = prior.kl_projection(0.7, 0.21)
     theta = prior._nearest_classes(shares) if theta is None else theta
     posterior = prior.update(values, counts=shares * 1e12)
-    assert posterior.decompose().within == pytest.approx(prior._hypothesis_entropy(theta), rel=1e-9)
-    assert posterior.decompose("variance").within == pytest.approx(
-        prior._hypothesis_variance(theta), rel=1e-9
-    )
-    assert prior._nearest(math.nan, math.inf) is None
+    assert posterior.decompose().within == pytest.approx(prior.likelihood_entropy(theta), rel=1e-9)
+    assert posterior.decompose("variance").within == pytest.approx(prior.likelihood_variance(theta), rel=1e-9)
+    assert prior.kl_projection(math.nan, math.inf) is None
 
 
 def test_a_model_is_an_immutable_value(family):
     model = default(family)
-    name = family._family.fields[-1].name
+    name = family.declaration.fields[-1].name
     given_array = np.multiply.outer([1.0, 2.0], getattr(model, name))
     many = dataclasses.replace(model, **{name: given_array})
     given_array += 1
@@ -208,7 +206,7 @@ def test_a_model_is_an_immutable_value(family):
 
 @pytest.mark.parametrize("bad", [math.nan, -math.inf, "1", None, 1j, [[1], [1, 2]], 10**400])
 def test_a_bad_argument_is_named(family, bad):
-    for field in family._family.fields:
+    for field in family.declaration.fields:
         with pytest.raises(ValueError, match=f"^{field.name} must"):
             dataclasses.replace(default(family), **{field.name: bad})
 
@@ -237,10 +235,10 @@ def test_bad_input_is_refused_by_name(family, call, message):
 
 def test_values_outside_the_support_are_impossible(family):
     model = default(family)
-    low, high = model._support()
-    outside = [low - 1, high + 1, *[0.5] * family._family.discrete]
-    assert model._impossible(outside).all()
-    assert np.all(model.predictive._log(outside) == -math.inf)
+    low, high = model.support()
+    outside = [low - 1, high + 1, *[0.5] * family.declaration.discrete]
+    assert model.impossible(outside).all()
+    assert np.all(model.predictive.log_prob(outside) == -math.inf)
     assert model.predictive.cdf(outside[:2]).tolist() == [0, 1]
     assert model.update([1, outside[0]], counts=[1, 0]) == model.update([1])
     with pytest.raises(ValueError, match=r"values\[0\]"):

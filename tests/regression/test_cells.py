@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from oracle.regression.cells import CellClassifier
+from oracle.models.regression.cells import CellClassifier
 
 
 def test_each_cell_counts_its_own_labels():

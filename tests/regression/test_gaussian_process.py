@@ -9,7 +9,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process import kernels as peer
 
 import oracle
-from oracle.regression import bases, kernels
+from oracle.models.regression import bases, kernels
 
 
 def sample(n, d=1):

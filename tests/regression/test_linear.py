@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import oracle
-from oracle.regression import bases
+from oracle.models.regression import bases
 
 mp = mpmath.mp.clone()
 mp.dps = 120

@@ -6,9 +6,9 @@ import pytest
 from scipy import integrate, stats
 
 import oracle
-from oracle.data import read_pasted
 from oracle.experiments.regression import EXPERIMENT, measured, scores, training
 from oracle.experiments.regression.process import Process
+from oracle.io.tables import read_pasted
 
 PRESETS = {preset.title: preset.settings for preset in EXPERIMENT.presets}
 NOISES = ["constant", "growing", "pinched", "heavy-tailed", "two-branched"]

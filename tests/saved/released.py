@@ -28,9 +28,7 @@ FAMILIES = {
     "NormalNormal": ({"mean": 1, "variance": 2, "noise_variance": 0.5}, stats.t(5)),
     "NormalInverseGamma": ({"mean": 1, "kappa": 2, "shape": 3, "scale": 2}, stats.laplace()),
 }
-COMPARED = (
-    "true_entropy aleatoric_gap cross_entropy divergence limit_entropy misspecification well_specified"
-)
+COMPARED = "true_entropy aleatoric_gap cross_entropy divergence limit_entropy misspecification well_specified"
 COMMANDS = (
     "decompose gamma-poisson shape=60 rate=11 --truth 'nbinom(n=2, p=0.25)' --json",
     "decompose dirichlet-categorical alpha=1,2,3 --measure pairwise --json",

@@ -17,8 +17,10 @@ def assert_holds(found, recorded, tolerance, where=""):
     elif isinstance(recorded, list):
         for one, other in zip(found, recorded, strict=True):
             assert_holds(one, other, tolerance, where)
-    else:
+    elif isinstance(recorded, float):
         assert found == pytest.approx(recorded, rel=tolerance, abs=1e-13), where
+    else:
+        assert found == recorded, where
 
 
 @pytest.mark.parametrize("name", RELEASED["calls"])

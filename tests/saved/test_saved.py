@@ -10,7 +10,7 @@ from streamlit.testing.v1 import AppTest
 import oracle
 from benchmarks.serving import ROOT
 from oracle import experiments
-from oracle.scenario import check_version, settle
+from oracle.scenarios.scenario import check_version, settle
 from oracle.ui.frame import PAGE_OF
 
 SAVED = Path(__file__).parent / "version-1"

@@ -7,8 +7,8 @@ from oracle.experiments.active_learning import EXPERIMENT
 from oracle.experiments.active_learning.findings import versus
 from oracle.experiments.active_learning.learners import CellLearner, acquire
 from oracle.experiments.active_learning.tasks import Classification, Regression
-from oracle.regression import bases, kernels
-from oracle.regression.cells import CellClassifier
+from oracle.models.regression import bases, kernels
+from oracle.models.regression.cells import CellClassifier
 
 RULES = ("bald", "total", "epig")
 MODELS = {

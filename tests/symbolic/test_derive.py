@@ -26,7 +26,7 @@ from symbolic.pairs import (
 from sympy import Interval, Range, Rational, exp, oo, stats
 
 import oracle
-from oracle.models import FAMILIES
+from oracle.models.families import FAMILIES
 from oracle.symbolic import algebra, derive_pair, evaluate, prove_identity
 from oracle.symbolic.spelling import width
 from oracle.symbolic.typeset import WIDTH
@@ -191,7 +191,7 @@ def test_work_stops_at_the_time_limit(monkeypatch):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_steps_are_in_order_and_fit_a_page(family):
-    derivation = derive_pair(FAMILIES[family]._pair())
+    derivation = derive_pair(FAMILIES[family].pair())
     steps = {step.title: step for step in derivation.steps}
     titles = [
         "Predictive",

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oracle.models import FAMILIES
+from oracle.models.families import FAMILIES
 from oracle.symbolic import derive_pair, evaluate
 
 mp = mpmath.mp.clone()
@@ -15,7 +15,7 @@ mp.dps = 250
 
 
 def exact(family, digits, measure="entropy", **values):
-    split = evaluate(derive_pair(FAMILIES[family]._pair(), measure), values, digits)
+    split = evaluate(derive_pair(FAMILIES[family].pair(), measure), values, digits)
     return [mp.mpf(term) for term in (split.total, split.within, split.between)]
 
 
@@ -78,7 +78,7 @@ def test_limits_at_the_ends_of_a_range():
 
 def test_numbers_print_and_pickle_with_all_their_digits():
     information = evaluate(
-        derive_pair(FAMILIES["beta-bernoulli"]._pair()), {"alpha": 1, "beta": "1.0"}, 40
+        derive_pair(FAMILIES["beta-bernoulli"].pair()), {"alpha": 1, "beta": "1.0"}, 40
     ).between
     assert isinstance(information, mpmath.mpf)
     restored = pickle.loads(pickle.dumps(information))  # noqa: S301

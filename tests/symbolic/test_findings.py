@@ -8,7 +8,7 @@ import sympy as sp
 from symbolic.pairs import PAIRS, VALUES, derive
 
 import oracle
-from oracle.models import FAMILIES
+from oracle.models.families import FAMILIES
 from oracle.symbolic import derive_pair, evaluate, expansion, prove_identity, reverse_information
 from oracle.symbolic.spelling import HAT
 
@@ -23,14 +23,14 @@ CLOSED = [
 
 @pytest.mark.parametrize("family", CLOSED)
 def test_the_identity_is_proved_and_a_fault_is_caught(family):
-    derivation = derive_pair(FAMILIES[family]._pair())
+    derivation = derive_pair(FAMILIES[family].pair())
     assert prove_identity(derivation) is True
     assert prove_identity(replace(derivation, between=derivation.between * sp.Rational(1001, 1000))) is False
 
 
 @pytest.mark.parametrize("family", sorted(set(FAMILIES) - set(CLOSED)))
 def test_a_series_gets_no_proof_and_no_expansion(family):
-    pair = FAMILIES[family]._pair()
+    pair = FAMILIES[family].pair()
     assert derive_pair(pair).method == "series"
     assert prove_identity(derive_pair(pair)) is None
     assert expansion(pair) is None
@@ -51,7 +51,7 @@ def test_the_expansion_gives_two_terms_of_the_posteriors_information(
 ):
     n = 4 * 10**6
     exact = prior.update(values, counts=np.array(shares) * 10**6).exact(30).mutual_information
-    series = expansion(prior._pair()).expression
+    series = expansion(prior.pair()).expression
     known = {**estimates, "n": n, "K": 3}
     series = series.subs({s: 3 for s in series.free_symbols if str(s) == "K"}).doit()
     entries = {"alpha": [1, 2, 4], "theta" + HAT: [0.25, 0.25, 0.5]}
@@ -62,7 +62,7 @@ def test_the_expansion_gives_two_terms_of_the_posteriors_information(
 
 
 def test_a_dirichlets_pairwise_kl_is_information_plus_its_reverse():
-    pair = oracle.DirichletCategorical._pair()
+    pair = oracle.DirichletCategorical.pair()
     derivation = derive_pair(pair, "pairwise")
     alpha, size = derivation.symbols["alpha"], derivation.symbols["K"]
     three = derivation.between.subs(size, 3).doit()
@@ -74,7 +74,7 @@ def test_a_dirichlets_pairwise_kl_is_information_plus_its_reverse():
 
 
 def test_reverse_information_is_infinite_where_the_predictive_has_no_mean():
-    pair = oracle.GammaExponential._pair()
+    pair = oracle.GammaExponential.pair()
     reverse, shape = reverse_information(pair), derive_pair(pair).symbols["shape"]
     assert reverse.subs(shape, 1) == sp.oo
     assert float(reverse.subs(shape, 3)) == pytest.approx(0.5 - 0.157505379763691)

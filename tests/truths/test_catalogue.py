@@ -7,8 +7,9 @@ import pytest
 import scipy.stats
 
 import oracle
-from oracle.fields import Number
-from oracle.truths import catalogue, prepare
+from oracle.scenarios import catalogue
+from oracle.scenarios.fields import Number
+from oracle.truths import prepare
 
 KINDS = list(catalogue.TRUTH.options)
 N = np.array([1, 30, 1e6])

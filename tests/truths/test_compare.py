@@ -206,4 +206,4 @@ def test_bad_point_mass(value):
 
 
 def test_the_nearest_member_is_kept_in_the_models_own_coordinates():
-    assert compare(LEARNED_NOISE, stats.laplace(100, 2))._nearest == pytest.approx([100, 8])
+    assert compare(LEARNED_NOISE, stats.laplace(100, 2)).kl_projection == pytest.approx([100, 8])

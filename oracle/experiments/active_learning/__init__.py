@@ -11,9 +11,9 @@ from oracle.experiments.active_learning.simulation import BUDGET, Simulation, si
 from oracle.experiments.active_learning.tasks import REACH, TASK
 from oracle.experiments.bands import band, seeds_field
 from oracle.experiments.base import Experiment, Preset, Report
-from oracle.fields import SEED, Choice, Number, options
-from oracle.scenario import Scenario
-from oracle.units import UNIT
+from oracle.scenarios.fields import SEED, Choice, Number, options
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import UNIT
 
 FIELDS = (
     Number("picks", "Labels bought so far", 30, 1, BUDGET, whole=True),

@@ -7,9 +7,9 @@ from scipy.special import bdtr
 
 from oracle.experiments.active_learning.learners import RULES
 from oracle.experiments.active_learning.simulation import BUDGET, Simulation
-from oracle.regression.arguments import Array
-from oracle.scenario import Scenario
-from oracle.units import Unit
+from oracle.numerics import Array
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import Unit
 
 
 def versus(errors: Array, others: Array) -> tuple[str, int]:

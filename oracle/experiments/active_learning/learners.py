@@ -6,11 +6,11 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from oracle.models import BetaBernoulli
-from oracle.regression.arguments import Array
-from oracle.regression.cells import CellClassifier
-from oracle.regression.information import shared_information
-from oracle.regression.kernels import Kernel
+from oracle.models.families import BetaBernoulli
+from oracle.models.regression.cells import CellClassifier
+from oracle.models.regression.information import shared_information
+from oracle.models.regression.kernels import Kernel
+from oracle.numerics import Array
 
 RULES = {"bald": "BALD", "total": "Largest total", "epig": "EPIG", "random": "Random"}
 

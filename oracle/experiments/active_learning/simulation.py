@@ -8,8 +8,8 @@ import pandas as pd
 from oracle import progress
 from oracle.experiments.active_learning.learners import RULES, acquire
 from oracle.experiments.active_learning.tasks import Classification, Regression, draw_inputs
-from oracle.regression.arguments import Array
-from oracle.scenario import Scenario
+from oracle.numerics import Array
+from oracle.scenarios.scenario import Scenario
 
 BUDGET = 100
 MOST_PAIRS = 4_000_000

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import expit, kl_div
 
 from oracle.experiments.active_learning.learners import CellLearner, GaussianLearner, Learner
-from oracle.fields import Choice, Number, Option, options
-from oracle.regression import bases, kernels
-from oracle.regression.arguments import Array
-from oracle.regression.cells import CellClassifier
+from oracle.models.regression import bases, kernels
+from oracle.models.regression.cells import CellClassifier
+from oracle.numerics import Array
+from oracle.scenarios.fields import Choice, Number, Option, options
 
 CURVES = {"wave": lambda x: np.sin(5 * x), "parabola": lambda x: 2 * x**2 - 1, "line": lambda x: x}
 LOG_ODDS = {"half-noise": lambda x: np.where(x < 0, 0.0, 4.0), "wave": lambda x: 4 * np.sin(3 * x)}

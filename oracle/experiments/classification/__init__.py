@@ -11,11 +11,11 @@ from oracle.experiments.base import Experiment, Report
 from oracle.experiments.classification.labels import Labels, entropy
 from oracle.experiments.classification.settings import CELLS, FIELDS, PRESETS, N
 from oracle.experiments.classification.snippet import snippet
-from oracle.models import DirichletCategorical
-from oracle.numerics.special import Array
-from oracle.regression.cells import CellClassifier
-from oracle.scenario import Scenario
-from oracle.units import Unit, number
+from oracle.models.families import DirichletCategorical
+from oracle.models.regression.cells import CellClassifier
+from oracle.numerics import Array
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import Unit, number
 
 MOST_DRAWN = 500  # points on the chart
 _LANE = 0.8  # the height on the chart of a probability of 1

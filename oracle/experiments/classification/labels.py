@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from oracle.numerics.special import Array
-from oracle.regression import averages
-from oracle.regression.cells import CellClassifier
-from oracle.scenario import Scenario
+from oracle.models.regression.cells import CellClassifier
+from oracle.numerics import Array, averages
+from oracle.scenarios.scenario import Scenario
 
 
 @dataclass(frozen=True)

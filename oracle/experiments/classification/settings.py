@@ -1,8 +1,8 @@
 """What a visitor can set on the page of labels, and its lessons."""
 
 from oracle.experiments.base import Preset
-from oracle.fields import SEED, Choice, Number, Option
-from oracle.units import UNIT
+from oracle.scenarios.fields import SEED, Choice, Number, Option
+from oracle.scenarios.units import UNIT
 
 CELLS = Number(
     "cells", "Cells", 5, 1, 1000, span=(1, 300), log=True, whole=True,

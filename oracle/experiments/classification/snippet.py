@@ -1,6 +1,6 @@
 """A script on the public API that reproduces the two terms."""
 
-from oracle.scenario import Scenario
+from oracle.scenarios.scenario import Scenario
 
 
 def snippet(scenario: Scenario) -> str:

@@ -9,11 +9,11 @@ from oracle.experiments.base import Experiment, Queue, Report
 from oracle.experiments.derivations import answers
 from oracle.experiments.derivations.script import snippet
 from oracle.experiments.derivations.settings import FIELDS, PRESETS, TYPED, in_bits
-from oracle.formulas.isolation import Message
-from oracle.formulas.terms import TERMS
-from oracle.models import FAMILIES
-from oracle.scenario import Scenario
-from oracle.units import number
+from oracle.io.isolation import Message
+from oracle.models.families import FAMILIES
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import number
+from oracle.symbolic.export.terms import TERMS
 
 
 def _run(scenario: Scenario) -> Report:
@@ -87,7 +87,7 @@ def _check(table: pd.DataFrame, problem: str | None) -> str:
 def _queue(scenario: Scenario) -> Queue:
     """Typed pairs have a queue of their own."""
     family = FAMILIES.get(scenario["model"])
-    return "short" if family and family._family.method == "series" and scenario["digits"] > 30 else None
+    return "short" if family and family.declaration.method == "series" and scenario["digits"] > 30 else None
 
 
 EXPERIMENT = Experiment("derivations", FIELDS, PRESETS, _run, queue=_queue, snippet=snippet)

@@ -9,11 +9,12 @@ import numpy as np
 from oracle import progress
 from oracle.checks import forms
 from oracle.experiments.derivations.settings import in_bits, model_of, typed_pair
-from oracle.formulas import isolation, worksheet
-from oracle.formulas.isolation import Message
-from oracle.models import FAMILIES, Model
-from oracle.scenario import Scenario
+from oracle.io import isolation
+from oracle.io.isolation import Message
+from oracle.models.families import FAMILIES, Family
+from oracle.scenarios.scenario import Scenario
 from oracle.symbolic import derive_pair
+from oracle.symbolic.export import worksheet
 
 
 def of_typed_pair(scenario: Scenario) -> Message:
@@ -21,7 +22,7 @@ def of_typed_pair(scenario: Scenario) -> Message:
     pair.parse()  # a slip of the keyboard needs no process
     request = {"pair": asdict(pair), "values": scenario["model.values"], "bits": in_bits(scenario)}
     request |= {name: scenario[name] for name in ("measure", "digits")}
-    answer = isolation.run("oracle.formulas.worker", request)
+    answer = isolation.run("oracle.io.formulas.worker", request)
     if "steps" not in answer:
         raise ValueError(f"This pair could not be derived. {as_sentence(answer['problem'])}")
     return answer
@@ -36,7 +37,7 @@ def as_sentence(text: str) -> str:
 
 @cache
 def _written(family: str, measure: str) -> Message:
-    return worksheet.written(derive_pair(FAMILIES[family]._pair(), measure))
+    return worksheet.written(derive_pair(FAMILIES[family].pair(), measure))
 
 
 def of_family(scenario: Scenario) -> Message:
@@ -62,7 +63,7 @@ def of_family(scenario: Scenario) -> Message:
     return answer | {"quadrature": [(b, abs(a - b)) for a, b in zip(coarse, fine, strict=True)]}
 
 
-def _by_definition(model: Model, measure: str, points: int) -> Any:
+def _by_definition(model: Family, measure: str, points: int) -> Any:
     if measure == "variance":
         return forms.variances(model, points)
     terms = forms.entropies(model, points)

@@ -1,10 +1,10 @@
 """The page's numbers from the public API."""
 
 from oracle.experiments.derivations.settings import TYPED, in_bits, model_of, typed_pair
-from oracle.formulas.code import python_names
-from oracle.formulas.syntax import OPERATORS, Node
-from oracle.formulas.typed import Variable, parse_values
-from oracle.scenario import Scenario
+from oracle.io.formulas.syntax import OPERATORS, Node
+from oracle.io.formulas.typed import Variable, parse_values
+from oracle.scenarios.scenario import Scenario
+from oracle.symbolic.export.code import python_names
 
 _BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "^": 3}
 

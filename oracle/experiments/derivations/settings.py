@@ -1,12 +1,12 @@
 """What can be set: a family or a typed pair, its values, the measure and the digits."""
 
 from oracle.experiments.base import MEASURE_OPTIONS, Preset
-from oracle.fields import Choice, Number, Option, Text
-from oracle.formulas.syntax import LONGEST
-from oracle.formulas.typed import TypedPair
-from oracle.models import FAMILIES, Model
-from oracle.scenario import Scenario
-from oracle.units import UNIT
+from oracle.io.formulas.syntax import LONGEST
+from oracle.io.formulas.typed import TypedPair
+from oracle.models.families import FAMILIES, Family
+from oracle.scenarios.fields import Choice, Number, Option, Text
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import UNIT
 
 TYPED = "typed"
 _GAMMA = "b^a * t^(a-1) * exp(-b*t) / gamma(a)"
@@ -22,7 +22,7 @@ MODEL = Choice(
     "model",
     "Family, or a pair of your own",
     "gamma-exponential",
-    {name: Option(family._family.title, family._family.fields) for name, family in FAMILIES.items()}
+    {name: Option(family.declaration.title, family.declaration.fields) for name, family in FAMILIES.items()}
     | {TYPED: Option("Type a pair…", _TEXTS)},
 )
 FIELDS = (
@@ -81,7 +81,7 @@ PRESETS = (
 )
 
 
-def model_of(scenario: Scenario) -> Model:
+def model_of(scenario: Scenario) -> Family:
     return FAMILIES[scenario["model"]](**scenario.under("model"))
 
 

@@ -12,10 +12,10 @@ from oracle.experiments.base import Experiment, Preset, Queue, Report
 from oracle.experiments.detection import line, plane
 from oracle.experiments.detection.ranking import auroc
 from oracle.experiments.detection.trial import OUTSIDE, Trial
-from oracle.fields import SEED, Choice, Number, Option
-from oracle.regression.arguments import Array
-from oracle.scenario import Scenario
-from oracle.units import UNIT, Unit, number
+from oracle.numerics import Array
+from oracle.scenarios.fields import SEED, Choice, Number, Option
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import UNIT, Unit, number
 
 VIEW = Choice(
     "view",

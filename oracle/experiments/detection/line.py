@@ -10,13 +10,13 @@ from scipy.special import expit
 
 from oracle.experiments.detection.ranking import beta_ranks
 from oracle.experiments.detection.trial import TESTS, Scores, Trial, gaussian_scores, streams
-from oracle.fields import Number
-from oracle.models import BetaBernoulli
-from oracle.regression import LinearRegression, bases
-from oracle.regression.arguments import Array
-from oracle.regression.cells import CellClassifier
-from oracle.scenario import Scenario
-from oracle.units import Unit
+from oracle.models.families import BetaBernoulli
+from oracle.models.regression import LinearRegression, bases
+from oracle.models.regression.cells import CellClassifier
+from oracle.numerics import Array
+from oracle.scenarios.fields import Number
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import Unit
 
 REGRESSION_FIELDS = (
     Number("near", "Outsiders start at |x| =", 3, 1, 8),

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from oracle.experiments.detection.trial import TESTS, Scores, Trial, gaussian_scores, streams
-from oracle.fields import Choice, Number, options
-from oracle.regression import GaussianProcess, kernels
-from oracle.regression.arguments import Array
-from oracle.units import Unit
+from oracle.models.regression import GaussianProcess, kernels
+from oracle.numerics import Array
+from oracle.scenarios.fields import Choice, Number, options
+from oracle.scenarios.units import Unit
 
 FIELDS = (
     Choice("shape", "Training inputs", "blobs", options({"blobs": "Two blobs", "rings": "Two rings"})),

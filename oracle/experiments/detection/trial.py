@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oracle.models import NormalNormal
-from oracle.regression.arguments import Array
+from oracle.models.families import NormalNormal
+from oracle.numerics import Array
 
 TESTS = 200
 """Insiders, and as many outsiders."""

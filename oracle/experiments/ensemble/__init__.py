@@ -5,14 +5,14 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from oracle.ensembles.files import Ensemble, File, load
-from oracle.ensembles.layout import Array
 from oracle.experiments.base import MEASURE_OPTIONS, Experiment, Preset, Report
 from oracle.experiments.ensemble import sampling, study
 from oracle.experiments.ensemble.summary import COLUMNS
-from oracle.fields import SEED, Choice, Option, Text, options
-from oracle.scenario import Scenario
-from oracle.units import UNIT
+from oracle.io.predictions.files import Ensemble, File, load
+from oracle.numerics import Array
+from oracle.scenarios.fields import SEED, Choice, Option, Text, options
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import UNIT
 
 _KINDS = {"probabilities": "Probabilities", "logits": "Logits or log-probabilities"}
 _LABELS = {"classes": "Class numbers", "counts": "Votes counted for each class"}

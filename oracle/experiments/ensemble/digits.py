@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from oracle.ensembles.layout import Array
+from oracle.numerics import Array
 
 FILE = Path(__file__).with_name("digits.npz")
 MEMBERS, TRAINING_IMAGES = 16, 1200

@@ -11,10 +11,10 @@ from oracle.ensembles import decompose_ensemble, decompose_gaussian_ensemble
 from oracle.ensembles.finite import FEWEST_FOR_JACKKNIFE
 from oracle.experiments.bands import band
 from oracle.experiments.base import Report
-from oracle.fields import Choice, Number, Option
-from oracle.models import DirichletCategorical, Model, NormalNormal
-from oracle.scenario import Scenario
-from oracle.units import Unit, number
+from oracle.models.families import DirichletCategorical, Family, NormalNormal
+from oracle.scenarios.fields import Choice, Number, Option
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import Unit, number
 
 MEMBERS = Number("members", "Members, M", 5, FEWEST_FOR_JACKKNIFE, 300, log=True, whole=True)
 _CONCENTRATION = "Each class's Dirichlet α. The smaller it is, the more the members disagree."
@@ -38,21 +38,21 @@ POSTERIOR = Choice(
 )
 
 
-def _posterior(scenario: Scenario) -> Model:
+def _posterior(scenario: Scenario) -> Family:
     settings = scenario.under("posterior")
     if scenario["posterior"] == "normal":
         return NormalNormal(mean=0, variance=settings["variance"], noise_variance=1)
     return DirichletCategorical(alpha=np.full(settings["classes"], settings["concentration"]))
 
 
-def _repeats(posterior: Model, members: int) -> int:
+def _repeats(posterior: Family, members: int) -> int:
     """Large ensembles vary less and cost more, so fewer are drawn."""
     budget = 1500 if isinstance(posterior, NormalNormal) else 5000
     return min(max(budget // members, 20), 1000)
 
 
 @lru_cache(maxsize=1024)
-def _estimates(posterior: Model, members: int, seed: int) -> dict[str, float]:
+def _estimates(posterior: Family, members: int, seed: int) -> dict[str, float]:
     repeats = _repeats(posterior, members)
     draws = posterior.sample(members * repeats, np.random.default_rng([seed, members]))
     if isinstance(posterior, NormalNormal):

@@ -5,12 +5,12 @@ import pandas as pd
 
 from oracle import progress
 from oracle.ensembles.categorical import split
-from oracle.ensembles.files import Ensemble
-from oracle.ensembles.layout import Array
 from oracle.ensembles.predictions import Predictions
 from oracle.experiments.base import Report
 from oracle.experiments.ensemble.summary import COLUMNS, scale_of, summarise
-from oracle.scenario import Scenario
+from oracle.io.predictions.files import Ensemble
+from oracle.numerics import Array
+from oracle.scenarios.scenario import Scenario
 
 LARGEST_UPLOAD = 25  # MB
 LARGEST_ARRAY = 50_000_000  # bytes

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from oracle.ensembles.categorical import split
-from oracle.ensembles.files import Ensemble
 from oracle.ensembles.finite import FEWEST_FOR_JACKKNIFE
 from oracle.experiments.base import Report
-from oracle.units import Unit, number
+from oracle.io.predictions.files import Ensemble
+from oracle.scenarios.units import Unit, number
 
 # For each measure, the names of the parts within and between members: in a table, then in a sentence.
 COLUMNS = {

@@ -6,21 +6,21 @@ from oracle.experiments.base import Experiment, Report
 from oracle.experiments.explorer import measured, simulated
 from oracle.experiments.explorer.presets import PRESETS
 from oracle.experiments.explorer.settings import FIELDS, prior_of
-from oracle.models import Model
-from oracle.scenario import Scenario
-from oracle.truths import catalogue
+from oracle.models.families import Family
+from oracle.scenarios import catalogue
+from oracle.scenarios.scenario import Scenario
 
 
 def _run(scenario: Scenario) -> Report:
     return (simulated if scenario["source"] == "process" else measured).report(scenario)
 
 
-def posterior(scenario: Scenario) -> Model:
+def posterior(scenario: Scenario) -> Family:
     return (simulated if scenario["source"] == "process" else measured).posterior(scenario)
 
 
-def _call(model: Model) -> str:
-    arguments = (f"{name}={np.asarray(value).tolist()}" for name, value in model._arguments().items())
+def _call(model: Family) -> str:
+    arguments = (f"{name}={np.asarray(value).tolist()}" for name, value in model.arguments().items())
     return f"oracle.{type(model).__name__}({', '.join(arguments)})"
 
 

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oracle.models import Model
-from oracle.numerics.special import Array
+from oracle.models.families import Family
+from oracle.numerics import Array
 
 
-def bulk(model: Model) -> list[tuple[float, float]]:
+def bulk(model: Family) -> list[tuple[float, float]]:
     """The predictive's main range, if it can be drawn. Quartiles keep a heavy tail from taking the chart."""
     draws = np.sort(model.predictive.rvs(1000, 0)).astype(float)
     least, lower, upper, most = draws[[2, 250, 750, 997]]
     if not max(abs(lower), abs(upper)) < 1e15:
         return []
-    reach = 2 * (upper - lower) + model._family.discrete
+    reach = 2 * (upper - lower) + model.declaration.discrete
     return [(max(least, lower - reach), min(most, upper + reach))]
 
 
@@ -32,7 +32,7 @@ def outcomes(ranges: Sequence[tuple[float, float]], discrete: bool) -> dict[str,
     return {"y": y, "left": y - 0.42 * gaps[:-1], "right": y + 0.42 * gaps[1:]}
 
 
-def density(model: Model, y: Array) -> Array:
+def density(model: Family, y: Array) -> Array:
     """The predictive's probability or density, with y along the last axis."""
     with np.errstate(over="ignore"):
-        return np.exp(model.predictive._log(y.reshape(-1, *[1] * len(model._shape)))).T
+        return np.exp(model.predictive.log_prob(y.reshape(-1, *[1] * len(model.batch_shape)))).T

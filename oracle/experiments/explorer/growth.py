@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from oracle.models import Model, Summary
-from oracle.numerics.special import Array
-from oracle.scenario import Scenario
+from oracle.models.families import Family, SufficientStatistics
+from oracle.numerics import Array
+from oracle.scenarios.scenario import Scenario
 
 PARTS = {
     "entropy": ("total", "expected_entropy", "mutual_information"),
@@ -17,18 +17,20 @@ PARTS = {
 """The names of the total and its two parts, in tables and among the quantities."""
 
 
-def by_classes(model: Model) -> bool:
+def by_classes(model: Family) -> bool:
     """Whether y is a label, with no order or distance."""
     return hasattr(model, "_nearest_classes")
 
 
-def summaries(model: Model, samples: Array, stops: Sequence[int], *, sift: bool = False) -> Summary:
+def summaries(
+    model: Family, samples: Array, stops: Sequence[int], *, sift: bool = False
+) -> SufficientStatistics:
     """Of each row's first n values, for each n in `stops` along the first axis.
 
     `sift` leaves out the values that the model cannot have produced, as no posterior could follow from them.
     """
     n = total = squares = mean = np.zeros(len(samples))
-    classes = np.zeros((len(samples), int(model._support()[1]) + 1 if by_classes(model) else 0))
+    classes = np.zeros((len(samples), int(model.support()[1]) + 1 if by_classes(model) else 0))
     found = []
     with np.errstate(over="ignore", invalid="ignore"):
         for start, stop in pairwise((0, *stops)):
@@ -36,7 +38,7 @@ def summaries(model: Model, samples: Array, stops: Sequence[int], *, sift: bool 
             used = np.broadcast_to(True, new.shape)
             more = stop - start
             if sift:
-                used = ~model._impossible(new)
+                used = ~model.impossible(new)
                 new, more = np.where(used, new, 0), used.sum(axis=1)
             added = new.sum(axis=1)
             centre = added / np.maximum(more, 1)
@@ -52,14 +54,14 @@ def summaries(model: Model, samples: Array, stops: Sequence[int], *, sift: bool 
                 rows = zip(new.astype(int), used, strict=True)
                 classes = classes + [np.bincount(row, kept, classes.shape[1]) for row, kept in rows]
             found.append((n, mean, squares, classes, total))
-    return Summary(*map(np.array, zip(*found, strict=True)))
+    return SufficientStatistics(*map(np.array, zip(*found, strict=True)))
 
 
-def entry(summary: Summary, *index: int | slice) -> Summary:
-    return Summary(*(part[index] for part in vars(summary).values()))
+def entry(summary: SufficientStatistics, *index: int | slice) -> SufficientStatistics:
+    return SufficientStatistics(*(part[index] for part in vars(summary).values()))
 
 
-def terms(model: Model, scenario: Scenario) -> dict[str, Array]:
+def terms(model: Family, scenario: Scenario) -> dict[str, Array]:
     """The entropy's parts in the scenario's unit and, if it asks for them, the variance's."""
     found = {}
     for measure in dict.fromkeys(("entropy", scenario["measure"])):

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from oracle.data import EXAMPLES, Observations
 from oracle.experiments import estimates
 from oracle.experiments.base import Report
 from oracle.experiments.explorer import grid, growth
 from oracle.experiments.explorer.settings import OWN_KEYS, N, prior_of
-from oracle.models import Model
-from oracle.scenario import Scenario
-from oracle.units import after, number
+from oracle.io.examples import EXAMPLES
+from oracle.io.tables import Observations
+from oracle.models.families import Family
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import after, number
 
 _LARGEST = 1e100  # squares must stay within float64
 
@@ -45,7 +46,7 @@ def observations(scenario: Scenario) -> Observations:
     return Observations(values, counts.astype(np.int64), rows.astype(np.int64))
 
 
-def posterior(scenario: Scenario) -> Model:
+def posterior(scenario: Scenario) -> Family:
     prior, data = prior_of(scenario), observations(scenario)
     estimates.require_possible(prior, data)
     return prior.update(data.values, data.counts)
@@ -58,7 +59,7 @@ def _curve(scenario: Scenario, data: Observations, final: dict[str, Any]) -> pd.
     order = np.random.default_rng(scenario["seed"]).choice(n, stops[-1], replace=False)
     sample = data.values[np.searchsorted(np.cumsum(data.counts), order, side="right")]
     summaries = growth.entry(growth.summaries(prior, sample[None], stops), slice(None), 0)
-    columns = {"n": stops, **growth.terms(prior._after(summaries), scenario)}
+    columns = {"n": stops, **growth.terms(prior.posterior(summaries), scenario)}
     return pd.DataFrame({name: np.append(values, final[name]) for name, values in columns.items()})
 
 
@@ -79,7 +80,7 @@ def _histogram(data: Observations, discrete: bool) -> pd.DataFrame:
     return pd.DataFrame({"left": edges[:-1], "right": edges[1:], "height": heights})
 
 
-def _variance(model: Model, data: Observations) -> float | None:
+def _variance(model: Family, data: Observations) -> float | None:
     """The unbiased estimate; for classes, summed over the labels."""
     n = float(data.counts.sum())
     share = data.counts / n
@@ -126,7 +127,7 @@ def _log_loss(found: dict[str, Any], unit: str) -> str:
 
 def report(scenario: Scenario) -> Report:
     now, data, unit = posterior(scenario), observations(scenario), scenario.unit
-    discrete = now._family.discrete
+    discrete = now.declaration.discrete
     estimated = asdict(estimates.estimate(prior_of(scenario), data))
     quantities: dict[str, Any] = {"n": int(data.counts.sum()), **growth.terms(now, scenario)}
     quantities |= {name: unit.convert(value) for name, value in estimated.items()}

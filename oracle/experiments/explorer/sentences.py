@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from oracle.scenario import Scenario
-from oracle.units import after, number
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import after, number
 
 
 def _beside(value: float, true: float, name: str) -> str:

@@ -2,13 +2,14 @@
 
 import sys
 
-from oracle.data import EXAMPLES, MOST_ROWS
 from oracle.experiments.base import MEASURE_OPTIONS
-from oracle.fields import SEED, Choice, Field, Number, Numbers, Option, Text, options
-from oracle.models import FAMILIES, Model
-from oracle.scenario import Scenario
-from oracle.truths.catalogue import TRUTH
-from oracle.units import UNIT
+from oracle.io.examples import EXAMPLES
+from oracle.io.tables import MOST_ROWS
+from oracle.models.families import FAMILIES, Family
+from oracle.scenarios.catalogue import TRUTH
+from oracle.scenarios.fields import SEED, Choice, Field, Number, Numbers, Option, Text, options
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import UNIT
 
 N = Number("n", "Amount of data, n", 200, 0, 1_000_000, log=True, whole=True)
 
@@ -44,7 +45,10 @@ FIELDS: tuple[Field, ...] = (
         "model",
         "Model",
         "gamma-poisson",
-        {name: Option(family._family.title, family._family.fields) for name, family in FAMILIES.items()},
+        {
+            name: Option(family.declaration.title, family.declaration.fields)
+            for name, family in FAMILIES.items()
+        },
         help="A likelihood with its conjugate prior. The settings below are the prior's.",
     ),
     N,
@@ -60,5 +64,5 @@ FIELDS: tuple[Field, ...] = (
 )
 
 
-def prior_of(scenario: Scenario) -> Model:
+def prior_of(scenario: Scenario) -> Family:
     return FAMILIES[scenario["model"]](**scenario.under("model"))

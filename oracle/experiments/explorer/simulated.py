@@ -10,9 +10,10 @@ import pandas as pd
 from oracle.experiments.base import Report
 from oracle.experiments.explorer import grid, growth, sentences
 from oracle.experiments.explorer.settings import N, prior_of
-from oracle.models import FAMILIES, Model, Summary
-from oracle.scenario import Scenario
-from oracle.truths import catalogue, compare, prepare
+from oracle.models.families import FAMILIES, Family, SufficientStatistics
+from oracle.scenarios import catalogue
+from oracle.scenarios.scenario import Scenario
+from oracle.truths import compare, prepare
 from oracle.truths.comparison import QUANTITIES, Comparison
 from oracle.truths.prepared import Prepared
 
@@ -29,11 +30,11 @@ class _Draws:
     seed: int
     stops: tuple[int, ...]
     outcomes: tuple[str, str]
-    model: Model = field(compare=False)
+    model: Family = field(compare=False)
 
 
 @lru_cache(maxsize=32)
-def _summaries(draws: _Draws) -> tuple[Summary, Summary]:
+def _summaries(draws: _Draws) -> tuple[SufficientStatistics, SufficientStatistics]:
     """Of the visitor's own data set at every stop, and of the repeats as far as the band goes."""
     own = draws.truth.sample(draws.stops[-1], draws.seed)
     repeats = [draws.truth.sample(BAND_UP_TO, (draws.seed, 1 + index)) for index in range(REPEATS)]
@@ -50,32 +51,34 @@ def truth_of(scenario: Scenario) -> Prepared:
 
 def _draws(scenario: Scenario) -> _Draws:
     truth, prior = truth_of(scenario), prior_of(scenario)
-    if truth.discrete != prior._family.discrete and not _noiseless(truth):
+    if truth.discrete != prior.declaration.discrete and not _noiseless(truth):
         fitting = [
-            kind._family.title for kind in FAMILIES.values() if kind._family.discrete == truth.discrete
+            kind.declaration.title
+            for kind in FAMILIES.values()
+            if kind.declaration.discrete == truth.discrete
         ]
         raise ValueError(
             f"A count and a density cannot be compared. This truth gives "
             f"{'counts' if truth.discrete else 'a density'}, so choose one of these models: {'; '.join(fitting)}."
         )
     stops = tuple(sorted({*map(int, N.stops()), scenario["n"]}))
-    return _Draws(truth, scenario["seed"], stops, (prior._family.name, prior._outcomes()), prior)
+    return _Draws(truth, scenario["seed"], stops, (prior.declaration.name, prior.describe_outcomes()), prior)
 
 
 def _noiseless(truth: Prepared) -> bool:
     return truth.support[0] == truth.support[1]
 
 
-def posterior(scenario: Scenario, n: int | None = None) -> Model:
+def posterior(scenario: Scenario, n: int | None = None) -> Family:
     """After the scenario's own amount of data, or after `n`, one of the slider's stops."""
     draws = _draws(scenario)
     index = draws.stops.index(scenario["n"] if n is None else n)
-    return draws.model._after(growth.entry(_summaries(draws)[0], index))
+    return draws.model.posterior(growth.entry(_summaries(draws)[0], index))
 
 
-def _terms(models: Model, truth: Prepared, scenario: Scenario) -> dict[str, Any]:
-    comparable = truth.discrete == models._family.discrete
-    errors = truth.divergences(models) if comparable else np.full(models._shape, np.inf)
+def _terms(models: Family, truth: Prepared, scenario: Scenario) -> dict[str, Any]:
+    comparable = truth.discrete == models.declaration.discrete
+    errors = truth.divergences(models) if comparable else np.full(models.batch_shape, np.inf)
     return growth.terms(models, scenario) | {"divergence": scenario.unit.convert(errors)}
 
 
@@ -89,17 +92,17 @@ def _bands(found: dict[str, Any], length: int) -> dict[str, Any]:
     return columns
 
 
-def _variances(model: Model, truth: Prepared, against: Comparison) -> dict[str, float | None]:
+def _variances(model: Family, truth: Prepared, against: Comparison) -> dict[str, float | None]:
     """The truth's own variance (summed over the labels, for classes), and that of the nearest hypothesis."""
     labels = growth.by_classes(model)
     true = 1 - truth.expect(lambda _, log_p: np.exp(log_p), "variance") if labels else truth.variance
-    limit = None if against._nearest is None else float(model._hypothesis_variance(against._nearest))
+    limit = None if against.kl_projection is None else float(model.likelihood_variance(against.kl_projection))
     return {"true_variance": max(true, 0.0), "limit_variance": limit}
 
 
-def _shapes(draws: _Draws, models: Model, now: Model) -> pd.DataFrame:
+def _shapes(draws: _Draws, models: Family, now: Family) -> pd.DataFrame:
     """The truth and the predictive, at every stop."""
-    truth, discrete = draws.truth, now._family.discrete
+    truth, discrete = draws.truth, now.declaration.discrete
     outcomes = grid.outcomes([truth.central_range(0.99), *grid.bulk(now)], discrete)
     y = outcomes["y"]
     with np.errstate(over="ignore"):
@@ -120,9 +123,9 @@ def report(scenario: Scenario) -> Report:
     if scenario["measure"] == "variance":
         quantities |= _variances(now, truth, against)
 
-    models = draws.model._after(own)
+    models = draws.model.posterior(own)
     columns = {"n": np.array(draws.stops), **_terms(models, truth, scenario)}
-    columns |= _bands(_terms(draws.model._after(repeats), truth, scenario), len(draws.stops))
+    columns |= _bands(_terms(draws.model.posterior(repeats), truth, scenario), len(draws.stops))
     for name in ("true_entropy", "limit_entropy", "misspecification", "true_variance", "limit_variance"):
         if name in quantities:
             columns[name] = np.full(len(draws.stops), quantities[name], dtype=float)
@@ -144,6 +147,6 @@ def report(scenario: Scenario) -> Report:
         "shapes": _shapes(draws, models, now),
         "answers": pd.DataFrame({"n": draws.stops, "answer": answers}),
     }
-    if truth.discrete != now._family.discrete:
+    if truth.discrete != now.declaration.discrete:
         tables["spike"] = pd.DataFrame({"y": [truth.support[0]]})
     return Report(quantities, findings, tables)

@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from oracle.data import EXAMPLES
 from oracle.experiments.base import Experiment, Queue, Report
 from oracle.experiments.likelihood.fits import Fit, check, conjugate_priors, fit_all
 from oracle.experiments.likelihood.settings import FIELDS, LIKELIHOODS, PRESETS
-from oracle.numerics.special import Array
-from oracle.scenario import Scenario
-from oracle.truths import Prepared, catalogue, prepare
-from oracle.units import Unit
+from oracle.io.examples import EXAMPLES
+from oracle.numerics import Array
+from oracle.scenarios import catalogue
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import Unit
+from oracle.truths import Prepared, prepare
 
 _IN_WORDS = {
     "fixed": "squared loss with fixed noise",

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from oracle import location_scale
 from oracle.experiments.likelihood.settings import LIKELIHOODS
-from oracle.location_scale import LAPLACE, NORMAL, Noise, Posterior
-from oracle.models import NormalInverseGamma, NormalNormal
-from oracle.numerics.special import Array
-from oracle.scenario import Scenario
+from oracle.models import location_scale
+from oracle.models.families import NormalInverseGamma, NormalNormal
+from oracle.models.location_scale import LAPLACE, NORMAL, Noise, Posterior
+from oracle.numerics import Array
+from oracle.scenarios.scenario import Scenario
 
 TERMS = ("total", "expected_entropy", "mutual_information")
 

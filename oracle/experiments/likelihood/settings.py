@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from oracle.experiments.base import Preset
-from oracle.fields import SEED, Choice, Field, Flag, Number, Numbers, Option
-from oracle.location_scale import MOST_VALUES
-from oracle.truths.catalogue import DENSITIES, TRUTH
-from oracle.units import UNIT
+from oracle.models.location_scale import MOST_VALUES
+from oracle.scenarios.catalogue import DENSITIES, TRUTH
+from oracle.scenarios.fields import SEED, Choice, Field, Flag, Number, Numbers, Option
+from oracle.scenarios.units import UNIT
 
 LIKELIHOODS = {
     "fixed": "Squared, fixed noise",

@@ -5,9 +5,9 @@ from typing import Any
 from oracle.experiments.bands import seeds_field
 from oracle.experiments.base import Experiment, Preset, Report
 from oracle.experiments.networks import amortised, deep_ensemble
-from oracle.fields import SEED, Choice, Option
-from oracle.scenario import Scenario
-from oracle.units import UNIT
+from oracle.scenarios.fields import SEED, Choice, Option
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import UNIT
 
 STUDY = Choice(
     "study",

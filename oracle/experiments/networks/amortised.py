@@ -14,10 +14,11 @@ from oracle.experiments.bands import band
 from oracle.experiments.base import Report
 from oracle.experiments.networks import amortised_findings
 from oracle.experiments.networks.imagination import Predictor, imagine
-from oracle.experiments.networks.training import Array, Network, check_work, divergence, train_by_lbfgs
-from oracle.fields import Choice, Number, Option
-from oracle.scenario import Scenario
-from oracle.units import Unit
+from oracle.experiments.networks.training import Network, check_work, divergence, train_by_lbfgs
+from oracle.numerics import Array
+from oracle.scenarios.fields import Choice, Number, Option
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import Unit
 
 WIDTH, STEPS = 16, 250
 BEYOND = 10  # The tests go on to this many times the largest training set.

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from oracle.scenario import Scenario
-from oracle.units import number
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import number
 
 CLOSE = 0.005
 """In nats: the real error below which a network is said to match the exact predictive."""

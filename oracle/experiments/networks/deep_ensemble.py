@@ -13,10 +13,11 @@ import oracle
 from oracle import progress
 from oracle.experiments.bands import band
 from oracle.experiments.base import Report
-from oracle.experiments.networks.training import Array, check_work, divergence, train_by_adam
-from oracle.fields import Choice, Flag, Number, options
-from oracle.scenario import Scenario
-from oracle.units import Unit, number
+from oracle.experiments.networks.training import check_work, divergence, train_by_adam
+from oracle.numerics import Array
+from oracle.scenarios.fields import Choice, Flag, Number, options
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import Unit, number
 
 # Inputs are uniform on [−2, 2]; a mean over these midpoints is the mean over inputs.
 GRID = (np.arange(400) + 0.5) / 100 - 2

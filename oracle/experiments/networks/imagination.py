@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import kl_div, softmax
 
-from oracle.experiments.networks.training import Array
+from oracle.numerics import Array
 
 Predictor = Callable[[Array, Array], Array]
 """From the counts of ones and of zeros to the logits of the next outcome, on the last axis."""

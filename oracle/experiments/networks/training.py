@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax
 
-Array = NDArray[np.float64]
+from oracle.numerics import Array
 
 BATCH = 64
 MOST_WORK = 50_000

@@ -5,10 +5,11 @@ import numpy as np
 from oracle.experiments.base import Experiment, Report
 from oracle.experiments.prior import dial, several
 from oracle.experiments.prior.settings import FIELDS, PRESETS, PRIORS
-from oracle.models import Model
-from oracle.numerics.special import Array
-from oracle.scenario import Scenario
-from oracle.truths import catalogue, prepare
+from oracle.models.families import Family
+from oracle.numerics import Array
+from oracle.scenarios import catalogue
+from oracle.scenarios.scenario import Scenario
+from oracle.truths import prepare
 
 
 def _run(scenario: Scenario) -> Report:
@@ -19,7 +20,7 @@ def _sample(scenario: Scenario) -> Array:
     return prepare(catalogue.build(*several.truth_of(scenario))).sample(scenario["n"], scenario["seed"])
 
 
-def posteriors(scenario: Scenario) -> dict[str, Model]:
+def posteriors(scenario: Scenario) -> dict[str, Family]:
     """The models that the page reports on, by name."""
     if scenario["view"] == "dial":
         return {"The dial's prior": dial.prior_for(scenario["forecast"], scenario["share"])}

@@ -8,16 +8,16 @@ import pandas as pd
 from oracle.experiments.base import Report
 from oracle.experiments.prior.settings import SETUPS, SHARE
 from oracle.experiments.prior.tables import beliefs, terms
-from oracle.models import BetaBernoulli, Model
-from oracle.numerics.special import Array
-from oracle.scenario import Scenario
-from oracle.units import number
+from oracle.models.families import BetaBernoulli, Family
+from oracle.numerics import Array
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import number
 
 
-def prior_for(forecast: float, share: Array) -> Model:
+def prior_for(forecast: float, share: Array) -> Family:
     """Beta(s·forecast, s·(1 − forecast)), whose mutual information falls from the total to 0 as s grows."""
 
-    def prior(log_strength: Array) -> Model:
+    def prior(log_strength: Array) -> Family:
         strength = np.exp(log_strength)
         return BetaBernoulli(alpha=strength * forecast, beta=strength * (1 - forecast))
 
@@ -31,7 +31,7 @@ def prior_for(forecast: float, share: Array) -> Model:
 
 
 @lru_cache(maxsize=64)
-def _priors(forecast: float, shares: tuple[float, ...]) -> Model:
+def _priors(forecast: float, shares: tuple[float, ...]) -> Family:
     return prior_for(forecast, np.array(shares))
 
 
@@ -39,7 +39,7 @@ def run(scenario: Scenario) -> Report:
     unit, forecast = scenario.unit, scenario["forecast"]
     shares = np.array(sorted({*SHARE.stops(), scenario["share"]}))
     priors = _priors(forecast, tuple(shares))
-    arguments = priors._arguments()
+    arguments = priors.arguments()
     curve = pd.DataFrame({"share": shares, **arguments, "strength": sum(arguments.values())})
     curve = curve.assign(**terms(priors, unit), row="This prior", zero=0.0)
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from scipy import special
 
 from oracle.experiments.base import Preset
-from oracle.fields import SEED, Choice, Field, Number, Option, options
-from oracle.numerics.special import Array
-from oracle.units import UNIT
+from oracle.numerics import Array
+from oracle.scenarios.fields import SEED, Choice, Field, Number, Option, options
+from oracle.scenarios.units import UNIT
 
 PRIORS = ("a", "b", "c")
 N = Number("n", "Amount of data, n", 0, 0, 1_000_000, log=True, whole=True)

@@ -12,11 +12,12 @@ import pandas as pd
 from oracle.experiments.base import Report
 from oracle.experiments.prior.settings import PRIORS, SETUPS, N
 from oracle.experiments.prior.tables import beliefs, terms
-from oracle.models import FAMILIES, Model, Summary
-from oracle.numerics.special import Array
-from oracle.scenario import Scenario
-from oracle.truths import Prepared, catalogue, prepare
-from oracle.units import Unit, after, number
+from oracle.models.families import FAMILIES, Family, SufficientStatistics
+from oracle.numerics import Array
+from oracle.scenarios import catalogue
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import Unit, after, number
+from oracle.truths import Prepared, prepare
 
 _AMOUNTS = frozenset({*N.stops(), *(round(float(f"{n:.2g}")) for n in np.geomspace(1, N.high, 73))})
 _CELLS_PER_DECADE = 4
@@ -28,7 +29,7 @@ def truth_of(scenario: Scenario) -> tuple[str, dict[str, float]]:
     return setup.truth, {setup.theta.name: scenario[f"model.{setup.theta.name}"]}
 
 
-def prior_of(scenario: Scenario, key: str) -> Model:
+def prior_of(scenario: Scenario, key: str) -> Family:
     names = SETUPS[scenario["model"]].parameters
     return FAMILIES[scenario["model"]](**{name: scenario[f"model.{key}_{name}"] for name in names})
 
@@ -40,9 +41,9 @@ def _data(truth: Any, seed: int, amounts: tuple[int, ...]) -> tuple[Prepared, Ar
     return prepared, np.append(0, np.cumsum(prepared.sample(amounts[-1], seed)))[list(amounts)]
 
 
-def _seen(n: Array, total: Array) -> Summary:
+def _seen(n: Array, total: Array) -> SufficientStatistics:
     """Neither family needs the squares."""
-    return Summary(n, total / np.maximum(n, 1), math.nan, exact_sum=total)
+    return SufficientStatistics(n, total / np.maximum(n, 1), math.nan, exact_sum=total)
 
 
 def run(scenario: Scenario) -> Report:
@@ -55,15 +56,15 @@ def run(scenario: Scenario) -> Report:
     parts, posteriors = [], {}
     for key in PRIORS:
         prior = prior_of(scenario, key)
-        later = prior._after(_seen(amounts, sums))
-        posteriors[key] = prior._after(_seen(amounts[stops], sums[stops]))
+        later = prior.posterior(_seen(amounts, sums))
+        posteriors[key] = prior.posterior(_seen(amounts[stops], sums[stops]))
         name = (
-            f"{key.upper()}: {setup.law}({', '.join(f'{value:g}' for value in prior._arguments().values())})"
+            f"{key.upper()}: {setup.law}({', '.join(f'{value:g}' for value in prior.arguments().values())})"
         )
         columns = {
             "n": amounts, "prior": key.upper(), "row": name, "zero": 0.0, **terms(later, unit),
             "divergence": unit.convert(truth.divergences(later)), "true_entropy": true_entropy,
-            "predictive_mean": setup.mean(*later._arguments().values()),
+            "predictive_mean": setup.mean(*later.arguments().values()),
         }  # fmt: skip
         parts.append(pd.DataFrame(columns))
     curve = pd.concat(parts).sort_values("n", kind="stable", ignore_index=True)
@@ -102,16 +103,16 @@ def _disagreement(curve: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     return gaps.max(axis=1).rename("disagreement").reset_index().assign(tolerance=tolerance)
 
 
-def _map(scenario: Scenario, seen: Summary) -> dict[str, pd.DataFrame]:
+def _map(scenario: Scenario, seen: SufficientStatistics) -> dict[str, pd.DataFrame]:
     """Mutual information after the same data, for a grid of priors that takes in the visitor's three."""
-    marked = pd.DataFrame([{"prior": key.upper(), **prior_of(scenario, key)._arguments()} for key in PRIORS])
+    marked = pd.DataFrame([{"prior": key.upper(), **prior_of(scenario, key).arguments()} for key in PRIORS])
     names = list(SETUPS[scenario["model"]].parameters)
     powers = np.log10(marked[names].to_numpy())
     low, high = min(math.floor(powers.min()), -2), max(math.ceil(powers.max()), 3)
     centres = np.logspace(low, high, (high - low) * _CELLS_PER_DECADE + 1)
     cells = pd.DataFrame(itertools.product(centres, centres), columns=names)
     priors = FAMILIES[scenario["model"]](**{name: cells[name].to_numpy() for name in names})
-    cells["mutual_information"] = scenario.unit.convert(priors._after(seen).decompose().mutual_information)
+    cells["mutual_information"] = scenario.unit.convert(priors.posterior(seen).decompose().mutual_information)
     half = 10 ** (0.5 / _CELLS_PER_DECADE)
     for name in names:
         cells[f"{name}_from"], cells[f"{name}_to"] = cells[name] / half, cells[name] * half

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from oracle.experiments.prior.settings import Setup
-from oracle.models import Model
-from oracle.numerics.special import Array
-from oracle.units import Unit
+from oracle.models.families import Family
+from oracle.numerics import Array
+from oracle.scenarios.units import Unit
 
 BINS = 40
 
 
-def terms(model: Model, unit: Unit) -> dict[str, Array]:
+def terms(model: Family, unit: Unit) -> dict[str, Array]:
     split = model.decompose()
     return {
         name: unit.convert(getattr(split, name))
@@ -22,7 +22,7 @@ def terms(model: Model, unit: Unit) -> dict[str, Array]:
 
 
 def beliefs(
-    setup: Setup, theta: float, models: Mapping[str, Model], frame: str, frames: Array
+    setup: Setup, theta: float, models: Mapping[str, Family], frame: str, frames: Array
 ) -> pd.DataFrame:
     """The probability of each slice of θ, for models with an entry a frame. A density could be infinite."""
     edges = np.linspace(0, setup.theta_limit(theta), BINS + 1)
@@ -30,6 +30,6 @@ def beliefs(
     for name, values in (("left", edges[:-1]), ("right", edges[1:]), ("theta", (edges[:-1] + edges[1:]) / 2)):
         columns[name] = np.tile(values, len(frames))
     for name, model in models.items():
-        first, second = (values[:, None] for values in model._arguments().values())
+        first, second = (values[:, None] for values in model.arguments().values())
         columns[name] = np.diff(setup.cdf(first, second, edges)).ravel()
     return pd.DataFrame(columns)

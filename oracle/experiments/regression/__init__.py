@@ -6,8 +6,8 @@ from oracle.experiments.regression.fitting import Regression
 from oracle.experiments.regression.presets import PRESETS
 from oracle.experiments.regression.settings import FIELDS, MOST_ROWS_FOR_A_PROCESS
 from oracle.experiments.regression.snippet import snippet
-from oracle.numerics.special import Array
-from oracle.scenario import Scenario
+from oracle.numerics import Array
+from oracle.scenarios.scenario import Scenario
 
 
 def run(scenario: Scenario) -> Report:

@@ -8,11 +8,11 @@ import pandas as pd
 from scipy import special
 
 from oracle.experiments.regression.settings import MOST_ROWS_FOR_A_PROCESS, REACH, SHOWN
-from oracle.models import NormalInverseGamma, NormalNormal
-from oracle.numerics.special import Array
-from oracle.regression import GaussianProcess, LinearRegression, bases, kernels
-from oracle.scenario import Scenario
-from oracle.units import number
+from oracle.models.families import NormalInverseGamma, NormalNormal
+from oracle.models.regression import GaussianProcess, LinearRegression, bases, kernels
+from oracle.numerics import Array
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import number
 
 Regression = LinearRegression | GaussianProcess
 DRAWS = tuple(f"draw_{index}" for index in (1, 2, 3, 4))

@@ -5,15 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from oracle.data import EXAMPLES, Table
 from oracle.experiments.base import Report
 from oracle.experiments.regression import fitting
 from oracle.experiments.regression.fitting import GRID, MOST_DRAWN, Scaling
 from oracle.experiments.regression.process import normal_entropy
 from oracle.experiments.regression.settings import LARGEST, LONGEST_NAME, MOST_ROWS, REACH
-from oracle.numerics.special import Array
-from oracle.scenario import Scenario
-from oracle.units import number
+from oracle.io.examples import EXAMPLES
+from oracle.io.tables import Table
+from oracle.numerics import Array
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import number
 
 _FEWEST = 10  # points in a stretch whose residuals are summed up
 _STRETCHES = 6

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import special
 
 from oracle.experiments.regression.settings import REACH
-from oracle.numerics.special import LOG_2PI, Array
-from oracle.regression import averages
-from oracle.scenario import Scenario
+from oracle.numerics import Array, averages
+from oracle.numerics.special import LOG_2PI
+from oracle.scenarios.scenario import Scenario
 
 
 def normal_entropy(variance: Array) -> Array:

@@ -6,9 +6,10 @@ import numpy as np
 from scipy import special
 
 from oracle.experiments.regression.process import Process, normal_entropy
-from oracle.models import NormalInverseGamma, NormalNormal
-from oracle.numerics.special import LOG_2PI, Array
-from oracle.regression import GaussianProcess, LinearRegression, averages
+from oracle.models.families import NormalInverseGamma, NormalNormal
+from oracle.models.regression import GaussianProcess, LinearRegression
+from oracle.numerics import Array, averages
+from oracle.numerics.special import LOG_2PI
 
 _DISTINCT = 1e-10  # below this ratio of singular values, least squares cannot tell basis functions apart
 

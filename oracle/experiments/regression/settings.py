@@ -1,7 +1,7 @@
 """What can be set."""
 
-from oracle.fields import SEED, Choice, Flag, Number, Numbers, Option, Text
-from oracle.units import UNIT
+from oracle.scenarios.fields import SEED, Choice, Flag, Number, Numbers, Option, Text
+from oracle.scenarios.units import UNIT
 
 REACH = 5.0
 """Inputs lie within this distance of 0."""

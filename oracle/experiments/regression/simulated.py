@@ -14,11 +14,11 @@ from oracle.experiments.regression import fitting, scores
 from oracle.experiments.regression.fitting import GRID, MOST_DRAWN, Regression, Scaling
 from oracle.experiments.regression.process import Process
 from oracle.experiments.regression.settings import SHOWN, N
-from oracle.numerics.special import Array
-from oracle.regression.averages import average
-from oracle.scenario import Scenario
+from oracle.numerics import Array
+from oracle.numerics.averages import average
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import Unit, after, number
 from oracle.truths.comparison import QUANTITIES
-from oracle.units import Unit, after, number
 
 _NEGLIGIBLE = 1e-9  # nats; the averages are no better than this
 _IN_NATS = {"total", "expected_entropy", "mutual_information", *QUANTITIES}

@@ -1,7 +1,7 @@
 """A script on the public API that reproduces the two terms."""
 
 from oracle.experiments.regression.process import Process
-from oracle.scenario import Scenario
+from oracle.scenarios.scenario import Scenario
 
 _MEANS = {
     "line": "{amplitude} * x / 5",

@@ -1,0 +1,102 @@
+"""The entropy split in float32, by three routes. Each estimates its error, and leaves the rest to float64."""
+
+import numpy as np
+
+from oracle.ensembles import terms
+from oracle.ensembles.layout import select
+from oracle.ensembles.predictions import SLACK, Predictions
+from oracle.numerics import Array
+
+_EPSILON = 2.0**-24
+_TINY = np.finfo(np.float32).tiny
+_AIM = 5e-5  # relative
+
+
+def suits(predictions: Predictions) -> bool:
+    """Whether the input has no more digits than float32, and its sums are short enough to keep them."""
+    dtype = predictions.array.dtype
+    short = predictions.members <= 256 and predictions.classes <= 2048
+    return dtype.kind == "f" and dtype.itemsize <= 4 and short and not predictions.binary
+
+
+def split(predictions: Predictions, items: slice) -> tuple[Array, Array, Array]:
+    """Expected entropy, mutual information, and which items have both to a relative 1e-4."""
+    values = predictions.block(items, np.float32)
+    found = np.zeros((3, values.shape[1]))
+    total, between, error = found
+    error[:] = np.inf
+    # An item with a bad row gets a NaN or infinite error here, and is refused by the next route.
+    with np.errstate(all="ignore"):
+        if not predictions.logits:
+            apart, spread = _first_look(values)
+            for route, chosen in ((_by_series, apart <= 4e-4 * spread), (_by_difference, apart > 0.3)):
+                if chosen.any():
+                    found[:, chosen] = route(select(values, chosen))
+    if (left := ~(error <= _AIM * between)).any():
+        rows = predictions.normalised(values, items.start, left)
+        found[:, left] = _by_logarithms(rows, predictions.logits)
+    within = total - between
+    return within, between, (error <= _AIM * between) & (within >= total / 8)
+
+
+def _first_look(values: Array) -> tuple[Array, Array]:
+    """χ² between two members, and its size if they differed by 100%. A wrong guess costs only time."""
+    one, other = values[0], values[-1]
+    gap = one - other
+    return np.einsum("nk,nk->n", gap, gap / (one + _TINY)), np.einsum("nk,nk->n", one, 1 - one)
+
+
+def _by_difference(values: Array) -> tuple[Array, Array, Array]:
+    """Total less expected entropy, in the fewest passes: members that disagree have digits to spare."""
+    members, _, classes = values.shape
+    sums = np.einsum("mnk->mn", values)
+    logs = values + _TINY
+    np.log(logs, out=logs)
+    within = (np.log(sums) - np.einsum("mnk,mnk->mn", values, logs) / sums).mean(axis=0, dtype=float)
+    mean = np.einsum("mnk,mn->nk", values, 1 / (members * sums))
+    total = -np.einsum("nk,nk->n", mean, np.log(mean + _TINY))
+    error = _EPSILON * (4 + np.sqrt(members + classes) / 2) * (1 + total)
+    # Expected entropy has the same error, and may be the smaller part.
+    valid = (np.abs(sums - 1) < SLACK).all(axis=0) & (error <= _AIM * within)
+    return total, total - within, np.where(valid, error, np.nan)
+
+
+def _by_series(values: Array) -> tuple[Array, Array, Array]:
+    """(1 + x) log(1 + x) − x = x²/2 − x³/6 + x⁴/12 − …, at x = (value − mean) / mean.
+
+    Differences of close floats are exact, so they are taken first and the rows' sums allowed for afterwards.
+    """
+    members = len(values)
+    gaps = values - values[0]
+    shift = np.einsum("mnk->nk", gaps) / members
+    gaps -= shift
+    mean = values[0] + shift
+    mass = np.einsum("nk->n", mean)
+    surplus = np.einsum("mnk->mn", gaps)
+    gaps /= np.maximum(mean, _TINY)
+    squares = np.square(gaps)
+    third, fourth = np.einsum("mnk,mnk->nk", squares, gaps), np.einsum("mnk,mnk->nk", squares, squares)
+    series = np.einsum("mnk->nk", squares) / 2 - third / 6 + fourth / 12
+    unnormalised = np.einsum("nk,nk->n", series, mean) / members
+    between = (unnormalised - np.square(surplus).mean(axis=0) / (2 * mass)) / mass
+
+    # For x ≥ −1 the remainder is at most x⁴ min(|x|, 1) / 4.
+    remainder = np.einsum("nk,nk,nk->n", fourth, np.sqrt(np.sqrt(np.minimum(fourth, 1))), mean) / (
+        4 * members
+    )
+    largest = np.abs(surplus).max(axis=0)
+    error = remainder + (2 * largest + 64 * _EPSILON) * unnormalised
+    valid = np.abs(mass - 1) + largest < SLACK
+    return terms.entropy(mean / mass[:, None]), between, np.where(valid, error, np.nan)
+
+
+def _by_logarithms(rows: Array, logits: bool) -> tuple[Array, Array, Array]:
+    members, _, classes = rows.shape
+    mean = np.einsum("mnk->nk", rows) / members
+    between = np.einsum("nk,nk->n", np.einsum("mnk->nk", terms.excess(rows, mean)), mean) / members
+    total = terms.entropy(mean)
+    # Each ratio to the mean is off by a few ε, more after a softmax. That costs ε times the members' mean L1
+    # distance from their mean, which Pinsker's inequality bounds, as does the entropy of a confident item.
+    distance = np.minimum(np.sqrt(2 * np.abs(between)), 2 * total)
+    second_order = (_EPSILON * (4 + np.sqrt(members + classes) / 2)) ** 2
+    return total, between, _EPSILON * (12 if logits else 4) * distance + second_order

@@ -1,0 +1,1 @@
+"""What users bring and take away: tables, arrays and typed formulas."""

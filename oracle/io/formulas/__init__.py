@@ -1,0 +1,1 @@
+"""Formulas that users type: parsed, and never run as code."""

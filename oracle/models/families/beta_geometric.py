@@ -1,0 +1,137 @@
+"""Failures before the first success."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from scipy import special
+
+from oracle.distributions import Counts, as_counts
+from oracle.models.families.base import Family
+from oracle.models.families.declaration import Declaration, positive
+from oracle.models.families.statistics import SufficientStatistics
+from oracle.numerics import Array
+from oracle.numerics.conjugate import beta_step
+from oracle.numerics.quadrature import Rule, beta_rule
+from oracle.numerics.series import DEPTH, Window, expectations
+from oracle.numerics.special import digamma_rise, digamma_slope
+
+if TYPE_CHECKING:
+    from oracle.symbolic import Pair
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BetaGeometric(Family):
+    """y counts the failures before the first success, of probability p; p ~ Beta(alpha, beta)."""
+
+    alpha: Array
+    beta: Array
+
+    declaration = Declaration(
+        name="beta-geometric",
+        title="Beta-geometric",
+        discrete=True,
+        method="series",
+        parameters=(
+            positive("alpha", "α", "The prior counts as this many successes."),
+            positive("beta", "β", "The prior counts as this many failures."),
+        ),
+    )
+
+    @classmethod
+    def pair(cls) -> "Pair":
+        import sympy as sp
+
+        from oracle.symbolic import Pair
+
+        y, p = sp.symbols("y theta")
+        a, b = sp.symbols("alpha beta", positive=True)
+        prior = p ** (a - 1) * (1 - p) ** (b - 1) / sp.beta(a, b)
+        return Pair(p * (1 - p) ** y, prior, (y, sp.S.Naturals0), {p: sp.Interval(0, 1)})
+
+    def posterior(self, summary: SufficientStatistics) -> Self:
+        return self._with(alpha=self.alpha + summary.n, beta=self.beta + summary.sum)
+
+    @property
+    def predictive(self) -> "Waring":
+        return Waring(self.alpha, self.beta)
+
+    def _entropies(self) -> tuple[Array, Array, Array]:
+        a, b = self.alpha, self.beta
+        # β (ψ(α + β) − ψ(β + 1)) / (α − 1) is a slope of ψ, so α = 1 is no singularity.
+        within = digamma_rise(a, b) + b * digamma_slope(b + np.minimum(a, 1), np.abs(a - 1))
+        _, between = expectations(_information, (a, b), self.predictive.window())
+        return within + between, within, between
+
+    def _variances(self) -> tuple[Array, Array]:
+        a, b = np.asarray(self.alpha), self.beta
+        within = b * (a - 1 + b) / (a - 1) / (a - 2)
+        return np.where(a > 2, within, np.inf), np.where(a > 2, within / (a - 1), np.inf)
+
+    def _pairwise(self) -> Array:
+        return 1 / np.maximum(self.alpha - 1, 0)
+
+    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return generator.beta(self.alpha, self.beta, shape)
+
+    def quadrature(self, points: int) -> Rule:
+        return beta_rule(self.alpha, self.beta, points)
+
+    def likelihood(self, theta: Array) -> "Geometric":
+        return Geometric(np.asarray(theta, dtype=float))
+
+    def likelihood_variance(self, theta: Array) -> Array:
+        return (1 - theta) / theta / theta
+
+    def kl_projection(self, mean: float, variance: float) -> float | None:
+        return 1 / (1 + mean) if 0 <= mean < np.inf else None
+
+
+def _information(y: Array, a: Array, b: Array) -> tuple[Array, Array]:
+    """log q(y), and KL(posterior after y ‖ prior)."""
+    evidence, gain = beta_step(a, b, 1.0, y)
+    return evidence - np.log1p(y) - y * np.log1p(1 / np.maximum(y, 1e-300)), gain
+
+
+@dataclass(frozen=True, eq=False)
+class Waring(Counts):
+    """The beta-geometric distribution."""
+
+    alpha: Array
+    beta: Array
+
+    def log_prob_inside(self, y: Array) -> Array:
+        return _information(y, self.alpha, self.beta)[0]
+
+    def window(self) -> Window:
+        # P(Y ≥ y) ≤ (1 + y/(α + β))^−α, and from 1e17 (α + β) on the tail is a pure power.
+        reach = (self.alpha + self.beta + 1) * np.expm1(np.minimum(DEPTH / self.alpha, 40))
+        return Window(0, DEPTH + reach, power=self.alpha)
+
+    def _up_to(self, y: Array) -> Array:
+        return -np.expm1(beta_step(self.alpha, self.beta, 0.0, y + 1)[0])
+
+    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return Geometric(np.asarray(generator.beta(self.alpha, self.beta, shape)))._draw(generator, shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Geometric(Counts):
+    p: Array
+
+    def log_prob_inside(self, y: Array) -> Array:
+        return np.log(self.p) + special.xlog1py(y, -self.p)
+
+    def window(self) -> Window:
+        return Window(0, DEPTH / self.p)
+
+    def _up_to(self, y: Array) -> Array:
+        return -np.expm1((y + 1) * np.log1p(-self.p))
+
+    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return as_counts(np.floor(generator.exponential(size=shape) / -np.log1p(-self.p)))
+
+    def entropy(self) -> Array:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            entropy = -np.log(self.p) - special.xlog1py(1 - self.p, -self.p) / self.p
+        return np.where(self.p > 0, entropy + 0.0, np.inf)[()]

@@ -1,0 +1,115 @@
+"""Waiting times at an unknown rate."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from oracle.distributions import Positive
+from oracle.models.families.base import Family
+from oracle.models.families.declaration import SCALE, Declaration, positive
+from oracle.models.families.statistics import SufficientStatistics
+from oracle.numerics import Array
+from oracle.numerics.quadrature import Rule, gamma_rule
+from oracle.numerics.special import digamma_gap, log1p_ratio, log_ratio
+
+if TYPE_CHECKING:
+    from oracle.symbolic import Pair
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class GammaExponential(Family):
+    """y ~ Exponential with rate λ; λ ~ Gamma(shape, rate)."""
+
+    shape: Array
+    rate: Array
+
+    declaration = Declaration(
+        name="gamma-exponential",
+        title="Gamma-exponential",
+        discrete=False,
+        parameters=(
+            positive("shape", "Shape", "The prior counts as this many waits…"),
+            positive("rate", "Rate", "…that add up to this.", SCALE),
+        ),
+    )
+
+    @classmethod
+    def pair(cls) -> "Pair":
+        import sympy as sp
+
+        from oracle.symbolic import Pair
+
+        y, t = sp.symbols("y lambda")
+        a, b = sp.symbols("shape rate", positive=True)
+        prior = b**a * t ** (a - 1) * sp.exp(-b * t) / sp.gamma(a)
+        return Pair(t * sp.exp(-t * y), prior, (y, sp.Interval(0, sp.oo)), {t: sp.Interval(0, sp.oo)})
+
+    def posterior(self, summary: SufficientStatistics) -> Self:
+        return self._with(shape=self.shape + summary.n, rate=self.rate + summary.sum)
+
+    @property
+    def predictive(self) -> "Lomax":
+        return Lomax(self.shape, self.rate)
+
+    def _entropies(self) -> tuple[Array, Array, Array]:
+        """I = ψ(shape + 1) − log shape, whatever the rate."""
+        total, between = 1 + 1 / self.shape + log_ratio(self.rate, self.shape), digamma_gap(self.shape)
+        return total, total - between, between
+
+    def _variances(self) -> tuple[Array, Array]:
+        a, b = np.asarray(self.shape), self.rate
+        within = b / (a - 1) * (b / (a - 2))
+        return np.where(a > 2, within, np.inf), np.where(a > 2, within / (a - 1), np.inf)
+
+    def _pairwise(self) -> Array:
+        return 1 / np.maximum(self.shape - 1, 0)
+
+    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return generator.gamma(self.shape, size=shape) / self.rate
+
+    def quadrature(self, points: int) -> Rule:
+        standard, weight = gamma_rule(np.broadcast_to(self.shape, self.batch_shape), points)
+        return standard / self.rate, weight
+
+    def likelihood(self, theta: Array) -> "Exponential":
+        return Exponential(np.asarray(theta, dtype=float))
+
+    def likelihood_variance(self, theta: Array) -> Array:
+        return 1 / theta / theta
+
+    def kl_projection(self, mean: float, variance: float) -> float | None:
+        return 1 / mean if 0 < mean < np.inf else None
+
+
+@dataclass(frozen=True, eq=False)
+class Lomax(Positive):
+    shape: Array
+    scale: Array
+
+    def log_prob_inside(self, y: Array) -> Array:
+        return log_ratio(self.shape, self.scale) - (self.shape + 1) * log1p_ratio(y, self.scale)
+
+    def _cdf(self, y: Array) -> Array:
+        return -np.expm1(-self.shape * log1p_ratio(np.maximum(y, 0), self.scale))
+
+    def _quantile(self, probability: Array) -> Array:
+        return self.scale * np.expm1(-np.log1p(-probability) / self.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Exponential(Positive):
+    rate: Array
+
+    def log_prob_inside(self, y: Array) -> Array:
+        return np.log(self.rate) - self.rate * y
+
+    def _cdf(self, y: Array) -> Array:
+        return -np.expm1(-self.rate * np.maximum(y, 0))
+
+    def _quantile(self, probability: Array) -> Array:
+        return -np.log1p(-probability) / self.rate
+
+    def entropy(self) -> Array:
+        with np.errstate(divide="ignore"):
+            return 1 - np.log(self.rate)

@@ -1,0 +1,107 @@
+"""An unknown mean under Normal noise of known size."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from oracle.distributions import Normal
+from oracle.models.families.base import Family
+from oracle.models.families.declaration import SCALE, Declaration, Domain, Parameter, location
+from oracle.models.families.statistics import SufficientStatistics
+from oracle.numerics import Array
+from oracle.numerics.quadrature import Rule, normal_rule
+from oracle.numerics.special import LOG_2PI, log1p_ratio
+from oracle.scenarios.fields import Number
+
+if TYPE_CHECKING:
+    from oracle.symbolic import Pair
+
+
+def _variance(name: str, label: str, help: str, domain: Domain) -> Parameter:
+    return Parameter(Number(name, label, 1.0, 1e-12, 1e15, span=(0.01, 1000), log=True, help=help), domain)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class NormalNormal(Family):
+    """y ~ N(μ, noise_variance); μ ~ N(mean, variance). A variance of 0 means that μ is known."""
+
+    mean: Array
+    variance: Array
+    noise_variance: Array
+
+    declaration = Declaration(
+        name="normal-normal",
+        title="Normal, known noise",
+        discrete=False,
+        parameters=(
+            location("mean", "Prior mean", "Where the prior expects the mean of y."),
+            _variance(
+                "variance",
+                "Prior variance",
+                "How unsure the prior is of the mean of y.",
+                Domain("a finite number, 0 or more", lambda x: (x >= 0) & (x < np.inf)),
+            ),
+            _variance("noise_variance", "Noise variance", "Assumed, and never learned from data.", SCALE),
+        ),
+    )
+
+    @classmethod
+    def pair(cls) -> "Pair":
+        import sympy as sp
+
+        from oracle.symbolic import Pair
+
+        y, mu = sp.symbols("y mu")
+        m = sp.Symbol("mean", real=True)
+        v, noise = sp.symbols("variance noise_variance", positive=True)
+        likelihood = sp.exp(-((y - mu) ** 2) / (2 * noise)) / sp.sqrt(2 * sp.pi * noise)
+        prior = sp.exp(-((mu - m) ** 2) / (2 * v)) / sp.sqrt(2 * sp.pi * v)
+        return Pair(likelihood, prior, (y, sp.S.Reals), {mu: sp.S.Reals})
+
+    def support(self) -> tuple[float, float]:
+        return -np.inf, np.inf
+
+    def posterior(self, summary: SufficientStatistics) -> Self:
+        n = np.asarray(summary.n, dtype=float)
+        with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
+            odds = np.where(n > 0, n * np.divide(self.variance, self.noise_variance), 0)
+            kept, learned = 1 / (1 + odds), 1 / (1 + 1 / odds)
+            variance = np.where(odds > 1, learned * self.noise_variance / n, kept * self.variance)
+        gap = np.where(n > 0, summary.mean - self.mean, 0)
+        mean = np.where(odds > 1, summary.mean - kept * gap, self.mean + learned * gap)
+        return self._with(mean=mean, variance=variance)
+
+    @property
+    def predictive(self) -> Normal:
+        return Normal(self.mean, np.hypot(np.sqrt(self.variance), np.sqrt(self.noise_variance)))
+
+    def _entropies(self) -> tuple[Array, Array, Array]:
+        """I = log(1 + v/σ²) / 2, with v the variance of the mean."""
+        within = (1 + LOG_2PI + np.log(self.noise_variance)) / 2
+        between = log1p_ratio(self.variance, self.noise_variance) / 2
+        return within + between, within, between
+
+    def _variances(self) -> tuple[Array, Array]:
+        return self.noise_variance, self.variance
+
+    def _pairwise(self) -> Array:
+        return np.divide(self.variance, self.noise_variance)
+
+    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return generator.normal(self.mean, np.sqrt(self.variance), shape)
+
+    def quadrature(self, points: int) -> Rule:
+        z, weight = normal_rule(self.batch_shape, points)
+        return self.mean + np.sqrt(self.variance) * z, weight
+
+    def likelihood(self, theta: Array) -> Normal:
+        return Normal(*np.broadcast_arrays(theta, np.sqrt(self.noise_variance)))
+
+    def likelihood_variance(self, theta: Array) -> Array:
+        return self.noise_variance + np.zeros_like(theta)
+
+    def kl_projection(self, mean: float, variance: float) -> float | None:
+        if self.variance == 0:
+            return self.mean
+        return mean if np.isfinite(mean) else None

@@ -1,0 +1,51 @@
+"""All that any of the families needs to know of a data set."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oracle.numerics import Array
+
+
+@dataclass(frozen=True, eq=False)
+class SufficientStatistics:
+    """Each field may be an array, with one entry for each of several data sets."""
+
+    n: Array
+    mean: Array
+    squares: Array
+    """The sum of squared deviations from the mean."""
+    classes: Array = None
+    """How often each class was seen, on the last axis."""
+    exact_sum: Array = None
+    """The sum of the values, where it is known: n × mean rounds, and counts should stay whole."""
+
+    @property
+    def sum(self) -> Array:
+        return self.n * self.mean if self.exact_sum is None else self.exact_sum
+
+
+def summarise(values: Array, counts: Array) -> SufficientStatistics:
+    """The summary of `values`, each seen `counts` times."""
+    values, counts = values[counts > 0], counts[counts > 0]
+    n, total = counts.sum(), (counts * values).sum()
+    if n == 0:
+        return SufficientStatistics(0.0, 0.0, 0.0, exact_sum=0.0)
+    # A second pass takes out the first one's rounding, which would pass for spread in data far from 0.
+    mean = total / n + (counts * (values - total / n)).sum() / n
+    return SufficientStatistics(n, mean, (counts * (values - mean) ** 2).sum(), exact_sum=total)
+
+
+def summarise_without_each(values: Array, counts: Array) -> SufficientStatistics:
+    """For each of `values`, the summary of all the data but one copy of it."""
+    whole, taken = summarise(values, counts), np.minimum(counts, 1)
+    n, deviation = whole.n - taken, taken * (values - whole.mean)
+    mean = whole.mean - deviation / np.maximum(n, 1)
+    squares = np.maximum(whole.squares - deviation**2 * whole.n / np.maximum(n, 1), 0)
+    total = whole.sum - taken * values
+    # Taking away the one value that dominates the sums would leave only their rounding errors.
+    if deviation.size:
+        far = np.argmax(np.abs(deviation))
+        rest = summarise(values, counts - taken * (np.arange(len(values)) == far))
+        mean[far], squares[far], total[far] = rest.mean, rest.squares, rest.sum
+    return SufficientStatistics(n, mean, squares, exact_sum=total)

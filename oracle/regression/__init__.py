@@ -1,6 +1,0 @@
-"""Models of y given an input x. At each input, each is one of the conjugate families."""
-
-from oracle.regression.gaussian_process import GaussianProcess
-from oracle.regression.linear import LinearRegression
-
-__all__ = ["GaussianProcess", "LinearRegression"]

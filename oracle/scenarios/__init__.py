@@ -1,0 +1,1 @@
+"""Settings as users store them: fields, format versions and migrations."""
