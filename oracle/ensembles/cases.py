@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from oracle.ensembles.categorical import split
-from oracle.ensembles.layout import AXES, parse
+from oracle.ensembles.layout import AXES, parse, role
 from oracle.ensembles.predictions import Predictions
 from oracle.models.families import DirichletCategorical
 from oracle.numerics import Array
@@ -27,7 +27,7 @@ class Case:
 
 
 def axes_of(layout: str) -> tuple[str, ...]:
-    names = parse(layout)
+    names = tuple(map(role, parse(layout)))
     if len(set(names)) < len(names):
         raise ValueError(f"the audit's layout may name each axis only once, not {layout!r}")
     return names

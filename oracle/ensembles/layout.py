@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -12,39 +12,66 @@ from oracle.messages import quoted
 from oracle.numerics import Array
 
 AXES = ("member", "item", "class")
+SAMPLER_AXES = ("chain", "draw")
+"""They count members too. Along "draw" the members are autocorrelated."""
 
 
 def as_array(given: Any, name: str) -> Array:
     """Real numbers as a NumPy array, sharing memory where that is possible."""
-    if hasattr(given, "detach"):
-        given = given.detach()
-        if "bfloat16" in str(given.dtype):  # NumPy has no such type
-            given = given.float()
-    if np.ma.is_masked(given):
-        raise ValueError(f"{name} has masked entries; fill them or leave their items out")
     try:
-        array = np.asarray(given)
+        array = np.asarray(_plain(given))
     except (TypeError, ValueError, RuntimeError) as error:
         raise ValueError(f"{name} must be a rectangular array of numbers on the CPU: {error}") from None
+    if is_masked(given):
+        raise ValueError(f"{name} has masked entries; fill them or leave their items out")
     if array.dtype.kind not in "fiub":
         raise ValueError(f"{name} must hold real numbers, not values of type {array.dtype}")
     return array
 
 
+def _nested(given: Any) -> bool:
+    """Whether this is a list of arrays or lists, as opposed to an array or a list of numbers."""
+    return isinstance(given, list | tuple) and not set(map(type, given)) <= {float, int}
+
+
+def _plain(given: Any) -> Any:
+    """With tensors freed of their gradients, in a list too."""
+    if hasattr(given, "detach"):
+        given = given.detach()
+        return given.float() if "bfloat16" in str(given.dtype) else given  # NumPy has no such type
+    return [_plain(each) for each in given] if _nested(given) else given
+
+
+def is_masked(given: Any) -> bool:
+    """Also inside lists, whose masks NumPy drops in silence."""
+    return any(map(is_masked, given)) if _nested(given) else np.ma.is_masked(given)
+
+
+def role(name: str) -> str:
+    """What an axis of this name counts: "member", "item" or "class"."""
+    return "member" if name in SAMPLER_AXES else name
+
+
 def parse(layout: str, allowed: Sequence[str] = AXES) -> tuple[str, ...]:
     """The name of each axis. Several axes may count members (chain and draw) or items (image and pixel)."""
     names = tuple(layout.replace(",", " ").split()) if isinstance(layout, str) else ()
-    if not set(names) <= set(allowed) or "member" not in names or names.count("class") > 1:
-        once = ", and 'class' at most once" if "class" in allowed else ""
+    roles = set(map(role, names))
+    if not roles <= set(allowed) or "member" not in roles:
         raise ValueError(
             f"layout must name each axis in order, as in {' '.join(allowed)!r}, using only those words, "
-            f"'member' at least once{once}; not {quoted(layout)}"
+            f"with at least one 'member', or a sampler's 'chain' and 'draw'; not {quoted(layout)}"
         )
+    for once in ("class", "draw"):
+        if names.count(once) > 1:
+            raise ValueError(f"layout must name {once!r} at most once, not {quoted(layout)}")
     return names
 
 
 class Arranged:
-    """An array seen as (member, item, class), whatever its own order. Nothing is copied until it is read."""
+    """An array seen as (member, item, class), whatever its own order. Nothing is copied until it is read.
+
+    Members and items are numbered along their own axes, in C order.
+    """
 
     def __init__(self, array: Array, names: tuple[str, ...]) -> None:
         if len(names) != array.ndim:
@@ -53,20 +80,32 @@ class Arranged:
                 f"its shape is {array.shape}"
             )
         self.array, self.names = array, names
-        self._axes = {name: [axis for axis, own in enumerate(names) if own == name] for name in AXES}
+        self._axes = {name: [axis for axis, own in enumerate(names) if role(own) == name] for name in AXES}
         self._shapes = {name: tuple(array.shape[axis] for axis in self._axes[name]) for name in AXES}
-        self.item_shape = self._shapes["item"]
+        self.member_names = tuple(names[axis] for axis in self._axes["member"])
+        self.member_shape, self.item_shape = self._shapes["member"], self._shapes["item"]
         self.members, self.items, self.width = (math.prod(self._shapes[name]) for name in AXES)
         if not self.members or not self.width:
             raise ValueError(f"the array has no {'classes' if self.members else 'members'}: {array.shape}")
         self._view = array.transpose([axis for name in AXES for axis in self._axes[name]])
 
     def read(self, items: slice) -> Array:
-        index: tuple[Any, ...] = (items,) * len(self.item_shape)
-        if len(index) > 1:
-            index = np.unravel_index(np.arange(items.start, items.stop), self.item_shape)
-        block = self._view[(slice(None),) * len(self._axes["member"]) + index]
-        return block.reshape(self.members, -1, self.width)
+        """A range of items, (member, item, class): a view where the array's strides allow one."""
+        every = (slice(None),) * len(self.member_shape)
+        parts = [
+            self._view[every + box].reshape(self.members, -1, self.width)
+            for box in boxes(self.item_shape, items)
+        ]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+
+    def by_chain(self, values: Array) -> Array:
+        """Values with the members on their first axis, as (chain, draw, ...). The layout must have "draw"."""
+        axis = self.member_names.index("draw")
+        apart = np.moveaxis(
+            values.reshape(self.member_shape + values.shape[1:]), axis, len(self.member_shape) - 1
+        )
+        draws = self.member_shape[axis]
+        return apart.reshape(self.members // draws, draws, *values.shape[1:])
 
     def place(self, member: int, item: int, column: int | None = None) -> str:
         """Such as '[2, 17, :] (member 2, item 17)': the index that the caller would type."""
@@ -83,6 +122,23 @@ class Arranged:
     def shaped(self, values: Array) -> Any:
         """One value an item, on the caller's item axes; a float if there are none."""
         return values.reshape(self.item_shape) if self.item_shape else float(values[0])
+
+
+def boxes(shape: tuple[int, ...], items: slice) -> Iterator[tuple[Any, ...]]:
+    """Indices of whole numbers and one slice that, in turn, cover a range of an array's flat positions."""
+    start, stop, _ = items.indices(math.prod(shape))
+    if len(shape) < 2 or start == stop:
+        yield (slice(start, stop),)[: len(shape)]
+        return
+    sizes = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+    while start < stop:
+        axis = next(axis for axis, size in enumerate(sizes) if start % size == 0 and start + size <= stop)
+        *outer, first = (
+            start // size % length for size, length in zip(sizes[: axis + 1], shape, strict=False)
+        )
+        count = min((stop - start) // sizes[axis], shape[axis] - first)
+        yield (*outer, slice(first, first + count))
+        start += count * sizes[axis]
 
 
 def select(block: Array, chosen: Array) -> Array:
