@@ -109,7 +109,7 @@ def figures(scenario: Scenario) -> None:
             mark
             for score, colour in colours.items()
             for mark in (
-                ui.Rule(aurocs, "low", "name", colour, x2="high", where=("score", score)),
+                ui.ReferenceLine(aurocs, "low", "name", colour, x2="high", where=("score", score)),
                 ui.Points(aurocs, "mean", "name", colour, where=("score", score), size=90),
             )
         ],

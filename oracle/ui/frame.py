@@ -4,6 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from oracle import experiments
 from oracle.ui import state
 
 _STYLE = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
@@ -58,3 +59,8 @@ def page(question: str) -> None:
 
 def link(address: str, label: str, blurb: str) -> None:
     st.page_link(f"pages/{address}.py", label=f"**{label}** {blurb}", icon=":material/arrow_forward:")
+
+
+def go_to(experiment: str) -> None:
+    """Leave for this experiment's page."""
+    st.switch_page(PAGE_OF[experiment], query_params=state.link(state.current(experiments.find(experiment))))

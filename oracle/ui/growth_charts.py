@@ -9,7 +9,7 @@ from oracle.experiments.explorer.growth import PARTS
 from oracle.experiments.explorer.simulated import BAND_UP_TO, REPEATS
 from oracle.scenarios.scenario import Scenario
 from oracle.ui.charts import chart
-from oracle.ui.marks import Axis, Band, Bars, Line, Mark, Points, Rule, Steps
+from oracle.ui.marks import Axis, Band, Bars, Line, Mark, Points, ReferenceLine, Steps
 
 _N = Axis("Observations, n", scale="count")
 _BANDS = f"Bands hold the middle 80% of {REPEATS} other data sets, as far as n = {BAND_UP_TO:,}."
@@ -96,7 +96,7 @@ class GrowthCharts:
         ]
         if self._drawn(reference):
             line = pd.DataFrame({reference: [self.report.quantities[reference]]})
-            marks.append(Rule(line, reference, None, "truth", label, size=3))
+            marks.append(ReferenceLine(line, reference, None, "truth", label, size=3))
         chart(
             "The split", marks, x=self._axis, y=Axis("", scale="names"), frame=self.scenario["n"], height=60,
             caption=f"End to end, the two parts make up the predictive's total {self._measure}."
@@ -118,7 +118,7 @@ class GrowthCharts:
                 Bars(shapes, "left", "predictive", "total", "Predictive", x2="right", frame="n", opacity=0.6)
                 if counts
                 else Line(shapes, "y", "predictive", "total", "Predictive", frame="n"),
-                Rule(tables["spike"], "y", None, "truth", "Truth")
+                ReferenceLine(tables["spike"], "y", None, "truth", "Truth")
                 if "spike" in tables
                 else (Steps if counts else Line)(shapes, "y", "truth", "truth", "Truth", frame="n"),
             ]

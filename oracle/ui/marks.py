@@ -59,7 +59,7 @@ class Points(Mark):
     pass
 
 
-class Rule(Mark):
+class ReferenceLine(Mark):
     """A line across the chart at x or at y (the other is None), or a segment out to x2 or y2."""
 
 

@@ -11,7 +11,7 @@ from oracle.experiments.regression.fitting import DRAWS, MOST_DRAWN
 from oracle.experiments.regression.settings import MOST_ADDED
 from oracle.scenarios.scenario import Scenario
 from oracle.ui.charts import chart
-from oracle.ui.marks import Axis, Band, Bars, Line, Mark, Points, Rule
+from oracle.ui.marks import Axis, Band, Bars, Line, Mark, Points, ReferenceLine
 
 _TITLES = {"simulated": ("Input, x", "Outcome, y"), "mcycle": ("Time (ms)", "Acceleration (g)")}
 
@@ -44,8 +44,8 @@ class RegressionCharts:
     def _along_x(self, title: str, marks: list[Mark], y: Axis, caption: str, **rest: Any) -> None:
         chart(title, marks, x=self._axis("x"), y=y, caption=caption, frame=self.scenario["n"], **rest)
 
-    def _limit(self, column: str, colour: str) -> Rule:
-        return Rule(self.report.tables["limits"], None, column, colour, dashed=True, size=1.2)
+    def _limit(self, column: str, colour: str) -> ReferenceLine:
+        return ReferenceLine(self.report.tables["limits"], None, column, colour, dashed=True, size=1.2)
 
     def _gaps(self) -> list[Mark]:
         if not self._known:
@@ -109,13 +109,15 @@ class RegressionCharts:
             marks.append(self._limit("limit_entropy", "expected_entropy"))
             if self.report.quantities["limit_entropy"] is not None:
                 caption += " Thin orange dashes mark its limit as data grow."
-            marks.append(Rule(tables["poles"], "x", None, "data", size=1))
+            marks.append(ReferenceLine(tables["poles"], "x", None, "data", size=1))
             if len(tables["poles"]):
                 caption += " At each upright line, the true entropy is −∞."
         else:
             title = "Expected entropy against the residuals"
             caption = "Each dashed stretch is the entropy of Normal noise as large as the residuals there."
-            marks.append(Rule(tables["stretches"], "x", "entropy", "truth", "Residuals (estimate)", x2="end"))
+            marks.append(
+                ReferenceLine(tables["stretches"], "x", "entropy", "truth", "Residuals (estimate)", x2="end")
+            )
         self._along_x(
             title, marks, Axis(f"Entropy ({self.scenario.unit.name})", zero=self._known), caption, height=190
         )

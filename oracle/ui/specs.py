@@ -9,7 +9,7 @@ from typing import Any
 import altair as alt
 
 from oracle.ui.colours import COLOURS
-from oracle.ui.marks import Axis, Band, Bars, Heat, Line, Mark, Points, Rule, Steps
+from oracle.ui.marks import Axis, Band, Bars, Heat, Line, Mark, Points, ReferenceLine, Steps
 
 # Checking each object against the schema as it is made costs 30 ms a layer. The tests check whole charts.
 alt.utils.schemapi.disable_debug_mode()
@@ -62,7 +62,7 @@ def _position(channel: type[alt.X] | type[alt.Y], column: str, axis: Axis) -> An
 
 
 def _dashed(mark: Mark) -> bool:
-    return mark.dashed or (mark.colour == "truth" and isinstance(mark, Line | Steps | Rule))
+    return mark.dashed or (mark.colour == "truth" and isinstance(mark, Line | Steps | ReferenceLine))
 
 
 def _shape(mark: Mark) -> dict[str, Any]:
@@ -70,7 +70,7 @@ def _shape(mark: Mark) -> dict[str, Any]:
     shapes: dict[type[Mark], dict[str, Any]] = {
         Line: {"type": "line", "invalid": "break-paths-filter-domains", **stroke},
         Steps: {"type": "line", "interpolate": "step", "invalid": "break-paths-filter-domains", **stroke},
-        Rule: {"type": "rule", **stroke},
+        ReferenceLine: {"type": "rule", **stroke},
         Band: {"type": "area", "opacity": 0.22, "invalid": "break-paths-filter-domains"},
         Bars: {"type": "rect" if mark.x2 and (mark.y2 or not mark.y) else "bar", "opacity": 0.8},
         Points: {"type": "circle", "size": mark.size or 36, "opacity": 0.85},

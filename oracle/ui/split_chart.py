@@ -3,7 +3,7 @@
 from typing import Any
 
 from oracle.ui.charts import chart
-from oracle.ui.marks import Axis, Bars, Mark, Rule
+from oracle.ui.marks import Axis, Bars, Mark, ReferenceLine
 
 
 def split_chart(table: Any, truth: Any, unit: str, *, frame: tuple[str, float] | None = None) -> None:
@@ -25,7 +25,7 @@ def split_chart(table: Any, truth: Any, unit: str, *, frame: tuple[str, float] |
     ]
     caption = "Expected entropy (“aleatoric”) and mutual information (“epistemic”) add up to the total."
     if truth is not None:
-        marks.append(Rule(truth, "true_entropy", None, "truth", "True entropy", size=3))
+        marks.append(ReferenceLine(truth, "true_entropy", None, "truth", "True entropy", size=3))
         caption += " If the first were the noise, it would end at the dashed line."
     chart(
         "The split", marks, x=Axis(f"Entropy ({unit})", zero=True), y=Axis("", scale="names"), caption=caption,

@@ -68,11 +68,21 @@ def follow_link(experiment: Experiment) -> None:
         replace(*settle(experiment.name, experiment.fields, query, complete=True))
 
 
-def write_link(scenario: Scenario) -> bool:
-    """Put the scenario in the address, and say whether all of it fitted."""
+def link(scenario: Scenario) -> dict[str, str]:
+    """The scenario as an address's query, without the data that are too many for one."""
     query = scenario.to_query()
     while len(urlencode(query)) > LONGEST_LINK:
         del query[max(query, key=lambda key: len(query[key]))]
+    return query
+
+
+def fits_link(scenario: Scenario) -> bool:
+    return link(scenario).keys() >= scenario.keys()
+
+
+def write_link(scenario: Scenario) -> bool:
+    """Put the scenario in the address, and say whether all of it fitted."""
+    query = link(scenario)
     if st.query_params.to_dict() != query:
         st.query_params.from_dict(query)
     kept("address")[scenario.experiment] = st.query_params.to_dict()
