@@ -8,12 +8,13 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from oracle import progress
 
@@ -43,7 +44,11 @@ def run(module: str, request: Mapping[str, Any], limits: Limits = LIMITS) -> Mes
         if time.monotonic() > deadline:
             raise ValueError("The server is busy with other visitors' formulas. Try again in a minute.")
     try:
-        output, status = _watch(module, json.dumps([request, limits]).encode(), limits.patience)
+        # From a file, since `communicate` never resumes unsent input after a timeout (CPython issue 141473).
+        with tempfile.TemporaryFile() as sent:
+            sent.write(json.dumps([request, limits]).encode())
+            sent.seek(0)
+            output, status = _watch(module, sent, limits.patience)
     except OSError as error:
         raise ValueError(f"Typed formulas need a separate process, which could not start: {error}") from None
     finally:
@@ -60,23 +65,21 @@ def run(module: str, request: Mapping[str, Any], limits: Limits = LIMITS) -> Mes
     return answer
 
 
-def _watch(module: str, request: bytes, patience: float) -> tuple[bytes, int | None]:
+def _watch(module: str, request: IO[bytes], patience: float) -> tuple[bytes, int | None]:
     """The output and the exit status, which is None if time ran out."""
     path = os.pathsep.join([*filter(None, sys.path), str(Path(__file__).parents[2])])
     threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
     with subprocess.Popen(
         [sys.executable, "-P", "-m", module],
-        stdin=subprocess.PIPE,
+        stdin=request,
         stdout=subprocess.PIPE,
         env=os.environ | threads | {"PYTHONPATH": path},
     ) as child:
         start = time.monotonic()
-        unsent: bytes | None = request
         try:
             while (elapsed := time.monotonic() - start) < patience:
                 with suppress(subprocess.TimeoutExpired):
-                    return child.communicate(unsent, timeout=0.2)[0], child.returncode
-                unsent = None
+                    return child.communicate(timeout=0.2)[0], child.returncode
                 # The listener raises here if its visitor has moved on, and the job ends with it.
                 progress.report(elapsed / (elapsed + 3), "Working in a separate process")
         finally:

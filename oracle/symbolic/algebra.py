@@ -45,7 +45,8 @@ def time_limit() -> Iterator[None]:
 
 def check_time() -> None:
     if time.thread_time() > _deadline.get():
-        raise Refusal(f"the engine found no derivation in {MAX_SECONDS} s, and gave up")
+        # Not a Refusal, which the engine may work around: the clock must never change a result.
+        raise ValueError(f"the engine found no derivation in {MAX_SECONDS} s, and gave up")
 
 
 def _limit(size: int, most: int = MAX_TERMS) -> None:

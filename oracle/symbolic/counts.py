@@ -6,7 +6,7 @@ import sympy as sp
 
 from oracle.symbolic.algebra import coefficients, factored, line, terms_in
 from oracle.symbolic.domain import Domain
-from oracle.symbolic.integrals import NotClosed, Risk
+from oracle.symbolic.integrals import Conditions, NotClosed
 from oracle.symbolic.special import LogGamma
 from oracle.symbolic.tidy import product
 
@@ -27,7 +27,7 @@ class Counts:
     log_mass: sp.Expr
     margins: tuple[sp.Expr, ...]
 
-    def expect(self, function: sp.Expr, risks: list[Risk]) -> sp.Expr:
+    def expect(self, function: sp.Expr, conditions: Conditions) -> sp.Expr:
         """The mean of a polynomial: each power of j is one more z d/dz on the sum."""
         polynomial = coefficients(function, self.x)
         if polynomial is None:

@@ -36,6 +36,12 @@ class _Digits(mpmath.mpf):
     def __str__(self) -> str:
         return mpmath.nstr(self, self.digits)
 
+    def __format__(self, specification: str) -> str:
+        """mpmath 1.3 takes no specification, and 1.4 formats at its global precision."""
+        if not specification:
+            return str(self)
+        return format(Decimal(str(self)) if mpmath.isfinite(self) else float(self), specification)
+
     def __repr__(self) -> str:
         return f"mpf('{self}')"
 

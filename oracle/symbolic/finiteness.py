@@ -7,7 +7,7 @@ import sympy as sp
 
 from oracle.symbolic.algebra import Refusal, factors, line, terms_in
 from oracle.symbolic.domain import Domain
-from oracle.symbolic.integrals import NotClosed, Risk
+from oracle.symbolic.integrals import Conditions, ConvergenceCondition, NotClosed
 from oracle.symbolic.tidy import gather_logs, tidy
 
 
@@ -61,23 +61,25 @@ def strongest(margins: Iterable[sp.Expr]) -> list[sp.Expr]:
 
 @dataclass(frozen=True)
 class Quantity:
-    """`value` where every risk's margin is positive. Margins are in the hyperparameters alone."""
+    """`value` where every condition's margin is positive. Margins are in the hyperparameters alone."""
 
     value: sp.Expr
-    risks: tuple[Risk, ...] = ()
+    conditions: tuple[ConvergenceCondition, ...] = ()
 
     @property
     def diverges(self) -> bool:
-        return any(risk.margin.is_number for risk in self.risks)
+        return any(condition.margin.is_number for condition in self.conditions)
 
     @property
     def margins(self) -> list[sp.Expr]:
-        return [] if self.diverges else strongest(risk.margin for risk in self.risks)
+        return [] if self.diverges else strongest(condition.margin for condition in self.conditions)
 
     @property
     def otherwise(self) -> sp.Expr:
         """±∞, or NaN where parts of both signs diverge."""
-        signs = {risk.sign for risk in self.risks if risk.margin.is_number or not self.diverges}
+        signs = {
+            condition.sign for condition in self.conditions if condition.margin.is_number or not self.diverges
+        }
         return sp.oo if signs == {1} else -sp.oo if signs == {-1} else sp.nan
 
     @property
@@ -92,36 +94,36 @@ class Quantity:
         return sp.Piecewise((self.finite, condition), (self.otherwise, True), evaluate=False)
 
 
-def quantity(compute: Callable[[list[Risk]], sp.Expr], domain: Domain, nonnegative: bool = False) -> Quantity:
-    """What `compute` returns, with the risks that it notes on the way."""
-    noted: list[Risk] = []
+def quantity(compute: Callable[[Conditions], sp.Expr], domain: Domain, nonnegative: bool = False) -> Quantity:
+    """What `compute` returns, with the conditions that it notes on the way."""
+    noted: Conditions = []
     failure = None
     try:
         value = compute(noted)
     except Refusal as refusal:
         failure = refusal
-    risks = tuple(
-        Risk(need, 1 if nonnegative else risk.sign)
-        for risk in noted
-        for need in over_parameters(risk.margin, domain)
+    conditions = tuple(
+        ConvergenceCondition(need, 1 if nonnegative else condition.sign)
+        for condition in noted
+        for need in over_parameters(condition.margin, domain)
         if domain.sign(need) != 1
     )
     # Once a part is infinite the rest needs no closed form.
-    if any(risk.margin.is_number for risk in risks) and (nonnegative or not failure):
-        return Quantity(sp.S.Zero, risks)
+    if any(condition.margin.is_number for condition in conditions) and (nonnegative or not failure):
+        return Quantity(sp.S.Zero, conditions)
     if failure:
         raise failure
-    domain = domain.given(*(risk.margin for risk in risks))
+    domain = domain.given(*(condition.margin for condition in conditions))
     for cases in value.atoms(sp.Piecewise):
         (_, point), (general, _) = cases.args
         if domain.sign(point.lhs - point.rhs):
             value = value.xreplace({cases: general})
-    return Quantity(tidy(value, domain), risks)
+    return Quantity(tidy(value, domain), conditions)
 
 
 def added(first: Quantity, second: Quantity, domain: Domain) -> Quantity:
-    def compute(risks: list[Risk]) -> sp.Expr:
-        risks += first.risks + second.risks
+    def compute(conditions: Conditions) -> sp.Expr:
+        conditions += first.conditions + second.conditions
         return first.value + second.value
 
     return quantity(compute, domain)

@@ -24,11 +24,15 @@ class NotClosed(Refusal):
 
 
 @dataclass(frozen=True)
-class Risk:
+class ConvergenceCondition:
     """An expectation is finite only if `margin` is positive; otherwise it is infinite with this sign."""
 
     margin: sp.Expr
     sign: int | None
+
+
+Conditions = list[ConvergenceCondition]
+"""Each expectation appends those that it needs."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +110,7 @@ class Standard:
         """What must be positive for the integral to converge."""
         return (self.b,) if self.integral is GAUSSIAN else (self.a, self.b)
 
-    def expect(self, function: sp.Expr, domain: Domain, risks: list[Risk]) -> sp.Expr:
+    def expect(self, function: sp.Expr, domain: Domain, conditions: Conditions) -> sp.Expr:
         u = self.u
         domain = domain.where(u, self.integral.bounds)
         groups = defaultdict(list)
@@ -118,7 +122,7 @@ class Standard:
             groups[sp.Mul(*logs), sp.Mul(*roots)].append(sp.Mul(coefficient, *ratios))
         return sp.Add(
             *(
-                coefficient * self._monomial(power * roots, logs, ends, domain, risks)
+                coefficient * self._monomial(power * roots, logs, ends, domain, conditions)
                 for (logs, roots), group in groups.items()
                 for coefficient, power, ends in self._monomials(group)
             )
@@ -148,13 +152,18 @@ class Standard:
                 yield coefficient, shared * key, ends
 
     def _monomial(
-        self, power: sp.Expr, logs: sp.Expr, ends: list[sp.Expr], domain: Domain, risks: list[Risk]
+        self,
+        power: sp.Expr,
+        logs: sp.Expr,
+        ends: list[sp.Expr],
+        domain: Domain,
+        conditions: Conditions,
     ) -> sp.Expr:
         integral, u = self.integral, self.u
         tilt, constant = terms_in(domain.log(power), u)
         shifts = exponents(integral, tilt, u)
         if shifts is None and self._explodes(tilt, domain):
-            risks.append(Risk(sp.S.Zero, None))
+            conditions.append(ConvergenceCondition(sp.S.Zero, None))
             return sp.S.Zero
         if shifts is None or domain.sign(power) != 1:
             raise NotClosed(f"it is no {integral.name} integral")
@@ -168,7 +177,9 @@ class Standard:
             if not shift.is_nonnegative and domain.sign(margin) != 1:
                 sign = domain.sign(factored(end))
                 flips = i + j if integral is BETA or margin is a else 0
-                risks.append(Risk(margin, None if powers or sign is None else sign * (-1) ** flips))
+                conditions.append(
+                    ConvergenceCondition(margin, None if powers or sign is None else sign * (-1) ** flips)
+                )
                 diverges |= domain.sign(margin) is not None
         if diverges:
             return sp.S.Zero

@@ -10,7 +10,15 @@ import sympy as sp
 from oracle.symbolic.algebra import Terms, factored, join, line, terms_in
 from oracle.symbolic.changes import HALF_LINE, LINE, UNIT, Change, changes, variable
 from oracle.symbolic.domain import Domain
-from oracle.symbolic.integrals import BETA, GAMMA, GAUSSIAN, NotClosed, Risk, Standard, exponents
+from oracle.symbolic.integrals import (
+    BETA,
+    GAMMA,
+    GAUSSIAN,
+    Conditions,
+    NotClosed,
+    Standard,
+    exponents,
+)
 from oracle.symbolic.spelling import plain
 from oracle.symbolic.tidy import tidy
 
@@ -65,17 +73,17 @@ class Law:
     def margins(self) -> tuple[sp.Expr, ...]:
         return self.standard.margins
 
-    def expect(self, function: sp.Expr, risks: list[Risk]) -> sp.Expr:
-        return self._mean(function, risks, stretched=False) if function.has(self.x) else function
+    def expect(self, function: sp.Expr, conditions: Conditions) -> sp.Expr:
+        return self._mean(function, conditions, stretched=False) if function.has(self.x) else function
 
-    def entropy(self, risks: list[Risk]) -> sp.Expr:
+    def entropy(self, conditions: Conditions) -> sp.Expr:
         """H(X) = H(U) + E log|dx/du|."""
         standard = self.standard
         return standard.integral.entropy(standard.a, standard.b) + self._mean(
-            sp.S.Zero, risks, stretched=True
+            sp.S.Zero, conditions, stretched=True
         )
 
-    def _mean(self, function: sp.Expr, risks: list[Risk], stretched: bool) -> sp.Expr:
+    def _mean(self, function: sp.Expr, conditions: Conditions, stretched: bool) -> sp.Expr:
         # Branches are taken apart, so that ∞ − ∞ between them is not mistaken for 0.
         branches, x = [function], self.x
         for change in self.route:
@@ -85,7 +93,9 @@ class Law:
             ]
             x = change.u
         try:
-            return sp.Add(*(self.standard.expect(f, self.domain, risks) for f in branches)) / len(branches)
+            return sp.Add(*(self.standard.expect(f, self.domain, conditions) for f in branches)) / len(
+                branches
+            )
         except NotClosed:
             what = "the logarithm of its Jacobian" if stretched else plain(function)
             raise NotClosed(f"over {self.x}, the mean of {what} is no {self.name} integral") from None
@@ -172,16 +182,16 @@ class Joint:
     def margins(self) -> tuple[sp.Expr, ...]:
         return tuple(margin for law in self.laws for margin in law.margins)
 
-    def expect(self, function: sp.Expr, risks: list[Risk]) -> sp.Expr:
+    def expect(self, function: sp.Expr, conditions: Conditions) -> sp.Expr:
         for law in self.laws:
-            function = law.expect(function, risks)
+            function = law.expect(function, conditions)
         return function
 
-    def entropy(self, risks: list[Risk]) -> sp.Expr:
+    def entropy(self, conditions: Conditions) -> sp.Expr:
         """By the chain rule."""
         entropy = sp.S.Zero
         for law in self.laws:
-            entropy = law.expect(entropy, risks) + law.entropy(risks)
+            entropy = law.expect(entropy, conditions) + law.entropy(conditions)
         return entropy
 
 

@@ -10,7 +10,7 @@ import sympy as sp
 from oracle.symbolic.algebra import coefficients, factored, terms_in
 from oracle.symbolic.changes import HALF_LINE, variable
 from oracle.symbolic.domain import Domain
-from oracle.symbolic.integrals import BETA, NotClosed, Risk
+from oracle.symbolic.integrals import BETA, Conditions, NotClosed
 from oracle.symbolic.laws import Law, recognise
 
 _POWER = -sp.Rational(3, 2)
@@ -40,12 +40,12 @@ class Reciprocal:
     def log_mass(self) -> sp.Expr:
         return self.inner.log_mass
 
-    def expect(self, function: sp.Expr, risks: list[Risk]) -> sp.Expr:
+    def expect(self, function: sp.Expr, conditions: Conditions) -> sp.Expr:
         given, weight = _given(function, self.x, self.centre, self.inner.x)
-        return self.inner.expect(given, risks) + (weight * self._mean_log() if weight != 0 else 0)
+        return self.inner.expect(given, conditions) + (weight * self._mean_log() if weight != 0 else 0)
 
-    def entropy(self, risks: list[Risk]) -> sp.Expr:
-        return self.expect(self.log_mass - self.log_density, risks)
+    def entropy(self, conditions: Conditions) -> sp.Expr:
+        return self.expect(self.log_mass - self.log_density, conditions)
 
     def _mean_log(self) -> sp.Expr:
         """E log x = log m − ∫ M(s)/(1 + s) ds over s > 0, where M(s) = E[F(u + 4ms)/F(u)].

@@ -1,4 +1,4 @@
-"""The gamma function and its kin, held still.
+"""Gamma-family functions that SymPy leaves unevaluated.
 
 SymPy turns ψ(10⁶) into a fraction of a million terms, so the engine works with inert functions and
 releases them at the end.

@@ -8,7 +8,7 @@ import sympy as sp
 from oracle.symbolic.algebra import Refusal, coefficients, factored, join, terms_in
 from oracle.symbolic.counts import Counts
 from oracle.symbolic.finiteness import Quantity, quantity
-from oracle.symbolic.integrals import NotClosed, Risk
+from oracle.symbolic.integrals import Conditions, ConvergenceCondition, NotClosed
 from oracle.symbolic.laws import Joint, Law, recognise_joint
 from oracle.symbolic.reciprocal import Reciprocal, recognise_outcome
 from oracle.symbolic.setting import Setting
@@ -45,11 +45,11 @@ class Working:
     def two_outcomes(self) -> bool:
         return isinstance(self.likelihood, Counts) and self.likelihood.high - self.likelihood.low == 1
 
-    def over_predictive(self, function: sp.Expr, risks: list[Risk], whole: bool = False) -> sp.Expr:
+    def over_predictive(self, function: sp.Expr, conditions: Conditions, whole: bool = False) -> sp.Expr:
         """E_q of a function of y. For counts, what is not polynomial (or the `whole`) stays a series."""
         y = self.y
         if self.predictive:
-            return self.predictive.expect(function, risks)
+            return self.predictive.expect(function, conditions)
         low, high = self.domain.bounds[y]
         if self.two_outcomes:
             return sp.Add(
@@ -60,14 +60,14 @@ class Working:
             )
         terms, constant = terms_in(function, y)
         powers = {} if whole else {key: terms.pop(key) for key in list(terms) if coefficients(key, y)}
-        closed = self.prior.expect(self.likelihood.expect(join(powers), risks), risks)
+        closed = self.prior.expect(self.likelihood.expect(join(powers), conditions), conditions)
         summand = tidy(function if whole else join(terms), self.domain)
         if not terms:
             return constant + closed
         series = sp.Sum(Q(y) * summand, (y, low, high))
         return series if whole else constant + closed + series
 
-    def hypothesis_entropy(self, risks: list[Risk]) -> tuple[sp.Expr, sp.Expr]:
+    def hypothesis_entropy(self, conditions: Conditions) -> tuple[sp.Expr, sp.Expr]:
         """H(p(·|θ)) as a closed part, and a function of y alone whose mean is still to be added."""
         terms, closed = terms_in(-self.setting.log_likelihood, self.y)
         pending = sp.S.Zero
@@ -75,7 +75,7 @@ class Working:
             term = coefficient * key
             free = not term.has(*self.setting.parameters)
             try:
-                mean = self.likelihood.expect(term, risks)
+                mean = self.likelihood.expect(term, conditions)
             except NotClosed:
                 if not free:
                     raise
@@ -87,52 +87,56 @@ class Working:
         return tidy(closed, self.domain), pending
 
     def expected_entropy(self) -> Quantity:
-        def compute(risks: list[Risk]) -> sp.Expr:
-            closed, pending = self.hypothesis_entropy(risks)
-            return self.prior.expect(closed, risks) + self.over_predictive(pending, risks)
+        def compute(conditions: Conditions) -> sp.Expr:
+            closed, pending = self.hypothesis_entropy(conditions)
+            return self.prior.expect(closed, conditions) + self.over_predictive(pending, conditions)
 
         with explained("the expected entropy has no closed form that the engine can find"):
             return quantity(compute, self.domain)
 
     def total_entropy(self) -> Quantity:
-        def compute(risks: list[Risk]) -> sp.Expr:
+        def compute(conditions: Conditions) -> sp.Expr:
             if self.predictive:
-                return self.predictive.entropy(risks)
-            return -self.over_predictive(self.log_predictive, risks, whole=True)
+                return self.predictive.entropy(conditions)
+            return -self.over_predictive(self.log_predictive, conditions, whole=True)
 
         with explained("the predictive's entropy has no closed form that the engine can find"):
             return quantity(compute, self.domain)
 
     def information(self) -> tuple[sp.Expr, sp.Expr, Quantity]:
         """H(Θ), H(Θ|y) and I = H(Θ) − E_q H(Θ|y)."""
-        risks: list[Risk] = []
+        conditions: Conditions = []
 
-        def compute(more: list[Risk]) -> sp.Expr:
+        def compute(more: Conditions) -> sp.Expr:
             # Mutual information may well be finite where the parameter's entropy is not.
-            more.extend(Risk(risk.margin, None) for risk in risks)
+            more.extend(ConvergenceCondition(condition.margin, None) for condition in conditions)
             return before - self.over_predictive(after, more)
 
         with explained("the mutual information has no closed form that the engine can find"):
-            before, after = (tidy(law.entropy(risks), self.domain) for law in (self.prior, self.posterior))
+            before, after = (
+                tidy(law.entropy(conditions), self.domain) for law in (self.prior, self.posterior)
+            )
             return before, after, quantity(compute, self.domain)
 
-    def moments(self, risks: list[Risk]) -> tuple[sp.Expr, sp.Expr]:
+    def moments(self, conditions: Conditions) -> tuple[sp.Expr, sp.Expr]:
         """One hypothesis's mean and variance."""
-        mean, square = (tidy(self.likelihood.expect(self.y**power, risks), self.domain) for power in (1, 2))
+        mean, square = (
+            tidy(self.likelihood.expect(self.y**power, conditions), self.domain) for power in (1, 2)
+        )
         return mean, tidy(square - mean**2, self.domain)
 
     def variances(self) -> tuple[Quantity, Quantity, Quantity]:
         """Var y under the predictive, E Var(y|θ) and Var E(y|θ)."""
 
-        def total(risks: list[Risk]) -> sp.Expr:
-            return self.over_predictive(self.y**2, risks) - self.over_predictive(self.y, risks) ** 2
+        def total(conditions: Conditions) -> sp.Expr:
+            return self.over_predictive(self.y**2, conditions) - self.over_predictive(self.y, conditions) ** 2
 
-        def within(risks: list[Risk]) -> sp.Expr:
-            return self.prior.expect(self.moments(risks)[1], risks)
+        def within(conditions: Conditions) -> sp.Expr:
+            return self.prior.expect(self.moments(conditions)[1], conditions)
 
-        def between(risks: list[Risk]) -> sp.Expr:
-            mean = factored(self.likelihood.expect(self.y, risks))
-            return self.prior.expect(mean**2, risks) - self.prior.expect(mean, risks) ** 2
+        def between(conditions: Conditions) -> sp.Expr:
+            mean = factored(self.likelihood.expect(self.y, conditions))
+            return self.prior.expect(mean**2, conditions) - self.prior.expect(mean, conditions) ** 2
 
         with explained("a variance has no closed form that the engine can find"):
             first, second, third = (
@@ -145,23 +149,23 @@ class Working:
         primes = {t: sp.Symbol(t.name + "'", **t.assumptions0) for t in self.setting.parameters}
         log_likelihood = self.setting.log_likelihood
         terms, constant = terms_in(log_likelihood - log_likelihood.xreplace(primes), self.y)
-        risks: list[Risk] = []
+        conditions: Conditions = []
 
-        def compute(more: list[Risk]) -> sp.Expr:
-            more.extend(risks)
+        def compute(more: Conditions) -> sp.Expr:
+            more.extend(conditions)
             once = self.prior.expect(divergence, more)
             return self.prior.expect(once.xreplace({prime: t for t, prime in primes.items()}), more)
 
         with explained("the pairwise KL has no closed form that the engine can find"):
-            divergence = tidy(self.likelihood.expect(join(terms), risks) + constant, self.domain)
+            divergence = tidy(self.likelihood.expect(join(terms), conditions) + constant, self.domain)
             return divergence, quantity(compute, self.domain, nonnegative=True)
 
     def reverse_information(self) -> Quantity:
         """E_θ KL(q ‖ p(·|θ)) = E_q[log q(y) − E_θ log p(y|θ)]."""
 
-        def compute(risks: list[Risk]) -> sp.Expr:
-            typical = self.prior.expect(self.setting.log_likelihood, risks)
-            return self.over_predictive(tidy(self.log_predictive - typical, self.domain), risks)
+        def compute(conditions: Conditions) -> sp.Expr:
+            typical = self.prior.expect(self.setting.log_likelihood, conditions)
+            return self.over_predictive(tidy(self.log_predictive - typical, self.domain), conditions)
 
         with explained("the reverse mutual information has no closed form that the engine can find"):
             return quantity(compute, self.domain, nonnegative=True)

@@ -7,7 +7,7 @@ from oracle.symbolic.asymptotics import large_data
 from oracle.symbolic.counts import Counts
 from oracle.symbolic.derivation import Step
 from oracle.symbolic.finiteness import Quantity, added, relation, strongest
-from oracle.symbolic.integrals import Risk
+from oracle.symbolic.integrals import Conditions
 from oracle.symbolic.laws import Joint, Law
 from oracle.symbolic.reciprocal import Reciprocal
 from oracle.symbolic.spelling import inline, plain
@@ -132,14 +132,14 @@ class Writer:
         given = rf"({self.y} \mid {self.theta})"
         mean, spread = rf"\mathbb{{E}}{given}", rf"\mathrm{{Var}}{given}"
         names = rf"\mathrm{{Var}}({self.y})", rf"\mathbb{{E}}\,{spread}", rf"\mathrm{{Var}}\,{mean}"
-        risks: list[Risk] = []
-        moments = [self._shown(moment) for moment in working.moments(risks)]
-        margins = strongest(risk.margin for risk in risks if not risk.margin.is_number)
+        needed: Conditions = []
+        moments = [self._shown(moment) for moment in working.moments(needed)]
+        margins = strongest(condition.margin for condition in needed if not condition.margin.is_number)
         equations = [
             (mean, moments[0]),
             (spread, moments[1], *(rf"\text{{if }} {inline(relation(m))}" for m in margins)),
         ]
-        if any(risk.margin.is_number for risk in risks):
+        if any(condition.margin.is_number for condition in needed):
             moments[1], equations = sp.oo, [(spread, sp.oo)]
         prior = f"From {_integral(working.prior)}, with its exponents shifted."
         route = self._over_predictive("the tower rule")

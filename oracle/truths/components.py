@@ -17,9 +17,13 @@ from oracle.messages import quoted
 from oracle.models.families.beta_binomial import Binomial
 from oracle.models.families.gamma_poisson import NegativeBinomial, Poisson
 from oracle.numerics import Array
-from oracle.truths.kinds import Mixture, Named, PointMass
+from oracle.truths.kinds import Named, PointMass
 
 MOST_COMPONENTS = 100
+# SciPy finds these densities by integration or long sums, so they get fewer evaluations.
+_COSTLY = {"ksone": 10_000, "kstwo": 10_000, "levy_stable": 2_000, "studentized_range": 2_000}
+# SciPy wraps the draws of these into one turn of the circle, after shifting and scaling them.
+_ANGLES = {"vonmises", "vonmises_line", "wrapcauchy"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -40,6 +44,7 @@ class Component:
     spread: float = 1.0
     """Where a density's mass is, roughly: its median and interquartile range."""
     jumps: tuple[float, ...] = ()
+    most_evaluations: int = 100_000
 
     def log_density(self, z: Array) -> Array:
         """log p(z). Far out a formula may give NaN, which counts as no mass: the total is checked."""
@@ -65,7 +70,7 @@ def flatten(truth: Any) -> list[tuple[float, Component]]:
         elif len(parts) == MOST_COMPONENTS:
             raise ValueError(f"A mixture may hold at most {MOST_COMPONENTS} distributions.")
         else:
-            parts.append((weight, _from_name(leaf) if isinstance(leaf, Named) else _from_scipy(leaf)))
+            parts.append((weight, _component(leaf)))
     if points:
         parts.append((sum(points.values()), _table(np.array([*points]), np.array([*points.values()]))))
     if len({part.discrete for _, part in parts}) > 1:
@@ -80,7 +85,7 @@ def _leaves(truth: Any) -> Iterator[tuple[float, Any]]:
     waiting = [(1.0, truth)]
     while waiting:
         weight, item = waiting.pop()
-        if isinstance(item, Mixture):
+        if hasattr(item, "components") and hasattr(item, "weights"):  # our Mixture, or SciPy's
             shares = [weight * share for share in item.weights]
             waiting += reversed([*zip(shares, item.components, strict=True)])
         elif weight > 0:
@@ -136,6 +141,46 @@ _PEAKED: dict[str, Callable[..., Array]] = {"gamma": _gamma, "beta": _beta}
 
 def _call(name: str, arguments: dict[str, Any]) -> str:
     return f"{name}({', '.join(f'{key}={value}' for key, value in arguments.items())})"[:100]
+
+
+def _component(truth: Any) -> Component:
+    if isinstance(truth, Named):
+        return _from_name(truth)
+    return _from_random_variable(truth) if hasattr(truth, "icdf") else _from_scipy(truth)
+
+
+def _from_random_variable(truth: Any) -> Component:
+    """One of SciPy's newer distributions, such as stats.Normal(mu=0, sigma=1)."""
+    from scipy import stats
+
+    if isinstance(truth, type):
+        raise ValueError(f"truth must be a distribution, not {truth.__name__} without its parameters")
+    name = str(truth)[:100]
+    if np.ndim(truth.support()[0]):
+        raise ValueError(f"truth must be a single distribution with numbers as parameters, not {name}")
+    if isinstance(truth, stats.Normal):  # in its own coordinate, a narrow one far from 0 keeps its digits
+        return _from_scipy(stats.norm(truth.mu, truth.sigma))
+    low, high = map(float, truth.support())
+    if math.isnan(low):
+        raise ValueError(f"The truth {name} has a parameter outside the range that SciPy allows.")
+
+    def draw(size: int, random_state: np.random.Generator) -> Array:
+        return truth.sample(size, rng=random_state)
+
+    common = partial(Component, name=name, low=low, high=high, draw=draw)
+    centre, spread = _middle(truth.icdf, name)
+    if np.isinf(truth.pdf(truth.icdf(np.array([0.3, 0.6])))).all():  # SciPy's density of a count
+        return common(discrete=True, formula=truth.logpmf)
+    return common(discrete=False, formula=truth.logpdf, centre=centre, spread=spread)
+
+
+def _middle(quantile: Callable[[Array], Array], name: str) -> tuple[float, float]:
+    """The median and the interquartile range."""
+    with np.errstate(all="ignore"):
+        first, centre, third = quantile(np.array([0.25, 0.5, 0.75]))
+    if not np.isfinite([first, centre, third]).all():
+        raise ValueError(f"SciPy cannot find the quartiles of the truth {name}.")
+    return centre, max(third - first, 1e-30)
 
 
 def _from_name(truth: Named) -> Component:
@@ -198,15 +243,18 @@ def _from_scipy(truth: Any) -> Component:
         low, high = (-2 / skew, high) if skew > 0 else (low, -2 / skew)
     elif known == "vonmises":  # Its density repeats for ever; its draws are angles.
         low, high = -math.pi, math.pi
+    if known in _ANGLES and not low <= location + scale * low < location + scale * high <= high:
+        raise ValueError(
+            f"The truth {name} is two processes in SciPy: its density is moved by loc and scale, while its "
+            f"draws are wrapped back into {low:.4g} to {high:.4g}. Leave out loc and scale, and move the "
+            "data instead."
+        )
 
     formula = partial(family.logpdf, **shapes)
     if known in _PEAKED and min(shapes.values()) > 1000:
         formula = partial(_PEAKED[known], **shapes)
-    with np.errstate(all="ignore"):
-        first, centre, third = family.ppf([0.25, 0.5, 0.75], **shapes)
-    if not np.isfinite([first, centre, third]).all():
-        raise ValueError(f"SciPy cannot find the quartiles of the truth {name}.")
+    centre, spread = _middle(partial(family.ppf, **shapes), name)
     return common(
-        discrete=False, low=low, high=high, formula=formula, centre=centre, spread=max(third - first, 1e-30),
-        jumps=jumps,
+        discrete=False, low=low, high=high, formula=formula, centre=centre, spread=spread, jumps=jumps,
+        most_evaluations=_COSTLY.get(known, Component.most_evaluations),
     )  # fmt: skip

@@ -12,7 +12,11 @@ from oracle.messages import quoted
 
 @dataclass(frozen=True)
 class PointMass:
-    """A process with no noise at all: every outcome is `value`."""
+    """A process with no noise at all: p*(y) = 1 if y is `value`, and 0 otherwise.
+
+    >>> oracle.compare(oracle.BetaBernoulli(alpha=1, beta=1), oracle.PointMass(1)).true_entropy
+    0.0
+    """
 
     value: float
 
@@ -28,9 +32,13 @@ class PointMass:
 
 @dataclass(frozen=True, init=False)
 class Mixture:
-    """Each outcome comes from one of `components`, picked with probabilities `weights` (equal if left out).
+    """A mixture of true processes: p*(y) = Σ weights[k] · components[k](y). Weights are equal if left out.
 
-    A component is a frozen scipy.stats distribution, a `PointMass` or another `Mixture`.
+    A component is a scipy.stats distribution, a `PointMass` or another `Mixture`.
+
+    >>> zero_inflated = oracle.Mixture([oracle.PointMass(0), stats.poisson(5)], weights=[0.3, 0.7])
+    >>> round(oracle.compare(oracle.GammaPoisson(shape=7, rate=2), zero_inflated).true_entropy, 4)
+    2.1296
     """
 
     components: tuple[Any, ...]

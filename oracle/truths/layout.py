@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from oracle.numerics import Array
+from oracle.numerics.panels import End, PanelRule, Sampler
 from oracle.truths.components import Component
-from oracle.truths.rule import End, Rule, Sampler
 
 # Steps in log distance. The last keeps y² within float64.
 _RUNGS = np.array([0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 160, 192, 224.0])
@@ -115,6 +115,7 @@ def _outward(
 
 @dataclass
 class _Plan:
+    component: Component
     sampler: Sampler
     rows: list[tuple[float, ...]] = field(default_factory=list)
     ends: list[End] = field(default_factory=list)
@@ -124,26 +125,26 @@ class _Plan:
 
     def end(self, anchor: float, direction: int, distances: Array) -> None:
         z = anchor + direction * distances
-        points = self.sampler.points(np.round(z) if self.sampler.component.discrete else z, distances)
+        points = self.sampler.points(np.round(z) if self.component.discrete else z, distances)
         if (points.weight > 0).all():
             self.ends.append(End(points, np.abs(np.diff(np.log(distances))), distances[2] > distances[0]))
 
     def tail(self, anchor: float, direction: int, start: float) -> Array:
         """The edges in u of an unbounded ray."""
-        edges, heavy = _outward(self.sampler.component, anchor, direction, start + _RUNGS)
+        edges, heavy = _outward(self.component, anchor, direction, start + _RUNGS)
         if heavy:
             self.end(anchor, direction, np.exp(edges[-3:]))
         return edges
 
-    def rule(self, z: Array, factors: Array) -> Rule:
+    def rule(self, z: Array, factors: Array) -> PanelRule:
         table = np.array(self.rows).reshape(-1, 5)
         singles = self.sampler.points(z, factors)
-        return Rule(self.sampler, singles, table, self.sampler.panels(table), tuple(self.ends))
+        return PanelRule(self.sampler, singles, table, self.sampler.panels(table), tuple(self.ends))
 
 
-def lay_out(found: Survey, sampler: Sampler, landmarks: Sequence[float]) -> Rule:
+def lay_out(found: Survey, sampler: Sampler, landmarks: Sequence[float]) -> PanelRule:
     """`landmarks` are those of the other components of a mixture."""
-    component, plan = found.component, _Plan(sampler)
+    component, plan = found.component, _Plan(found.component, sampler)
     if component.atoms is not None:
         return plan.rule(component.atoms, np.ones(len(component.atoms)))
     inside = [mark for mark in landmarks if found.low < mark < found.high]
@@ -163,7 +164,7 @@ def lay_out(found: Survey, sampler: Sampler, landmarks: Sequence[float]) -> Rule
 
 
 def _density_ray(plan: _Plan, anchor: float, direction: int, length: float) -> None:
-    component = plan.sampler.component
+    component = plan.component
     middle = math.log(min(component.spread, length))
     if math.isinf(length):
         edges = plan.tail(anchor, direction, middle)
@@ -188,7 +189,7 @@ def _density_ray(plan: _Plan, anchor: float, direction: int, length: float) -> N
     plan.ray(anchor, direction, edges, power if abs(power - earlier) < 1e-6 else 0.0)
 
 
-def _counts(found: Survey, plan: _Plan, landmarks: Sequence[float]) -> Rule:
+def _counts(found: Survey, plan: _Plan, landmarks: Sequence[float]) -> PanelRule:
     low, high = found.low, found.high
     if high - low <= _MOST_SINGLES:
         return plan.rule(np.arange(low, high + 1), np.ones(int(high - low) + 1))

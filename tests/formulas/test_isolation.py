@@ -72,6 +72,11 @@ def test_without_the_resource_module_the_clock_still_limits(monkeypatch):
     assert "time limit of 0.5 seconds" in run("spin", Limits(patience=0.5))["problem"]
 
 
+def test_a_long_request_reaches_a_job_that_is_slow_to_start(tmp_path):
+    (tmp_path / "trial_job.py").write_text(f"import time\ntime.sleep(0.5)\n{JOB}", encoding="utf-8")
+    assert "end" in run("nothing", Limits(patience=20), padding="x" * 1_000_000)
+
+
 def test_only_a_few_run_at_once():
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(lambda _: run("wait", sleep=0.5), range(4)))

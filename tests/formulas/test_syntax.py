@@ -124,7 +124,7 @@ n = sp.Symbol("n", integer=True, positive=True)
     ],
 )
 def test_supports(text, support):
-    assert building.pair(TypedPair("t", text, "1", "t in (0, 1)").parse()).outcome == (y, support)
+    assert building.pair(TypedPair("t*y", text, "1", "t in (0, 1)").parse()).outcome == (y, support)
 
 
 @pytest.mark.parametrize(
@@ -132,6 +132,9 @@ def test_supports(text, support):
     [
         ({"likelihood": "t*exp(-ty)"}, r"Likelihood, at character 8.*t\*y"),
         ({"likelihood": "exp(-y)"}, "does not hold the parameter t"),
+        ({"likelihood": "k*t*exp(-t*x)"}, "at character 12: it does not hold the outcome y; if x is the"),
+        ({"likelihood": "t*a*z", "prior": "a*t"}, "at character 5.*if z is the outcome"),
+        ({"likelihood": "t"}, "does not hold the outcome y.$"),
         ({"prior": "t*y"}, "Prior, at character 3: it cannot depend on y"),
         ({"prior": "a*b*c*d*f*g*h"}, "at most 6 hyperparameters"),
         ({"outcome": "y > 0"}, "write it as"),

@@ -1,6 +1,7 @@
 import itertools
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,22 @@ def test_a_trained_network_learns_the_rate_of_each_input():
     y = np.array([1] * 2 + [0] * 8 + [1] * 9 + [0])
     network = train_by_adam(x, y, width=8, decay=1e-8, steps=300, random=np.random.default_rng(0))
     assert expit(network.logits(x[[0, -1]])[:, 1]) == pytest.approx([0.2, 0.9], abs=0.06)
+
+
+def test_ctrl_c_during_training_is_not_swallowed():
+    def interrupt(frame, event, argument):
+        if event == "call" and "backprop" in frame.f_code.co_name:
+            raise KeyboardInterrupt
+
+    x, y = np.array([[-1.0], [1.0]]), np.array([0, 1])
+    train = partial(train_by_adam, x, y, width=2, decay=0, steps=3, random=np.random.default_rng(0))
+    train()
+    sys.setprofile(interrupt)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            train()
+    finally:
+        sys.setprofile(None)
 
 
 @pytest.mark.parametrize("truth", deep_ensemble.LOG_ODDS)

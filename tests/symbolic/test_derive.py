@@ -27,7 +27,7 @@ from sympy import Interval, Range, Rational, exp, oo, stats
 
 import oracle
 from oracle.models.families import FAMILIES
-from oracle.symbolic import algebra, derive_pair, evaluate, prove_identity
+from oracle.symbolic import algebra, derive_pair, evaluate, prove_identity, writer
 from oracle.symbolic.spelling import width
 from oracle.symbolic.typeset import WIDTH
 
@@ -187,6 +187,16 @@ def test_work_stops_at_the_time_limit(monkeypatch):
     monkeypatch.setattr(algebra, "MAX_SECONDS", -1)
     with pytest.raises(ValueError, match="gave up"):
         derive((EXPONENTIAL[0], gamma_pdf(t, 7, sp.S(5)), HALF, HALF))
+
+
+def test_running_out_of_time_never_leaves_a_step_out(monkeypatch):
+    def late(working):
+        monkeypatch.setattr(algebra.time, "thread_time", lambda: float("inf"))
+        algebra.check_time()
+
+    monkeypatch.setattr(writer, "large_data", late)
+    with pytest.raises(ValueError, match="gave up"):
+        derive((EXPONENTIAL[0], gamma_pdf(t, 9, sp.S(5)), HALF, HALF))
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -85,6 +85,15 @@ def test_numbers_print_and_pickle_with_all_their_digits():
     assert str(restored) == mp.nstr(mp.log(2) - 0.5, 40)
 
 
+def test_numbers_format_with_all_their_digits():
+    split = FAMILIES["gamma-exponential"](shape=1, rate=1).exact(30)
+    value = split.mutual_information  # 1 − γ
+    assert f"{value}" == str(value) == "0.422784335098467139393487909918"
+    assert f"{value:.25f}" == "0.4227843350984671393934879"
+    assert f"{value:>8.2%} {value:.20e}" == "  42.28% 4.22784335098467139393e-1"
+    assert f"{FAMILIES['gamma-exponential'](shape=1, rate=1).exact(30, 'variance').total:.3f}" == "inf"
+
+
 def test_threads_keep_their_own_precision():
     def work(digits):
         return exact("dirichlet-categorical", digits, alpha=[1, 1, 1])[2]

@@ -1,5 +1,6 @@
 import itertools
 import math
+import time
 import warnings
 
 import mpmath
@@ -15,6 +16,7 @@ mp = mpmath.mp.clone()
 mp.dps = 40
 # SciPy takes from a second to a minute over each.
 SLOW = {"ksone", "kstwo", "levy_stable", "studentized_range"}
+ANGLES = {"vonmises": 2, "vonmises_line": 2, "wrapcauchy": 0.3}
 
 
 def summed(pmf, low, high):
@@ -31,7 +33,7 @@ def moments(truth):
 
 @pytest.mark.parametrize(("name", "shapes"), [case for case in distcont if case[0] not in SLOW])
 def test_every_density_in_scipy(name, shapes):
-    truth = getattr(stats, name)(*shapes, loc=3, scale=0.5)
+    truth = getattr(stats, name)(*shapes, **({} if name in ANGLES else {"loc": 3, "scale": 0.5}))
     with warnings.catch_warnings(action="ignore"):
         expected = truth.entropy(), truth.mean(), truth.var()
     for found, wanted in zip(moments(truth), expected, strict=True):
@@ -148,3 +150,59 @@ def test_means_that_do_not_exist():
     assert prepare(stats.levy_l()).mean == -math.inf
     assert math.isnan(prepare(stats.cauchy()).mean)
     assert math.isnan(prepare(Mixture([stats.levy(), stats.levy_l()])).mean)
+
+
+@pytest.mark.parametrize("moved", [{"loc": 3}, {"loc": -0.1}, {"scale": 2}])
+@pytest.mark.parametrize("name", ANGLES)
+def test_an_angle_whose_draws_do_not_follow_its_density_is_refused(name, moved):
+    with pytest.raises(ValueError, match="draws are wrapped"):
+        prepare(getattr(stats, name)(ANGLES[name], **moved))
+
+
+@pytest.mark.parametrize(
+    ("new", "old"),
+    [
+        (lambda: stats.Normal(), stats.norm()),
+        (lambda: stats.Normal(mu=1e9, sigma=1e-9), stats.norm(1e9, 1e-9)),
+        (lambda: stats.Uniform(a=1, b=4), stats.uniform(1, 3)),
+        (lambda: 2 * stats.make_distribution(stats.t)(df=3) + 1, stats.t(3, 1, 2)),
+        (lambda: stats.truncate(stats.Normal(), lb=0), stats.halfnorm()),
+        (lambda: stats.exp(stats.Normal()), stats.lognorm(1)),
+        (
+            lambda: stats.Mixture([stats.Normal(), stats.Uniform(a=1, b=4)], weights=[0.3, 0.7]),
+            Mixture([stats.norm(), stats.uniform(1, 3)], [0.3, 0.7]),
+        ),
+        pytest.param(
+            lambda: stats.Binomial(n=10, p=0.3),
+            stats.binom(10, 0.3),
+            marks=pytest.mark.skipif(not hasattr(stats, "Binomial"), reason="needs SciPy 1.16"),
+        ),
+    ],
+)
+def test_scipys_new_distributions_are_the_truths_that_the_old_ones_are(new, old):
+    truth = prepare(new())
+    assert moments(truth) == pytest.approx(moments(old), rel=1e-9, abs=1e-12)
+    assert truth.discrete == prepare(old).discrete
+    assert truth.sample(4000, 0).mean() == pytest.approx(truth.mean, abs=0.1 * truth.variance**0.5 + 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("truth", "cause"),
+    [
+        (stats.Normal, "without its parameters"),
+        (stats.Normal(mu=[0, 1], sigma=1), "single distribution"),
+        (stats.Normal(mu=0, sigma=-1), "outside the range"),
+        (stats.Uniform(a=1, b=0), "outside the range"),
+    ],
+)
+def test_a_new_distribution_that_is_no_truth(truth, cause):
+    with pytest.raises(ValueError, match=cause):
+        prepare(truth)
+
+
+def test_a_slow_machine_refines_as_far_as_a_fast_one(monkeypatch):
+    expected = moments(stats.triang(0.123))
+    ticks = itertools.count(step=1e6)
+    for clock in ("thread_time", "process_time", "monotonic"):
+        monkeypatch.setattr(time, clock, lambda: next(ticks))
+    assert moments(stats.triang(0.123)) == expected

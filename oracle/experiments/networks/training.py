@@ -65,7 +65,11 @@ def train_by_adam(
     )
     # One pass over all the batches laid end to end: no stopping rule, and a cost that n does not change.
     order = random.integers(len(labels), size=steps * BATCH)
-    return _weights(classifier.partial_fit(inputs[order], labels[order], classes=[0, 1]))
+    # scikit-learn catches Ctrl-C, warns, and returns a half-trained network. Its pass then goes uncounted.
+    warnings.filterwarnings("ignore", "Training interrupted by user", module=r"sklearn\.neural_network")
+    if not classifier.partial_fit(inputs[order], labels[order], classes=[0, 1]).n_iter_:
+        raise KeyboardInterrupt
+    return _weights(classifier)
 
 
 def train_by_lbfgs(

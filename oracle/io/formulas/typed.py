@@ -63,7 +63,23 @@ class TypedPair:
                     problem = f"there may be at most {MOST_HYPERPARAMETERS} hyperparameters"
             if problem:
                 raise FormulaError(label, text, node.position, problem)
+        if y not in (node.text for node in likelihood.symbols()):
+            raise self._without_outcome(likelihood, y, {t, *(node.text for node in prior.symbols())})
         return Parsed(likelihood, prior, outcome, parameter, tuple(sorted(names)))
+
+    def _without_outcome(self, likelihood: Node, y: str, taken: set[str]) -> FormulaError:
+        """Points at the name that was probably meant as the outcome."""
+        problem, others = (
+            f"it does not hold the outcome {y}",
+            [n for n in likelihood.symbols() if n.text not in taken],
+        )
+        if not others:
+            return FormulaError("Likelihood", self.likelihood, 0, problem)
+        meant = min(others, key=lambda node: (node.text != "x", node.position))
+        problem += (
+            f"; if {meant.text} is the outcome, write {y} for it here, or {meant.text} for {y} under Outcome"
+        )
+        return FormulaError("Likelihood", self.likelihood, meant.position, problem)
 
 
 def _variable(text: str, label: str) -> Variable:
