@@ -7,17 +7,13 @@ import numpy as np
 
 from oracle.ensembles import finite, float32, terms
 from oracle.ensembles.finite import EnsembleSplit
-from oracle.ensembles.labels import Votes
+from oracle.ensembles.labels import SCORES, Votes, log_mean_exp
 from oracle.ensembles.layout import in_blocks
 from oracle.ensembles.predictions import Predictions
 from oracle.numerics import Array
 from oracle.results import check_measure
 
 _BLOCK = 2**19  # values
-_NOT_LOGITS = (
-    "These were read as logits, but the first rows lie in 0 to 1 and sum to 1. "
-    "If they are probabilities, the results are wrong."
-)
 
 
 def decompose_ensemble(
@@ -29,6 +25,9 @@ def decompose_ensemble(
     jackknife: bool = False,
     labels: Any = None,
     vote_counts: Any = None,
+    label_probabilities: Any = None,
+    ignore_label: Any = None,
+    classes: Any = None,
 ) -> EnsembleSplit:
     """Split each item's predictive uncertainty into parts within and between members, in nats.
 
@@ -43,7 +42,14 @@ def decompose_ensemble(
     vote_counts: in place of labels, each item's number of votes for each class.
     """
     predictions = Predictions(array, layout, kind)
-    votes = None if labels is None and vote_counts is None else Votes(predictions, labels, vote_counts)
+    given = dict(
+        labels=labels,
+        vote_counts=vote_counts,
+        label_probabilities=label_probabilities,
+        ignore_label=ignore_label,
+        classes=classes,
+    )
+    votes = Votes(predictions, **given) if any(each is not None for each in given.values()) else None
     result = split(predictions, measure, jackknife=jackknife, votes=votes)
     for note in result.notes:
         warnings.warn(note, stacklevel=2)
@@ -71,7 +77,7 @@ def split(
                 else _double(predictions, items, measure, jackknife)
             )
             if votes is not None:
-                found |= votes.score(predictions.logarithms(predictions.block(items)), items)
+                found |= votes.score(-log_mean_exp(predictions.logarithms(predictions.block(items))), items)
         for name, values in found.items():
             columns[name][items] = values
 
@@ -81,8 +87,10 @@ def split(
     np.clip(columns["between"], 0, ceiling, out=columns["between"])
     columns["total"] = columns["within"] + columns["between"]
 
+    if votes is not None:
+        columns |= {name: votes.masked(columns[name]) for name in names if name in SCORES}
     notes: tuple[str, ...] = (finite.ONE_MEMBER,) if members == 1 else ()
-    notes += (_NOT_LOGITS,) if predictions.logits and predictions.look_like_probabilities() else ()
+    notes += predictions.doubts
     return EnsembleSplit(
         **{name: predictions.shaped(values) for name, values in columns.items()},
         measure=measure,
@@ -104,7 +112,7 @@ def _mostly_single(predictions: Predictions, items: slice) -> dict[str, Array]:
 
 def _double(predictions: Predictions, items: slice, measure: str, jackknife: bool) -> dict[str, Array]:
     values = predictions.block(items)
-    rows = predictions.normalised(values, items.start)
+    rows = predictions.normalised(values, items)
     drifts = None
     if measure == "entropy":
         mean = terms.mean_row(rows)

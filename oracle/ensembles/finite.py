@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from oracle.ensembles import terms
+from oracle.ensembles.layout import Arranged, as_array
 from oracle.numerics import Array
 from oracle.results import Split
 
@@ -14,6 +16,11 @@ ONE_MEMBER = (
     "There is one member, so the term between members is 0 by construction and says nothing about the model. "
     "Check the member axis in the layout."
 )
+DEPENDENT = (
+    "The jackknife assumes independent members, and understates the error if those of one group are alike. "
+    "For a sampler's output, name the member axes 'chain' and 'draw' in the layout."
+)
+_LEAST_WEIGHT = 1e-290  # of the largest; below it a member's ratio to the mean could overflow
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +31,7 @@ class EnsembleSplit(Split):
     ceiling: float
     """The most that `between` can be with this many members: log M for mutual information."""
     bias: Any = None
-    """Jackknife estimate of `between` less its value for infinitely many members. Never positive."""
+    """Jackknife estimate of `between` less its value for infinitely many members."""
     standard_error: Any = None
     """Jackknife estimate of how much `between` would vary over fresh sets of members."""
     log_loss: Any = None
@@ -43,17 +50,53 @@ def ceiling(measure: str, members: int, *, bounded: bool = True) -> float:
     return 1 - 1 / members if measure == "variance" and bounded else math.inf
 
 
-def jackknife(shares: Array, drifts: Array | None = None) -> tuple[Array, Array]:
-    """Bias and standard error of `between`, the mean of `shares` (member, item), with no refitting.
+def weights_of(weights: Any, arranged: Arranged) -> Array | None:
+    """Somebody's weights as one for each member, summing to 1; None if they are equal."""
+    if weights is None:
+        return None
+    given = as_array(weights, "weights").astype(float)
+    if given.shape not in (arranged.member_shape, (arranged.members,)):
+        raise ValueError(f"weights must have the members' shape {arranged.member_shape}, not {given.shape}")
+    if not (np.isfinite(given).all() and given.min() >= 0 and given.max() > 0):
+        raise ValueError("weights must be finite and not negative, and one at least must be positive")
+    relative = given.ravel() / given.max()
+    relative[relative < _LEAST_WEIGHT] = 0
+    return None if (relative == 1).all() else relative / relative.sum()
 
-    Leaving out member m changes it by (between − share_m) / (M − 1) − drift_m, where the drift is how far
-    the mean moves. For a variance or covariance, that is share_m / (M − 1)².
+
+def allows_jackknife(members: int, weights: Array | None = None) -> bool:
+    """Whether enough is left of the ensemble without any one member."""
+    if weights is None:
+        return members >= FEWEST_FOR_JACKKNIFE
+    return bool(np.count_nonzero(weights) >= FEWEST_FOR_JACKKNIFE and weights.max() < 1 - 1e-6)
+
+
+def dependence_notes(arranged: Arranged) -> tuple[str, ...]:
+    """What to say beside a jackknife's error, where the layout suggests that members come in groups."""
+    names = arranged.member_names
+    return (DEPENDENT,) if "draw" not in names and (len(names) > 1 or "chain" in names) else ()
+
+
+def changes(shares: Array, drifts: Array | None = None, weights: Array | None = None) -> Array:
+    """How `between`, the mean of `shares` (member, item), changes when each member is left out.
+
+    That is (between − share) × odds − drift, where odds is the member's weight over the others' and the
+    drift is the divergence by which the mean moves. For a variance or covariance, it is share × odds².
     """
+    odds = terms.odds(len(shares), weights)[:, None]
+    drifts = shares * odds**2 if drifts is None else drifts
+    return (terms.average(shares, weights) - shares) * odds - drifts
+
+
+def jackknife(
+    shares: Array, drifts: Array | None = None, weights: Array | None = None
+) -> tuple[Array, Array]:
+    """Bias and standard error of `between` from its `changes`, with no refitting. Members must be independent."""
     others = len(shares) - 1
     finite = np.isfinite(shares).all(axis=0)
-    shares = np.where(finite, shares, 0)
-    drifts = shares / others**2 if drifts is None else drifts
-    bias = 0.0 - others * np.maximum(drifts.mean(axis=0), 0)
     with np.errstate(over="ignore"):
-        error = math.sqrt(others) * (shares / others + drifts).std(axis=0)
-    return np.where(finite, bias, -np.inf), np.where(finite, error, np.inf)
+        moved = changes(np.where(finite, shares, 0), drifts, weights)
+        bias, error = others * moved.mean(axis=0), math.sqrt(others) * moved.std(axis=0)
+    if weights is None:
+        bias = np.minimum(bias, 0)  # but for rounding, it is so already
+    return np.where(finite, bias + 0.0, -np.inf), np.where(finite, error, np.inf)

@@ -33,7 +33,7 @@ def split(predictions: Predictions, items: slice) -> tuple[Array, Array, Array]:
                 if chosen.any():
                     found[:, chosen] = route(select(values, chosen))
     if (left := ~(error <= _AIM * between)).any():
-        rows = predictions.normalised(values, items.start, left)
+        rows = predictions.normalised(values, items, left)
         found[:, left] = _by_logarithms(rows, predictions.logits)
     within = total - between
     return within, between, (error <= _AIM * between) & (within >= total / 8)

@@ -8,18 +8,20 @@ from typing import Any
 
 import numpy as np
 
+from oracle import progress
 from oracle.messages import quoted
 from oracle.numerics import Array
 
 AXES = ("member", "item", "class")
 SAMPLER_AXES = ("chain", "draw")
 """They count members too. Along "draw" the members are autocorrelated."""
+_QUEUED = 1024  # blocks
 
 
 def as_array(given: Any, name: str) -> Array:
     """Real numbers as a NumPy array, sharing memory where that is possible."""
     try:
-        array = np.asarray(_plain(given))
+        array = np.asarray(detached(given))
     except (TypeError, ValueError, RuntimeError) as error:
         raise ValueError(f"{name} must be a rectangular array of numbers on the CPU: {error}") from None
     if is_masked(given):
@@ -34,12 +36,12 @@ def _nested(given: Any) -> bool:
     return isinstance(given, list | tuple) and not set(map(type, given)) <= {float, int}
 
 
-def _plain(given: Any) -> Any:
+def detached(given: Any) -> Any:
     """With tensors freed of their gradients, in a list too."""
     if hasattr(given, "detach"):
         given = given.detach()
         return given.float() if "bfloat16" in str(given.dtype) else given  # NumPy has no such type
-    return [_plain(each) for each in given] if _nested(given) else given
+    return [detached(each) for each in given] if _nested(given) else given
 
 
 def is_masked(given: Any) -> bool:
@@ -87,15 +89,19 @@ class Arranged:
         self.members, self.items, self.width = (math.prod(self._shapes[name]) for name in AXES)
         if not self.members or not self.width:
             raise ValueError(f"the array has no {'classes' if self.members else 'members'}: {array.shape}")
-        self._view = array.transpose([axis for name in AXES for axis in self._axes[name]])
+        self._order = [axis for name in AXES for axis in self._axes[name]]
+
+    def part(self, index: tuple[slice, ...]) -> Array:
+        """The values under a slice for each of the array's own axes. Nothing else touches the values."""
+        return self.array[index]
 
     def read(self, items: slice) -> Array:
         """A range of items, (member, item, class): a view where the array's strides allow one."""
-        every = (slice(None),) * len(self.member_shape)
-        parts = [
-            self._view[every + box].reshape(self.members, -1, self.width)
-            for box in boxes(self.item_shape, items)
-        ]
+        parts = []
+        for box in boxes(self.item_shape, items):
+            along = dict(zip(self._axes["item"], box, strict=False))
+            part = self.part(tuple(along.get(axis, slice(None)) for axis in range(len(self.names))))
+            parts.append(part.transpose(self._order).reshape(self.members, -1, self.width))
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
     def by_chain(self, values: Array) -> Array:
@@ -121,11 +127,12 @@ class Arranged:
 
     def shaped(self, values: Array) -> Any:
         """One value an item, on the caller's item axes; a float if there are none."""
-        return values.reshape(self.item_shape) if self.item_shape else float(values[0])
+        as_is = self.item_shape or np.ma.is_masked(values)
+        return values.reshape(self.item_shape)[()] if as_is else float(values[0])
 
 
-def boxes(shape: tuple[int, ...], items: slice) -> Iterator[tuple[Any, ...]]:
-    """Indices of whole numbers and one slice that, in turn, cover a range of an array's flat positions."""
+def boxes(shape: tuple[int, ...], items: slice) -> Iterator[tuple[slice, ...]]:
+    """Slices of the leading axes that, box after box, cover a range of an array's flat positions."""
     start, stop, _ = items.indices(math.prod(shape))
     if len(shape) < 2 or start == stop:
         yield (slice(start, stop),)[: len(shape)]
@@ -137,7 +144,7 @@ def boxes(shape: tuple[int, ...], items: slice) -> Iterator[tuple[Any, ...]]:
             start // size % length for size, length in zip(sizes[: axis + 1], shape, strict=False)
         )
         count = min((stop - start) // sizes[axis], shape[axis] - first)
-        yield (*outer, slice(first, first + count))
+        yield (*(slice(at, at + 1) for at in outer), slice(first, first + count))
         start += count * sizes[axis]
 
 
@@ -150,19 +157,28 @@ def select(block: Array, chosen: Array) -> Array:
     return block.compress(chosen, axis=1)
 
 
-def in_blocks(work: Callable[[slice], None], items: int, step: int) -> None:
-    """Run `work` on each block of items, on threads. Of several errors, the earliest block's is raised."""
-    blocks = [slice(start, min(start + step, items)) for start in range(0, items, step)]
+def in_blocks(work: Callable[[slice], None], items: int, step: int, doing: str = "") -> None:
+    """Run `work` on each block of items, on threads. Of several errors, the earliest block's is raised.
+
+    With `doing`, progress is reported under those words. The threads end with the call, so forking is safe.
+    """
+    starts = range(0, items, step)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    # Past a few threads they mostly wait for the interpreter's lock, and each holds its own temporaries.
-    threads = min(cores, 4, len(blocks))
-    if len(blocks) > 1:
+    # Each thread holds a few blocks of temporaries, which should stay a small part of the input.
+    threads = min(cores, len(starts), max(4, len(starts) // 64))
+    if len(starts) > 1:
         # glibc hands freed memory back to the system, to be faulted in again for the next block, unless it
         # has seen a larger piece freed (mallopt(3), M_MMAP_THRESHOLD). This untouched one halves the time.
         np.empty(2**23, np.uint8)
-    if threads <= 1:
-        for block in blocks:
-            work(block)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(work, blocks))
+    with ThreadPoolExecutor(max(threads, 1)) as pool:
+        each = pool.map if threads > 1 else map
+        # A batch at a time, or billions of values would queue a task for every block.
+        for first in range(0, len(starts), _QUEUED):
+            batch = [slice(start, min(start + step, items)) for start in starts[first : first + _QUEUED]]
+            try:
+                for block, _ in zip(batch, each(work, batch), strict=True):
+                    if doing and block.stop < items:
+                        progress.report(block.stop / items, doing)
+            except BaseException:
+                pool.shutdown(cancel_futures=True)
+                raise

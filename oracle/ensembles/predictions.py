@@ -1,21 +1,21 @@
 """Class predictions, checked and renormalised a block at a time."""
 
-from typing import Any, NoReturn
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from oracle.ensembles.layout import Arranged, as_array, parse, select
-from oracle.messages import quoted
+from oracle.messages import Refusal, quoted
 from oracle.numerics import Array
 
 KINDS = ("probabilities", "logits")
 SLACK = 0.02  # how far from 1 a row may sum
+LIMIT = SLACK + 1e-6  # this lets in a row such as 0.49 + 0.49, however it rounds
+UNCHECKED = "The class axis of logits cannot be checked, as any axis gives rows that sum to 1. Make sure of the layout."
+_NOT_LOGITS = "These were read as logits, but the first rows look like probabilities. If they are, the results are wrong."
 _FEW_CLASSES = 32
-
-
-def _off(sums: Array) -> Array:
-    # The 1e-6 lets in a row such as 0.49 + 0.49, however it rounds.
-    return np.abs(sums - 1) > SLACK + 1e-6
+_SAMPLE = 16  # items from which the look of the whole is judged
 
 
 class Predictions(Arranged):
@@ -27,53 +27,57 @@ class Predictions(Arranged):
                 f"kind must be 'probabilities' or 'logits' (log-probabilities are logits), not {quoted(kind)}"
             )
         super().__init__(as_array(array, "array"), parse(layout))
-        self.logits = kind == "logits"
+        self.kind, self.logits = kind, kind == "logits"
         self.binary = "class" not in self.names
         self.classes = 2 if self.binary else self.width
-        if self.classes == 1:
+        # How far rounding may have carried a probability past 0 or 1, as in a float32's 1.0000001.
+        self._rounding = 1e-3 if self.array.dtype.itemsize == 2 else 1e-6
+        if self.classes == 1 and (self.logits or (np.abs(self._sample() - 1) > LIMIT).any()):
             raise ValueError(
                 f"the class axis has length 1 in shape {self.array.shape}. For a binary model with a single "
                 "output, drop that axis and leave 'class' out of the layout"
             )
 
-    def block(self, items: slice, dtype: Any = np.float64) -> Array:
-        """The checked values of these items, (member, item, class): logits less their largest, if logits."""
-        raw, first = self.read(items), items.start
+    def unchecked(self, items: slice, dtype: Any = np.float64) -> Array:
+        """These items' values, (member, item, class), with a long axis innermost. It may be the user's memory."""
+        raw = self.read(items)
         if self.binary:
             value = raw[..., 0].astype(dtype)
-            if not (~np.isnan(value) if self.logits else (value >= 0) & (value <= 1)).all():
-                self._refuse(raw, first)
             pair = (np.minimum(-value, 0), np.minimum(value, 0)) if self.logits else (1 - value, value)
             return np.stack(pair, axis=1).swapaxes(1, 2)
         if self.classes <= _FEW_CLASSES and raw.shape[1] > self.classes:
-            # NumPy's inner loop follows memory, and is slow over a handful of classes.
-            values = np.ascontiguousarray(raw.swapaxes(1, 2), dtype).swapaxes(1, 2)
-        else:
-            values = raw.astype(dtype, order="K" if raw.strides[2] == raw.itemsize else "C", copy=False)
+            # An inner loop follows memory, and is slow over a handful of classes.
+            return np.ascontiguousarray(raw.swapaxes(1, 2), dtype).swapaxes(1, 2)
+        return raw.astype(dtype, order="K" if raw.strides[2] == raw.itemsize else "C", copy=False)
+
+    def block(self, items: slice, dtype: Any = np.float64) -> Array:
+        """The checked values of these items, (member, item, class): logits less their largest, if logits."""
+        values = self.unchecked(items, dtype)
         if self.logits:
             top = values.max(axis=2, keepdims=True)
             if not np.isfinite(top).all():
-                self._refuse(raw, first)
+                self._check(items)
             with np.errstate(over="ignore"):
                 return values - top
-        if not values.min() >= 0:
-            self._refuse(raw, first)
-        return values
+        if not (least := values.min(initial=0)) >= -self._rounding:
+            self._check(items)
+        return np.maximum(values, 0) if least < 0 else values
 
-    def normalised(self, values: Array, first: int, chosen: Array | None = None) -> Array:
+    def normalised(self, values: Array, items: slice, chosen: Array | None = None) -> Array:
         """A new array of rows that sum to 1, from what `block` gave: for all its items, or those chosen."""
         rows = values if chosen is None else select(values, chosen)
         rows = np.exp(rows) if self.logits else rows
         sums = np.einsum("mnk->mn", rows)
-        if not self.logits and _off(sums).any():
-            self._refuse(values, first, _off(np.einsum("mnk->mn", values)))
+        if not self.logits and (np.abs(sums - 1) > SLACK - 1e-4).any():
+            self._check(items)  # in float64, so that every route draws the same line
         return np.divide(rows, sums[..., None], out=None if rows is values else rows)
 
     def precise_rows(self, items: slice, chosen: Array) -> Array:
         """In float64, the normalised rows of some items of a block that has passed the checks."""
         rows = select(self.read(items), chosen).astype(float)
-        if self.logits:
-            rows = np.exp(rows - rows.max(axis=2, keepdims=True))
+        rows = (
+            np.exp(rows - rows.max(axis=2, keepdims=True)) if self.logits else np.maximum(rows, 0, out=rows)
+        )
         rows /= np.einsum("mnk->mn", rows)[..., None]
         return rows
 
@@ -86,47 +90,94 @@ class Predictions(Arranged):
         with np.errstate(divide="ignore"):
             return np.log(values / values.sum(axis=2, keepdims=True))
 
-    def look_like_probabilities(self) -> bool:
-        sample = self.read(slice(0, min(self.items, 16)))
-        if self.binary or not sample.size or sample.min() < 0 or sample.max() > 1:
-            return False
-        return bool((np.abs(sample.sum(axis=2, dtype=float) - 1) < 1e-3).all())
-
-    def _refuse(self, block: Array, first: int, off: Array | None = None) -> NoReturn:
-        def earliest(mask: Any) -> tuple[tuple[int, ...], str]:
-            item, member, *column = map(int, np.argwhere(mask.swapaxes(0, 1))[0])
-            return (member, item, *column), self.place(member, first + item, *column)
-
-        as_logits = "If these are logits or log-probabilities, say so (kind='logits', or --logits)"
-        if (bad := np.isnan(block)).any():
-            raise ValueError(f"the value at {earliest(bad)[1]} is NaN")
-        if (bad := np.isposinf(block)).any():
-            raise ValueError(f"the value at {earliest(bad)[1]} is +inf")
-        if self.logits:
-            raise ValueError(
-                f"every logit in the row at {earliest((block == -np.inf).all(axis=2))[1]} is -inf"
+    @cached_property
+    def doubts(self) -> tuple[str, ...]:
+        """Signs that the layout or the kind is wrong, where the values allow a result all the same."""
+        found = [_NOT_LOGITS] if self.logits and self._look_like_probabilities() else []
+        if self.items and (self.binary or self.unverified) and (other := self._other_class_axis()):
+            found.append(other + ".")
+        if "draw" not in self.names and self.items > 1 and self.members >= max(10 * self.items, 50):
+            found.append(
+                f"There are {self.members:,} members for only {self.items:,} items. Check that the layout has "
+                "not swapped those axes. A sampler's draws go on an axis named 'draw'."
             )
-        if off is None:
-            at, place = earliest((block < 0) | ((block > 1) & self.binary))
-            raise ValueError(f"the value at {place} is {block[at]:.6g}, outside 0 to 1. {as_logits}")
-        at, place = earliest(off)
-        cause = (
-            self._other_class_axis() or f"{as_logits}. Otherwise check which is the class axis in the layout"
-        )
-        raise ValueError(
-            f"the row at {place} sums to {block[at].sum(dtype=float):.6g}, more than {SLACK} from 1. {cause}"
+        return tuple(found)
+
+    @cached_property
+    def unverified(self) -> bool:
+        """Whether nothing in the values confirms the class axis: they are logits, but not log-probabilities."""
+        return self.logits and not self.binary and not self._sum_to_one(self._sample(), 2)
+
+    def _sample(self) -> Array:
+        return self.read(slice(0, max(1, min(_SAMPLE, 2**18 // (self.members * self.width))))).astype(float)
+
+    def _sum_to_one(self, values: Array, axis: int) -> bool:
+        with np.errstate(all="ignore"):
+            sums = (np.exp(values) if self.logits else values).sum(axis=axis)
+        return bool((np.abs(sums - 1) <= LIMIT).all())
+
+    def _look_like_probabilities(self) -> bool:
+        sample = self._sample()
+        if not (sample.size and sample.min() >= 0 and 0 < sample.max() <= 1):
+            return False
+        return sample.size >= 2 * _SAMPLE or (
+            not self.binary and np.allclose(sample.sum(axis=2), 1, 0, LIMIT)
         )
 
     def _other_class_axis(self) -> str | None:
-        for axis, name in enumerate(self.names):
-            corner = tuple(slice(None if other == axis else 3) for other in range(len(self.names)))
-            with np.errstate(all="ignore"):
-                sums = self.array[corner].sum(axis=axis, dtype=float)
-            if name != "class" and (np.abs(sums - 1) <= SLACK).all():
+        for axis, (name, length) in enumerate(zip(self.names, self.array.shape, strict=True)):
+            if name == "class" or not 1 < length <= 2**18:
+                continue
+            corner = self.part(tuple(slice(None if other == axis else 3) for other in range(len(self.names))))
+            # Two numbers, such as 0.9 and 0.1, sum to 1 by chance.
+            if corner.size > 2 and self._sum_to_one(corner.astype(float), axis):
                 names = [name if own == "class" else own for own in self.names]
                 names[axis] = "class"
                 return (
-                    f"The layout may have the wrong class axis: the values sum to 1 along axis {axis}, "
-                    f"as in {' '.join(names)!r}"
+                    f"The layout may have the wrong class axis: the probabilities of the {name} axis sum to 1, "
+                    f"as classes do. That is axis {axis}, as in {' '.join(names)!r}"
                 )
         return None
+
+    def _check(self, items: slice) -> None:
+        """Refuse the earliest bad item, if there is one, so that the message does not depend on the blocks."""
+        block = self.read(items).astype(float)
+        faults = {"NaN": np.isnan(block), "+inf": np.isposinf(block) & (not (self.logits and self.binary))}
+        if self.logits:
+            faults["impossible"] = np.isneginf(block).all(axis=2) & (not self.binary)
+        else:
+            faults["outside"] = (block < -self._rounding) | ((block > 1 + self._rounding) & self.binary)
+            with np.errstate(all="ignore"):
+                distance = np.abs(np.maximum(block, 0).sum(axis=2) - 1)
+            faults["sum"] = (distance > LIMIT) & (not self.binary)
+        found = {name: np.argwhere(mask.swapaxes(0, 1))[0] for name, mask in faults.items() if mask.any()}
+        if not found:
+            return
+        fault = min(found, key=lambda name: found[name][0])
+        item, member, *column = map(int, found[fault])
+        place, rows = self.place(member, items.start + item, *column), block[:, item]
+        if fault in ("NaN", "+inf"):
+            raise ValueError(f"the value at {place} is {fault}")
+        if fault == "impossible":
+            raise ValueError(f"every logit in the row at {place} is -inf")
+        if fault == "outside":
+            problem, check = f"the value at {place} is {rows[member, column[0]]:.8g}, outside 0 to 1.", ""
+        else:
+            problem = f"the row at {place} sums to {rows[member].sum():.6g}, more than {SLACK} from 1."
+            check = " Check which is the class axis in the layout, and that no class is cut off."
+            if other := self._other_class_axis():
+                raise ValueError(f"{problem} {other}")
+        if _look_like_logits(rows):
+            raise Refusal(
+                f"{problem} If these are logits or log-probabilities, say so.{check}", kind="logits"
+            )
+        raise ValueError(problem + check)
+
+
+def _look_like_logits(rows: Array) -> bool:
+    """Not so for probabilities that are cut off, for percentages, or for counts of votes."""
+    if rows.min() < -SLACK:
+        return True
+    sums = rows.sum(axis=1)
+    shares = len(rows) > 1 and np.allclose(sums, sums[0], SLACK)
+    return bool(1 + SLACK < rows.max() < 30 and not shares and (rows != rows.round()).any())

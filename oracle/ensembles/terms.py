@@ -43,9 +43,33 @@ def gini(rows: Array) -> Array:
     return np.einsum("...k,...k->...", others, 1 - others) + (1 - rest) * rest
 
 
-def mean_row(rows: Array) -> Array:
-    """The members' mean, taken about the first so that identical members give it back exactly."""
-    return rows[0] + (rows - rows[0]).mean(axis=0)
+def surprisal(rows: Array) -> Array:
+    """−log p, with its digits kept near p = 1."""
+    with np.errstate(divide="ignore"):
+        return np.where(rows > 0.75, -np.log1p(-_without_top(rows)[1])[..., None], -np.log(rows))
+
+
+def average(values: Array, weights: Array | None = None) -> Array:
+    """Over the members. `weights` sum to 1, and None means that they are equal."""
+    if weights is None:
+        return values.mean(axis=0)
+    return np.einsum("m,m...->...", weights[weights > 0], values[weights > 0])  # 0 × ∞ is 0 here
+
+
+def mean_row(rows: Array, weights: Array | None = None) -> Array:
+    """The members' mean, taken about the heaviest so that identical members give it back exactly."""
+    centre = rows[0 if weights is None else np.argmax(weights)]
+    return centre + average(rows - centre, weights)
+
+
+def odds(members: int, weights: Array | None = None) -> Array:
+    """Each member's weight over the others'."""
+    return np.full(members, 1 / (members - 1)) if weights is None else weights / (1 - weights)
+
+
+def others_mean(rows: Array, mean: Array, weights: Array | None = None) -> Array:
+    """For each member, the mean of the other members."""
+    return np.maximum(mean - (rows - mean) * odds(len(rows), weights)[:, None, None], 0)
 
 
 def divergences(rows: Array, mean: Array) -> Array:
@@ -53,15 +77,15 @@ def divergences(rows: Array, mean: Array) -> Array:
     return np.maximum(np.einsum("mnk,nk->mn", excess(rows, mean), mean), 0)
 
 
-def drifts(rows: Array, mean: Array) -> Array:
+def drifts(rows: Array, mean: Array, weights: Array | None = None) -> Array:
     """KL(mean of the other members ‖ mean), (member, item)."""
-    return divergences(np.maximum(mean - (rows - mean) / (len(rows) - 1), 0), mean)
+    return divergences(others_mean(rows, mean, weights), mean)
 
 
-def covariances(rows: Array, logs: Array) -> Array:
+def covariances(rows: Array, logs: Array, weights: Array | None = None) -> Array:
     """Σ (p − mean p)(log p − mean log p), (member, item). Its mean is the mean KL over all ordered pairs."""
     impossible: Array = np.isneginf(logs)
     disputed = np.any(impossible != impossible[0], axis=(0, 2))
     logs = np.where(impossible, 0, logs)
-    parts = np.einsum("mnk,mnk->mn", rows - mean_row(rows), logs - mean_row(logs))
+    parts = np.einsum("mnk,mnk->mn", rows - mean_row(rows, weights), logs - mean_row(logs, weights))
     return np.where(disputed, np.inf, parts)

@@ -107,12 +107,11 @@ def _label_findings(
         loss += f" For {_count(impossible, 'item')}, every member rules out a label that was given."
     if not ensemble.votes.several:
         return {"log_loss": loss}
-    cast = ensemble.votes.cast
     against = f", against an expected entropy of {number(means.get('expected_entropy'))}"
     votes = (
         f"The votes' own entropy averages {number(means['vote_entropy'])} {unit.name}"
         f"{against if 'expected_entropy' in means else ''}. Few votes understate the voters' true entropy: "
-        f"with {number(cast.mean())} an item on average, by about {number(-means['vote_bias'])} "
+        f"with {number(ensemble.votes.mean_cast)} an item on average, by about {number(-means['vote_bias'])} "
         "(Miller–Madow), and by more where classes that voters might choose drew no vote."
     )
     return {"log_loss": loss, "votes": votes}
