@@ -42,13 +42,8 @@ def decompose_ensemble(
     vote_counts: in place of labels, each item's number of votes for each class.
     """
     predictions = Predictions(array, layout, kind)
-    given = dict(
-        labels=labels,
-        vote_counts=vote_counts,
-        label_probabilities=label_probabilities,
-        ignore_label=ignore_label,
-        classes=classes,
-    )
+    given = {"labels": labels, "vote_counts": vote_counts, "label_probabilities": label_probabilities}
+    given |= {"ignore_label": ignore_label, "classes": classes}
     votes = Votes(predictions, **given) if any(each is not None for each in given.values()) else None
     result = split(predictions, measure, jackknife=jackknife, votes=votes)
     for note in result.notes:

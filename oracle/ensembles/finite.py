@@ -8,7 +8,7 @@ import numpy as np
 
 from oracle.ensembles import terms
 from oracle.ensembles.layout import Arranged, as_array
-from oracle.numerics import Array
+from oracle.numerics import Array, chains
 from oracle.results import Split
 
 FEWEST_FOR_JACKKNIFE = 3  # with one of two left out, nothing is left to disagree
@@ -18,7 +18,7 @@ ONE_MEMBER = (
 )
 DEPENDENT = (
     "The jackknife assumes independent members, and understates the error if those of one group are alike. "
-    "For a sampler's output, name the member axes 'chain' and 'draw' in the layout."
+    "It allows for a sampler's autocorrelation along an axis named 'draw', of four or more."
 )
 _LEAST_WEIGHT = 1e-290  # of the largest; below it a member's ratio to the mean could overflow
 
@@ -71,32 +71,55 @@ def allows_jackknife(members: int, weights: Array | None = None) -> bool:
     return bool(np.count_nonzero(weights) >= FEWEST_FOR_JACKKNIFE and weights.max() < 1 - 1e-6)
 
 
-def dependence_notes(arranged: Arranged) -> tuple[str, ...]:
-    """What to say beside a jackknife's error, where the layout suggests that members come in groups."""
-    names = arranged.member_names
-    return (DEPENDENT,) if "draw" not in names and (len(names) > 1 or "chain" in names) else ()
+def draws_in_chain(arranged: Arranged) -> int:
+    """The length of the "draw" axis, or 0 if there is none long enough to show an autocorrelation."""
+    draws = dict(zip(arranged.member_names, arranged.member_shape, strict=True)).get("draw", 0)
+    return draws if draws >= chains.FEWEST_DRAWS else 0
 
 
-def changes(shares: Array, drifts: Array | None = None, weights: Array | None = None) -> Array:
-    """How `between`, the mean of `shares` (member, item), changes when each member is left out.
+def errors(
+    arranged: Arranged, shares: Array, drifts: Array | None, weights: Array | None, trace: Array | None = None
+) -> dict[str, Array]:
+    """The jackknife's `bias` and `standard_error` of `between`, the mean of `shares` (member, item).
 
-    That is (between − share) × odds − drift, where odds is the member's weight over the others' and the
-    drift is the divergence by which the mean moves. For a variance or covariance, it is share × odds².
+    Leaving a member out changes it by (between − share) × odds − drift, where odds is the member's weight over
+    the others', and the drift is the divergence by which the mean moves. For a variance or covariance that is
+    share × odds², and `drifts` may be None.
+
+    Along a "draw" axis both grow with the autocorrelation, and there is an `r_hat` for `error_notes`. `trace`
+    is a value of each member that is linear in its prediction, (member, item): two chains on either side of
+    the mean may have equal shares.
     """
-    odds = terms.odds(len(shares), weights)[:, None]
-    drifts = shares * odds**2 if drifts is None else drifts
-    return (terms.average(shares, weights) - shares) * odds - drifts
-
-
-def jackknife(
-    shares: Array, drifts: Array | None = None, weights: Array | None = None
-) -> tuple[Array, Array]:
-    """Bias and standard error of `between` from its `changes`, with no refitting. Members must be independent."""
-    others = len(shares) - 1
+    members, odds = len(shares), terms.odds(len(shares), weights)[:, None]
     finite = np.isfinite(shares).all(axis=0)
+    shares = np.where(finite, shares, 0)
     with np.errstate(over="ignore"):
-        moved = changes(np.where(finite, shares, 0), drifts, weights)
-        bias, error = others * moved.mean(axis=0), math.sqrt(others) * moved.std(axis=0)
-    if weights is None:
-        bias = np.minimum(bias, 0)  # but for rounding, it is so already
-    return np.where(finite, bias + 0.0, -np.inf), np.where(finite, error, np.inf)
+        drifts = shares * odds**2 if drifts is None else np.where(finite, np.maximum(drifts, 0), 0)
+        changes = (terms.average(shares, weights) - shares) * odds - drifts
+        # With equal weights the first part of the changes sums to 0, and would only add rounding.
+        bias = (members - 1) * (0.0 - drifts if weights is None else changes).mean(axis=0)
+        error = math.sqrt(members - 1) * changes.std(axis=0)
+    found = {}
+    if draws_in_chain(arranged):
+        series = [changes] + ([] if trace is None else [(trace - terms.average(trace, weights)) * odds])
+        series = [arranged.by_chain(each) for each in series]
+        times = [members / chains.effective_sample_size(each) for each in series]
+        # The bias comes from the variance of the mean prediction, and so follows the trace.
+        bias, error = bias * times[-1], error * np.sqrt(times[0])
+        found["r_hat"] = np.max([chains.split_r_hat(each) for each in series], axis=0)
+    return found | {
+        "bias": np.where(finite, bias, -np.inf),
+        "standard_error": np.where(finite, error, np.inf),
+    }
+
+
+def error_notes(arranged: Arranged, r_hat: Array | None = None) -> tuple[str, ...]:
+    """What to say beside the `errors` of all the items."""
+    if draws := draws_in_chain(arranged):
+        return chains.disagreement(r_hat, draws)
+    return (DEPENDENT,) if arranged.member_names != ("member",) else ()
+
+
+def jackknife(shares: Array, drifts: Array | None = None) -> tuple[Array, Array]:
+    found = errors(Arranged(shares, ("member", "item")), shares, drifts, None)
+    return found["bias"], found["standard_error"]
