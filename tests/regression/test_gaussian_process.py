@@ -134,7 +134,7 @@ def test_refusals_name_their_cause(attempt, named):
 def test_draws_have_the_posterior_moments():
     model, new = process(peer.RBF()).update(*sample(6)), np.array([[0], [0], [0.4], [3]])
     theirs = GaussianProcessRegressor(peer.RBF(), alpha=0.1, optimizer=None).fit(*sample(6))
-    draws = model._draws(new, 40_000, seed=0)
+    draws = model.sample(new, 40_000, seed=0)
     np.testing.assert_allclose(draws.mean(axis=0), model.at(new).mean, atol=0.02)
     np.testing.assert_allclose(np.cov(draws.T), theirs.predict(new, return_cov=True)[1], atol=0.02)
 

@@ -128,7 +128,7 @@ def test_a_weight_with_no_prior_variance_is_left_out():
 def test_draws_have_the_posterior_moments():
     model = cubic(noise_prior=(3, 1)).update(*sample(10))
     new = [-2.0, 0.5]
-    at, draws = model.at(new), model._draws(new, 40_000, seed=1)
+    at, draws = model.at(new), model.sample(new, 40_000, seed=1)[..., 0]
     np.testing.assert_allclose(draws.mean(axis=0), at.mean, atol=0.01)
     np.testing.assert_allclose(draws.var(axis=0), at.scale / (at.shape - 1) / at.kappa, rtol=0.04)
 

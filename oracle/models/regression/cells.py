@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import kl_div
 
+from oracle.models import arguments
 from oracle.models.families import DirichletCategorical
-from oracle.models.regression import arguments
+from oracle.models.inputs import InputModel
 from oracle.numerics import Array
 
 
 @dataclass(frozen=True, eq=False)
-class CellClassifier:
+class CellClassifier(InputModel):
     """`alpha` has a row for each cell of [low, high]. The end cells also take the inputs beyond them."""
 
     low: float
@@ -26,22 +27,30 @@ class CellClassifier:
         return cls(low, high, np.full((cells, classes), float(concentration)))
 
     @property
+    def classes(self) -> int:
+        return self.alpha.shape[1]
+
+    @property
     def edges(self) -> Array:
         return np.linspace(self.low, self.high, len(self.alpha) + 1)
 
     def cell(self, x: ArrayLike) -> Array:
-        return np.searchsorted(self.edges[1:-1], arguments.finite("x", x), side="right")
+        points = arguments.finite("x", x)
+        if points.ndim > 1 and points.shape[1:] != (1,):
+            raise ValueError(f"x must have shape (n,) or (n, 1), not {points.shape}")
+        return np.searchsorted(self.edges[1:-1], points.reshape(points.shape[:1]), side="right")
 
     def update(self, x: ArrayLike, y: ArrayLike) -> Self:
         x, y = arguments.observations(x, y)
-        classes = self.alpha.shape[1]
-        if not np.isin(y, np.arange(classes)).all():
-            raise ValueError(f"y must hold classes from 0 to {classes - 1}")
-        counts = np.bincount(self.cell(x) * classes + y.astype(int), minlength=self.alpha.size)
+        places = self.cell(x) * self.classes + arguments.labels(y, self.classes)
+        counts = np.bincount(places, minlength=self.alpha.size)
         return replace(self, alpha=self.alpha + counts.reshape(self.alpha.shape))
 
     def at(self, x: ArrayLike) -> DirichletCategorical:
         return DirichletCategorical(alpha=self.alpha[self.cell(x)])
+
+    def draw(self, x: ArrayLike, size: int, generator: np.random.Generator) -> Array:
+        return DirichletCategorical(alpha=self.alpha).sample(size, generator)[:, np.atleast_1d(self.cell(x))]
 
     def epig(self, candidates: ArrayLike, targets: ArrayLike) -> Array:
         """For each candidate, the mean over targets of I(y; y_target). Only those in its own cell count."""

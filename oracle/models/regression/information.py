@@ -4,6 +4,9 @@ import numpy as np
 
 from oracle.numerics import Array
 
+ACCURACY = 1e-7
+"""The relative error past which a variance or an information is refused."""
+
 
 def shared_information(
     covariance: Array, first: Array, second: Array, noise: float, determinant: Array | None = None

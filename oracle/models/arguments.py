@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from oracle.messages import quoted
 from oracle.numerics import Array
 
+_NOT_A_TIME = -(2.0**63)  # what a missing date or duration becomes as a float
+
 
 def finite(name: str, given: Any) -> Array:
     """`given` as floats. It may share memory with the caller's array."""
@@ -15,8 +17,11 @@ def finite(name: str, given: Any) -> Array:
         if np.iscomplexobj(given) or np.ma.is_masked(given):
             raise TypeError
         values = np.asarray(given, dtype=float)
+        missing = np.asarray(given)[values == _NOT_A_TIME]
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"{name} must hold real numbers, not {quoted(given)}") from None
+    if (missing != missing).any():
+        raise ValueError(f"{name} must hold finite numbers, not NaT")
     if not np.isfinite(values).all():
         raise ValueError(f"{name} must hold finite numbers, not {values[~np.isfinite(values)][0]}")
     return values
@@ -44,6 +49,25 @@ def observations(x: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
             f"y must hold one number for each of {len(points):,} inputs, not shape {outcomes.shape}"
         )
     return points, outcomes.ravel()
+
+
+def labels(y: Array, classes: int) -> Array:
+    if (bad := ~np.isin(y, np.arange(classes))).any():
+        index = np.argmax(bad)
+        raise ValueError(f"y must hold classes from 0 to {classes - 1}, but y[{index}] is {y[index]:g}")
+    return y.astype(int)
+
+
+def variances(name: str, given: Any, points: int) -> Array:
+    """A variance for each of `points` inputs, from one for all or one for each."""
+    values = finite(name, given)
+    if values.shape not in ((), (points,), (points, 1)):
+        raise ValueError(
+            f"{name} must be one number, or one for each of {points:,} inputs, not shape {values.shape}"
+        )
+    if (values <= 0).any():
+        raise ValueError(f"{name} must be above 0, not {values.min():g}")
+    return values.ravel() * np.ones(points)
 
 
 def target_inputs(given: ArrayLike) -> Array:
