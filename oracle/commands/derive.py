@@ -12,7 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--measure", choices=MEASURES, default="entropy", help="what to split")
     form = parser.add_mutually_exclusive_group()
     for name, what in (
-        ("latex", "the steps as LaTeX"),
+        ("latex", "the steps as a LaTeX document"),
         ("numpy", "a standalone NumPy and SciPy function"),
         ("mpmath", "a standalone mpmath function"),
     ):
@@ -21,12 +21,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from oracle.symbolic import derive_pair
-    from oracle.symbolic.export.worksheet import written
+    from oracle.symbolic.export.worksheet import exports
     from oracle.symbolic.spelling import plain
 
     derivation = derive_pair(FAMILIES[args.family].pair(), args.measure)
     if args.form:
-        print(written(derivation)["exports"][args.form], end="")
+        example = {field.name: field.default for field in FAMILIES[args.family].declaration.fields}
+        print(exports(derivation, example)[args.form], end="")
         return 0
     print(f"Likelihood\n    {plain(derivation.pair.likelihood)}\n\nPrior\n    {plain(derivation.pair.prior)}")
     for step in derivation.steps:

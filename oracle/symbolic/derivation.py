@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import sympy as sp
 
 from oracle.results import Split
+from oracle.symbolic.export import latex
 from oracle.symbolic.pair import Pair
 
 
@@ -34,3 +35,9 @@ class Derivation(Split):
     """Each symbol with the sign that the engine gave it."""
     _positives: tuple[sp.Expr, ...] = field(repr=False)
     """What must be positive, in those symbols, for the densities to be proper."""
+
+    def _repr_latex_(self) -> str:
+        return latex.formula(self)
+
+    def _repr_html_(self) -> None:
+        """None, or Jupyter would prefer a split's table to the formulas."""

@@ -18,7 +18,9 @@ from oracle.symbolic.program import MPMATH_LOCK, vanishes
 from oracle.symbolic.setting import read
 from oracle.symbolic.simplex import Classes
 from oracle.symbolic.special import hold, release
+from oracle.symbolic.spelling import lettered
 from oracle.symbolic.steps import Account
+from oracle.symbolic.substitution import substitutable
 from oracle.symbolic.summed import Sum
 from oracle.symbolic.tidy import cancelled
 from oracle.symbolic.working import Q, Working
@@ -35,9 +37,21 @@ def derive(
 ) -> Derivation:
     """Total, within and between for a conjugate pair, as SymPy expressions in the caller's symbols.
 
+    With q(y) = ∫ p(y|θ) p(θ) dθ and G the measure's entropy, the total is G(q), within is E G(p(·|θ)), and
+    between is derived apart from both.
+
     `likelihood` is p(y|θ) and `prior` is p(θ), both normalised. `outcome` is y and its support, and
     `parameters` maps each part of θ to its own. A support is an `Interval`, or `S.Naturals0` or a `Range`
     for counts. A pair that the engine cannot do raises a ValueError with the cause.
+
+    >>> from sympy import Interval, exp, gamma, oo, symbols
+    >>> y, t, a = symbols("y t a")
+    >>> prior = t ** (a - 1) * exp(-t) / gamma(a)
+    >>> waiting = oracle.derive(t * exp(-t * y), prior, (y, Interval(0, oo)), {t: Interval(0, oo)})
+    >>> waiting.mutual_information
+    -log(a) + polygamma(0, a + 1)
+    >>> waiting.mutual_information.subs(a, 3).evalf(6)
+    0.157505
     """
     if not (isinstance(outcome, (tuple, list)) and len(outcome) == 2):
         raise ValueError("outcome must be a symbol and its support, such as (y, Interval(0, oo))")
@@ -67,7 +81,7 @@ def derive_pair(pair: Pair, measure: str = "entropy") -> Derivation:
 def _remembered(pair: Pair, measure: str) -> Derivation:
     try:
         # SymPy calls on mpmath to find the sign of a number.
-        with MPMATH_LOCK, time_limit():
+        with MPMATH_LOCK, time_limit(), lettered(pair.hyperparameters, pair.variables):
             return _derive(pair, measure)
     except RecursionError:
         raise Refusal("the densities are nested too deeply to work with") from None
@@ -102,14 +116,16 @@ def _hand_over(
     for name, term in terms.items():
         if term.expression is sp.nan:
             raise Refusal(f"the {name} term is undefined: its integral has infinite parts of both signs")
-    hyperparameters = sorted(set(signed) - {pair.outcome[0], *pair.parameters}, key=str)
+    hyperparameters = sorted(set(signed) - pair.variables, key=str)
     margins = strongest([*positives, *(margin for term in terms.values() for margin in term.margins)])
     conditions = [finish(relation(margin)) for margin in margins]
     for symbol in hyperparameters:
         implied = any((signed[symbol] - margin).is_positive for margin in margins if margin.is_Add)
         if signed[symbol].is_positive and not symbol.is_positive and not implied:
             conditions.append(sp.Gt(symbol, 0))
-    expressions: dict[str, Any] = {name: release(finish(term.expression)) for name, term in terms.items()}
+    expressions: dict[str, Any] = {
+        name: substitutable(release(finish(term.expression))) for name, term in terms.items()
+    }
     series = not _on_simplex(pair) and any(term.has(sp.Sum) for term in expressions.values())
     return Derivation(
         **expressions,

@@ -22,5 +22,13 @@ class Pair:
     outcome: tuple[sp.Symbol, sp.Set]
     parameters: Mapping[sp.Symbol, sp.Set | Simplex]
 
+    @property
+    def variables(self) -> set[sp.Expr]:
+        return {self.outcome[0], *self.parameters}
+
+    @property
+    def hyperparameters(self) -> set[sp.Expr]:
+        return sp.Tuple(self.likelihood, self.prior, self.outcome[1]).free_symbols - self.variables
+
     def __hash__(self) -> int:
         return hash((self.likelihood, self.prior, self.outcome, frozenset(self.parameters.items())))

@@ -1,7 +1,9 @@
 """How one expression is spelled: in LaTeX with ψ and log B, and in plain text."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import sympy as sp
@@ -13,6 +15,28 @@ from oracle.symbolic.special import release
 
 HAT = "\N{COMBINING CIRCUMFLEX ACCENT}"
 _WIDTHS = {r"\log": 3.2, r"\exp": 3.4, r"\sum": 3, r"\sqrt": 2, "+": 2.4, "-": 2.4, "(": 0.8, ")": 0.8}
+
+
+_LETTERS = {
+    "shape": r"\alpha", "rate": r"\beta", "scale": r"\beta", "mean": r"{\mu_0}", "variance": r"{\sigma_0^2}",
+    "noise_variance": r"{\sigma^2}", "trials": "N",
+}  # fmt: skip
+_letters: ContextVar[dict[str, str]] = ContextVar("letters")
+
+
+@contextmanager
+def lettered(hyperparameters: Iterable[sp.Expr], variables: Iterable[sp.Expr]) -> Iterator[dict[str, str]]:
+    """Within it, LaTeX has the usual letter for a hyperparameter named by a word, if that letter is free."""
+    taken, letters = {inline(symbol) for symbol in (*hyperparameters, *variables)}, {}
+    for name in sorted(map(str, hyperparameters)):
+        if name in _LETTERS and _LETTERS[name] not in taken:
+            letters[name] = _LETTERS[name]
+            taken.add(letters[name])
+    token = _letters.set(letters)
+    try:
+        yield letters
+    finally:
+        _letters.reset(token)
 
 
 class Beta(sp.Function):
@@ -74,6 +98,8 @@ class _Printer(LatexPrinter):
 
     def _print_Symbol(self, symbol: sp.Symbol, style: str = "plain") -> str:
         name, primes = symbol.name.rstrip("'"), "'" * symbol.name.count("'")
+        if letter := _letters.get({}).get(symbol.name):
+            return letter
         if name.endswith(HAT):
             return (
                 r"{\hat\sigma^2}"

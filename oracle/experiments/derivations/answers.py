@@ -43,7 +43,10 @@ def _written(family: str, measure: str) -> Message:
 def of_family(scenario: Scenario) -> Message:
     model, measure = model_of(scenario), scenario["measure"]
     progress.report(0.1, "Deriving")
-    answer = dict(_written(scenario["model"], measure))
+    derivation = model.derivation(measure)
+    answer = _written(scenario["model"], measure) | {
+        "exports": worksheet.exports(derivation, scenario.under("model"))
+    }
     progress.report(0.4, "Putting the numbers in")
     # As text, so that 0.1 is a tenth and not the nearest float.
     values = {
@@ -51,7 +54,6 @@ def of_family(scenario: Scenario) -> Message:
         for name, value in scenario.under("model").items()
     }
     try:
-        derivation = model.derivation(measure)
         answer |= worksheet.evaluated(derivation, values, scenario["digits"], in_bits(scenario))
     except ValueError as error:
         return answer | {"problem": str(error)}

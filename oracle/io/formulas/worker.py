@@ -16,9 +16,10 @@ def answer(request: Message) -> Iterator[Message]:
     parsed = TypedPair(**request["pair"]).parse()
     pair = building.pair(parsed)
     derivation = derive_pair(pair, request["measure"])
-    yield worksheet.written(derivation)
+    yield worksheet.written(derivation) | {"exports": worksheet.exports(derivation)}
     # A name that cancels, as in a/a, is no longer a hyperparameter.
     values = building.fractions(parse_values(request["values"], tuple(derivation.symbols)))
+    yield {"exports": worksheet.exports(derivation, values)}
     yield worksheet.evaluated(derivation, values, request["digits"], request["bits"])
     yield {"quadrature": quadrature.integrate(pair, values, request["measure"])}
 

@@ -9,52 +9,13 @@ import sympy as sp
 from sympy.printing.str import StrPrinter
 
 from oracle.symbolic import Derivation
+from oracle.symbolic.export import helpers
+from oracle.symbolic.export.rewriting import logarithm, quotient, without_cancellation, without_overflow
 from oracle.symbolic.export.terms import TERMS
+from oracle.symbolic.special import hold
 
 _WIDTH = 88
 _RESERVED = {"np", "mp", "special", "abs", "sum", "len", "max", "int", "range", "ValueError", "log_q"}
-
-_NUMPY_SERIES = '''
-def _series(log_q, term, first, last):
-    """The sum of q(y) term(y) over the counts from first to last."""
-    if last < np.inf:
-        y, weight = np.arange(first, last + 1), np.ones(int(last - first) + 1)
-    else:
-        # Count by count at first, then evenly in log y: a smooth tail's sum is its integral.
-        k = np.arange(66_000)
-        growth = np.exp(k / 1000 - 45)
-        y, weight = first + k + 1000 * growth, 1 + growth
-    mass = weight * np.exp(log_q(y))
-    parts = mass * term(y)
-    if not (abs(mass.sum() - 1) < 1e-9 and (last < np.inf or abs(parts[-1]) < 1e-11)):
-        raise ValueError("float64 cannot sum this series; use the mpmath function")
-    return parts.sum()
-'''
-
-_MPMATH_SERIES = '''
-def _series(log_q, term, first, last):
-    """The sum of q(y) term(y) over the counts from first to last."""
-    if last < mp.inf:
-        return mp.fsum(mp.exp(log_q(y)) * term(y) for y in mp.arange(first, last + 1))
-    # Count by count at first, then ever faster: a smooth tail's sum is its integral.
-    # That q adds up to 1 shows whether the points were close enough.
-    onset = mp.asinh(mp.prec / 2)
-    for pace in (mp.dps * 4**k for k in range(4)):
-        mass = total = 0
-        for k in range(int(pace * (onset + 10))):
-            u = mp.mpf(k) / pace - onset
-            growth = mp.exp(2 * mp.sinh(u))
-            y = first + k + pace * growth
-            with mp.extraprec(64 * 2 ** (mp.mag(abs(y) + 1) // 32).bit_length()):  # log q cancels
-                part = mp.exp(log_q(y)) * (1 + 2 * mp.cosh(u) * growth)
-                value = term(y)
-            mass, total = mass + part, total + part * value
-            if mass > 0.5 and part * (1 + abs(value)) < mp.eps or y > 2**16_000:
-                break
-        if abs(mass - 1) < 10**4 * mp.eps:
-            return total
-    raise ValueError("this series does not settle")
-'''
 
 
 @dataclass(frozen=True)
@@ -63,40 +24,46 @@ class _Library:
     module: str
     number: str
     functions: Mapping[str, str]
-    """Templates by SymPy's name, where that is not the module's own."""
-    series: str
+    """Templates by the engine's name for a function, where that is not the module's own."""
+    helpers: Mapping[str, str]
+    """The source of each, by the name whose use calls for it."""
     remark: str
 
 
-_LIBRARIES = {
-    "numpy": _Library(
-        "import numpy as np\nfrom scipy import special",
-        "np",
-        "np.float64",
-        {
-            "gamma": "special.gamma({})",
-            "loggamma": "special.gammaln({})",
-            "digamma": "special.digamma({})",
-            "polygamma": "special.polygamma({})",
-            "hyper": "special.hyp{p}f{q}({})",
-            "EulerGamma": "np.euler_gamma",
-        },
-        _NUMPY_SERIES,
-        "Large arguments cancel in float64, at a cost of up to two digits for each tenfold.",
-    ),
-    "mpmath": _Library(
-        "from mpmath import mp",
-        "mp",
-        "mp.mpf",
-        {
-            "polygamma": "mp.psi({})",
-            "hyper": "mp.re(mp.hyper([{upper}], [{lower}], {z}))",
-            "EulerGamma": "mp.euler",
-        },
-        _MPMATH_SERIES,
-        'Set mp.dps to the digits you want, and give decimals as text, such as "0.1".',
-    ),
-}
+_NUMPY = _Library(
+    "import numpy as np\nfrom scipy import special",
+    "np",
+    "_Rounded",
+    {
+        "Gamma": "special.gamma({})",
+        "LogGamma": "special.gammaln({})",
+        "LogGammaRatio": "_log_gamma_ratio({})",
+        "digamma": "special.digamma({})",
+        "hyper": "special.hyp{p}f{q}({})",
+        "EulerGamma": "np.euler_gamma",
+        "zeta": "special.zeta({})",
+    },
+    {
+        "_series": helpers.NUMPY_SERIES,
+        "_log_gamma_ratio": helpers.LOG_GAMMA_RATIO,
+        "_checked": helpers.ROUNDED,
+    },
+    "Each is right to a relative 1e-6, or ValueError is raised. Arguments broadcast.",
+)
+_MPMATH = _Library(
+    "from mpmath import mp",
+    "mp",
+    "mp.mpf",
+    {
+        "Gamma": "mp.gamma({})",
+        "LogGamma": "mp.loggamma({})",
+        "hyper": "mp.re(mp.hyper([{upper}], [{lower}], {z}))",
+        "EulerGamma": "mp.euler",
+    },
+    {"_series": helpers.MPMATH_SERIES},
+    'Set mp.dps to the digits you want, and give decimals as text, such as "0.1".',
+)
+LIBRARIES = {"numpy": _NUMPY, "mpmath": _MPMATH}
 
 
 class _Printer(StrPrinter):
@@ -106,7 +73,10 @@ class _Printer(StrPrinter):
 
     def _call(self, name: str, *arguments: sp.Expr, **parts: Any) -> str:
         template = self.library.functions.get(name, f"{self.library.module}.{name}({{}})")
-        return template.format(self.stringify(arguments, ", "), **parts)
+        texts = [self._print(argument) for argument in arguments]
+        if self.library is _NUMPY and arguments and not sp.Tuple(*arguments).free_symbols:
+            texts[-1] = f"_Rounded({texts[-1]})"  # so that a constant's rounding is counted too
+        return template.format(", ".join(texts), **parts)
 
     def _print(self, node: Any, **options: Any) -> str:
         module = self.library.module
@@ -124,16 +94,23 @@ class _Printer(StrPrinter):
     def _print_Pow(self, power: sp.Expr, rational: bool = False) -> str:
         return super()._print_Pow(power, rational=True)
 
+    def _print_Psi(self, call: sp.Expr) -> str:
+        order, x = call.args
+        if order == 0:
+            return self._call("digamma", x)
+        factor = (-1) ** (order + 1) * sp.factorial(order)
+        return (
+            self._call("zeta", order + 1, x)
+            if factor == 1
+            else f"({factor}*{self._call('zeta', order + 1, x)})"
+        )
+
     def _print_Function(self, call: sp.Expr) -> str:
         name = call.func.__name__
-        if name == "polygamma" and call.args[0] == 0:
-            return self._call("digamma", call.args[1])
-        if name == "Power":
-            return "({})**({})".format(*map(self._print, call.args))
         if name == "hyper":
             lists = {"upper": self.stringify(call.ap, ", "), "lower": self.stringify(call.bq, ", ")}
             sizes = {"p": len(call.ap), "q": len(call.bq), "z": self._print(call.argument)}
-            if self.library.module == "np" and (len(call.ap), len(call.bq)) not in [(0, 1), (1, 1), (2, 1)]:
+            if self.library is _NUMPY and (len(call.ap), len(call.bq)) not in [(0, 1), (1, 1), (2, 1)]:
                 raise ValueError("SciPy lacks the hypergeometric function that this result needs.")
             return self._call(name, *call.ap, *call.bq, call.argument, **lists, **sizes)
         return f"abs({self._print(call.args[0])})" if name == "Abs" else self._call(name, *call.args)
@@ -166,38 +143,6 @@ def _indented(lines: list[str]) -> list[str]:
     return [f"    {line}" if line else "" for line in lines]
 
 
-def _logarithm(product: sp.Expr) -> sp.Expr:
-    """Of a product of positive factors, as a sum that does not overflow."""
-    terms = []
-    for base, power in product.as_powers_dict().items():
-        single = sp.loggamma(*base.args, evaluate=False) if isinstance(base, sp.gamma) else sp.log(base)
-        terms.append(power * single)
-    return sp.Add(*terms)
-
-
-def _without_overflow(expression: sp.Expr) -> sp.Expr:
-    def has_gamma(factor: sp.Expr) -> bool:
-        return isinstance(factor.as_base_exp()[0], sp.gamma)
-
-    def by_logarithms(product: sp.Expr) -> sp.Expr:
-        gammas, others = sp.sift(product.args, has_gamma, binary=True)
-        return sp.Mul(*others, sp.exp(_logarithm(sp.Mul(*gammas)), evaluate=False))
-
-    expression = expression.replace(
-        lambda part: isinstance(part, sp.log) and has_gamma(part.args[0]),
-        lambda part: _logarithm(part.args[0]),
-    )
-    return expression.replace(lambda part: part.is_Mul and sum(map(has_gamma, part.args)) > 1, by_logarithms)
-
-
-def _quotient(above: sp.Expr, below: sp.Expr) -> sp.Expr:
-    """Factor by factor, since SymPy does not cancel x^(a + b) against itself."""
-    powers = above.as_powers_dict()
-    for base, power in below.as_powers_dict().items():
-        powers[base] -= power
-    return sp.Mul(*(base**power for base, power in powers.items()))
-
-
 def python_names(names: list[str], reserved: set[str]) -> dict[str, str]:
     """Typed names never end in an underscore, so adding one cannot make two alike."""
     return {name: name + "_" * (keyword.iskeyword(name) or name in reserved) for name in names}
@@ -205,41 +150,71 @@ def python_names(names: list[str], reserved: set[str]) -> dict[str, str]:
 
 def _statements(derivation: Derivation, printer: _Printer) -> list[str]:
     """Assignments of each sum, innermost first, and then of the three terms."""
-    terms = sp.Tuple(derivation.total, derivation.within, derivation.between)
-    y = printer.doprint(derivation.pair.outcome[0])
-    lines = []
-    if derivation.method == "series":
-        log_q = _logarithm(derivation.predictive)
-        lines += ["", f"def log_q({y}):", *_indented(printer.lines("return ", log_q)), ""]
+    terms, q = (
+        hold(sp.Tuple(derivation.total, derivation.within, derivation.between)),
+        hold(derivation.predictive),
+    )
+    names, (outcome, support) = term_names(derivation), derivation.pair.outcome
+    y, series = printer.doprint(outcome), derivation.method == "series"
+    if series and printer.library is _NUMPY and not any(isinstance(term, sp.Piecewise) for term in terms):
+        # The third term's own series can cancel far more than this difference does.
+        difference = sp.Symbol(names[0]) - sp.Symbol(names[1])
+        terms = sp.Tuple(*terms[:2], difference if terms[2].has(sp.Sum) else terms[2])
+    heavy_tail = (
+        series and support.sup == sp.oo and not any(power.exp.has(outcome) for power in q.atoms(sp.Pow))
+    )
+
+    def assign(start: str, expression: sp.Expr, end: str = "") -> list[str]:
+        expression = without_overflow(expression)
+        if printer.library is _NUMPY:
+            expression = without_cancellation(expression, outcome, heavy_tail)
+        return printer.lines(start, expression, end)
+
+    lines = ["", f"def log_q({y}):", *_indented(assign("return ", logarithm(q))), ""] if series else []
     found = 0
     while sums := [part for part in sp.preorder_traversal(terms) if _is_innermost_sum(part)]:
         found += 1
         name, (index, low, high) = f"_sum{found}", sums[0].limits[0]
-        if derivation.method == "series":
-            term = _without_overflow(_quotient(sums[0].function, derivation.predictive))
-            term = sp.Symbol(f"log_q({y})") if sp.expand_mul(term - log_q) == 0 else term
+        if series:
+            term = quotient(sums[0].function, q)
+            term = sp.Symbol(f"log_q({y})") if sp.expand(term - logarithm(q), force=True) == 0 else term
             ends = f", {printer.doprint(low)}, {printer.doprint(high)})"
-            lines += printer.lines(f"{name} = _series(log_q, lambda {y}: ", term, ends)
+            lines += assign(f"{name} = _series(log_q, lambda {y}: ", term, ends)
         else:
-            lines += printer.lines(f"{name} = sum(", sums[0].function, f" for {index} in range({high + 1}))")
+            lines += assign(f"{name} = sum(", sums[0].function, f" for {index} in range({high + 1}))")
         terms = terms.xreplace({sums[0]: sp.Symbol(name)})
-    for name, term in zip(TERMS[derivation.measure], terms, strict=True):
-        lines += printer.lines(f"{name} = ", _without_overflow(term))
-    return lines
+    return lines + [
+        line for name, term in zip(names, terms, strict=True) for line in assign(f"{name} = ", term)
+    ]
+
+
+def term_names(derivation):
+    return list(TERMS[derivation.measure])
+
+
+def _literal(value: Any, library: _Library) -> str:
+    """Python for a number, a fraction or a list of numbers."""
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(_literal(entry, library) for entry in value)}]"
+    text = str(value).removesuffix(".0")
+    return text if library is _NUMPY or text.lstrip("-").isdigit() else f'"{text}"'
 
 
 def _is_innermost_sum(part: sp.Basic) -> bool:
     return isinstance(part, sp.Sum) and not part.function.has(sp.Sum)
 
 
-def function(derivation: Derivation, library_name: str) -> str:
-    """A module that defines `decompose`, which takes the hyperparameters and returns the three terms."""
-    library, terms = _LIBRARIES[library_name], TERMS[derivation.measure]
+def function(derivation: Derivation, library_name: str, example: Mapping[str, Any] | None = None) -> str:
+    """A module that defines `decompose`, which takes the hyperparameters and returns the three terms.
+
+    Its docstring shows a call at the `example` values.
+    """
+    library, terms = LIBRARIES[library_name], TERMS[derivation.measure]
     names = python_names([*derivation.symbols, derivation.pair.outcome[0].name], _RESERVED | set(terms))
     printer = _Printer(library, names)
     vectors = [name for name, symbol in derivation.symbols.items() if isinstance(symbol, sp.IndexedBase)]
     arguments = vectors or [names[name] for name in derivation.symbols]
-    listed, returned = ", ".join(arguments), ", ".join(terms)
+    listed = ", ".join(arguments)
 
     body = []
     if vectors:
@@ -256,7 +231,7 @@ def function(derivation: Derivation, library_name: str) -> str:
         needed = " and ".join(proper)
         body += [f"if not ({needed}):", f'    raise ValueError("the densities need {needed}")']
     statements = _statements(derivation, printer)
-    if library_name == "mpmath":
+    if library is _MPMATH:
         sizes = listed if vectors else f"[{listed}]"
         body += [
             f"_lost = sum(abs(mp.mag(value)) for value in {sizes} if value)",
@@ -265,20 +240,25 @@ def function(derivation: Derivation, library_name: str) -> str:
             f"return {', '.join('+' + term for term in terms)}",
         ]
     else:
-        body += [*statements, f"return {returned}"]
+        body += [*statements, f"return {', '.join(f'_checked({term})' for term in terms)}"]
 
     unit = "" if derivation.measure == "variance" else ", in nats"
     summary = f"{', '.join(terms.values()).capitalize().replace(' kl', ' KL')}{unit}."
-    definition = [
-        f"def decompose({listed}):",
-        *_indented([f'"""{summary}', "", library.remark, '"""', *body]),
-    ]
-    if library_name == "numpy" and arguments and not vectors:
-        definition.insert(0, '@np.vectorize(otypes="ddd")')
-    blocks = [library.imports, "\n".join(definition)]
-    if derivation.method == "series":
-        blocks.append(library.series.strip())
-    return "\n\n\n".join(blocks) + "\n"
+    remarks = [library.remark]
+    if example:
+        call = ", ".join(f"{names[name]}={_literal(value, library)}" for name, value in example.items())
+        remarks += [
+            "The arguments are in alphabetical order, so give them by name:",
+            "",
+            f"    decompose({call})",
+        ]
+    definition = [f"def decompose({listed}):", *_indented([f'"""{summary}', "", *remarks, '"""', *body])]
+    if library is _NUMPY:
+        broadcast = ['@np.vectorize(otypes="ddd")'] if arguments and not vectors else []
+        definition = [*broadcast, '@np.errstate(all="ignore")', *definition]
+    source = "\n".join(definition)
+    used = [helper.strip() for name, helper in library.helpers.items() if f"{name}(" in source]
+    return "\n\n\n".join([library.imports, source, *used]) + "\n"
 
 
 def _proper(derivation: Derivation) -> list[sp.Basic]:
