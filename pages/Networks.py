@@ -1,26 +1,17 @@
 """A deep ensemble and amortised inference, beside exact answers."""
 
-import streamlit as st
+from typing import Any
 
 from oracle import ui
 from oracle.experiments.bands import MEANING
+from oracle.experiments.base import Report
 from oracle.experiments.networks import EXPERIMENT
 from oracle.experiments.networks.deep_ensemble import VARIED
-
-ui.page("What do a neural network's two terms measure?")
-scenario = ui.controls(
-    EXPERIMENT,
-    main=["study.vary", "study.test"],
-    drawers={"Networks and their data": ["study"], "Seeds and units": ["seeds", "seed", "unit"]},
-)
-report = ui.run(scenario)
-ui.finding(report.findings["answer"])
-unit = scenario.unit.name
+from oracle.scenarios.scenario import Scenario
 
 
-def curves(table: str, x: str, *series: tuple[str, str, str]) -> list[ui.Mark]:
+def curves(rows: Any, x: str, *series: tuple[str, str, str]) -> list[ui.Mark]:
     """A line and its band for each (quantity, colour, label). Exact values are dashed."""
-    rows = report.tables[table]
     marks: list[ui.Mark] = []
     for name, colour, label in series:
         where = "quantity", name
@@ -29,16 +20,16 @@ def curves(table: str, x: str, *series: tuple[str, str, str]) -> list[ui.Mark]:
     return marks
 
 
-def deep_ensemble() -> None:
+def deep_ensemble(report: Report, unit: str, vary: str) -> None:
     ui.caption(
         "A **deep ensemble** is several networks trained on the same data from different random starts. It "
         "stands in for a posterior, but nobody wrote its prior down: the choices of training take its place."
     )
-    varied = ui.Axis(VARIED[scenario["study.vary"]], scale="log")
+    varied = ui.Axis(VARIED[vary], scale="log")
     ui.chart(
         "Mutual information against the real error",
         curves(
-            "sweep",
+            report.tables["sweep"],
             "setting",
             ("divergence", "error", "Real error"),
             ("mutual_information", "mutual_information", "Mutual information"),
@@ -52,7 +43,7 @@ def deep_ensemble() -> None:
     ui.chart(
         "Expected entropy against the true entropy",
         curves(
-            "sweep",
+            report.tables["sweep"],
             "setting",
             ("true_entropy", "truth", "True entropy"),
             ("expected_entropy", "expected_entropy", "Expected entropy"),
@@ -78,7 +69,7 @@ def deep_ensemble() -> None:
     ui.sentence(report.findings["chosen"])
 
 
-def amortised() -> None:
+def amortised(report: Report, unit: str) -> None:
     ui.sentence(report.findings.get("prior"))
     ui.caption(
         "**Amortised inference** trains one network on many simulated coins, each with a bias θ drawn from a "
@@ -87,13 +78,16 @@ def amortised() -> None:
     )
     flips = ui.Axis("Flips in the data set, n", scale="count")
     edges = report.tables["edges"]
-    edge = ui.Rule(edges, "largest", None, "data", "End of the training range", size=1.5)
+    edge = ui.ReferenceLine(edges, "largest", None, "data", "End of the training range", size=1.5)
     ui.chart(
         "The total, learnt without a posterior",
         [
             edge,
             *curves(
-                "sizes", "n", ("network_total", "a", "The network's total"), ("total", "total", "Exact total")
+                report.tables["sizes"],
+                "n",
+                ("network_total", "a", "The network's total"),
+                ("total", "total", "Exact total"),
             ),
         ],
         x=flips,
@@ -105,7 +99,7 @@ def amortised() -> None:
         [
             edge,
             *curves(
-                "sizes",
+                report.tables["sizes"],
                 "n",
                 ("network_error", "error", "The network's real error"),
                 ("disagreement", "a", "Ensemble disagreement"),
@@ -120,7 +114,7 @@ def amortised() -> None:
     )
     ui.sentence(report.findings["disagreement"])
 
-    st.subheader("A prediction holds no split", anchor=False)
+    ui.heading("A prediction holds no split")
     ui.sentence(report.findings["split"])
     splits = report.tables["splits"]
     ui.chart(
@@ -140,11 +134,11 @@ def amortised() -> None:
     ui.chart(
         "What imagined outcomes recover",
         [
-            ui.Rule(
+            ui.ReferenceLine(
                 edges[edges.imagined > 0], "imagined", None, "data", "End of the training range", size=1.5
             ),
             *curves(
-                "recovery",
+                report.tables["recovery"],
                 "imagined",
                 ("recovered", "a", "From the network"),
                 ("recoverable", "total", "Exact predictive"),
@@ -159,7 +153,19 @@ def amortised() -> None:
     ui.sentence(report.findings["recovery"])
 
 
-if scenario["study"] == "ensemble":
-    deep_ensemble()
-else:
-    amortised()
+def figures(scenario: Scenario) -> None:
+    report = ui.run(scenario)
+    ui.finding(report.findings["answer"])
+    if scenario["study"] == "ensemble":
+        deep_ensemble(report, scenario.unit.name, scenario["study.vary"])
+    else:
+        amortised(report, scenario.unit.name)
+
+
+ui.page("What do a neural network's two terms measure?")
+ui.controls(
+    EXPERIMENT,
+    main=["study.vary", "study.test"],
+    drawers={"Networks and their data": ["study"], "Seeds and units": ["seeds", "seed", "unit"]},
+    figures=figures,
+)
