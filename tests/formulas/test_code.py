@@ -71,7 +71,7 @@ def test_numpy_broadcasts_and_refuses_what_it_cannot_do():
     expected = family(alpha=[2, 30], beta=500).decompose().total
     assert function(alpha=[2, 30], beta=500)[0] == pytest.approx(expected, rel=1e-8)
     with pytest.raises(ValueError, match="use the mpmath function"):
-        function(alpha=0.3, beta=2)
+        function(alpha=0.003, beta=2)
     with pytest.raises(ValueError, match="alpha > 0"):
         function(alpha=-0.5, beta=2)
 
