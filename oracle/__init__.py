@@ -15,6 +15,7 @@ _HOMES = {
     "NormalNormal": "models.families",
     "LinearRegression": "models.regression",
     "GaussianProcess": "models.regression",
+    "Measure": "measures",
     "compare": "truths",
     "Mixture": "truths",
     "PointMass": "truths",

@@ -1,8 +1,18 @@
-"""What a decomposition returns."""
+"""What a decomposition returns, and how results show themselves in a notebook."""
 
-from dataclasses import dataclass
-from typing import Any
+import html
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from oracle.measures import ENTROPY, Measure, resolve
+
+if TYPE_CHECKING:
+    import altair
+    import pandas
+
+# Until their last users have moved to oracle.measures.
 MEASURES = ("entropy", "variance", "pairwise")
 
 
@@ -12,26 +22,78 @@ def check_measure(measure: str) -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Split:
+class Result:
+    """Values under a measure: numbers, or arrays with one entry for each item."""
+
+    measure: Any = "entropy"
+    """The measure's name. A `Measure` may be given, and is kept as `definition`."""
+    unit: str = ""
+    method: str = ""
+    """How the values were obtained, in words."""
+    notes: tuple[str, ...] = ()
+    definition: Measure = field(default=ENTROPY, repr=False, compare=False)
+    index: Any = field(default=None, repr=False, compare=False)
+    """The items' names, as an index for `to_frame`."""
+
+    def __post_init__(self) -> None:
+        if self.measure != self.definition.name:
+            object.__setattr__(self, "definition", resolve(self.measure))
+        object.__setattr__(self, "measure", self.definition.name)
+        object.__setattr__(self, "unit", self.unit or self.definition.unit)
+
+    def columns(self) -> dict[str, Any]:
+        """The values that the result holds, by name."""
+        about = {each.name for each in fields(Result)}
+        values = {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
+        return {name: value for name, value in values.items() if name not in about and value is not None}
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each item. Its `attrs` hold the measure, the unit and the method."""
+        import pandas as pd
+
+        columns = self.columns()
+        arrays = np.broadcast_arrays(*map(np.asarray, columns.values()))
+        shape, index = arrays[0].shape or (1,), self.index
+        if index is None and len(shape) > 1:
+            names = [f"item_{axis}" for axis in range(len(shape))]
+            index = pd.MultiIndex.from_product(map(range, shape), names=names)
+        elif index is None:
+            index = pd.RangeIndex(shape[0], name="item")
+        frame = pd.DataFrame({name: each.ravel() for name, each in zip(columns, arrays, strict=True)}, index)
+        frame.attrs = {"measure": self.measure, "unit": self.unit, "method": self.method}
+        return frame
+
+    def _repr_html_(self) -> str:
+        about = "; ".join(filter(None, [f"{self.definition.title} ({self.unit})", self.method]))
+        words = "".join(f"<p>{html.escape(line)}</p>" for line in (about, *self.notes))
+        return self.to_frame().to_html(max_rows=20, float_format="{:.6g}".format) + words
+
+
+@dataclass(frozen=True, kw_only=True)
+class Split(Result):
     """A total, and its parts within and between hypotheses: floats, arrays, mpmath numbers or expressions."""
 
     total: Any
     within: Any
     between: Any
-    measure: str = "entropy"
-    method: str = ""
-    """How the values were obtained, in words."""
+    standard_error: Any = None
+    """Of `between`, where that rests on a sample."""
 
     @property
     def expected_entropy(self) -> Any:
-        self._require("expected_entropy", "within", ("entropy", "pairwise"))
-        return self.within
+        return self._named("expected_entropy", "within")
 
     @property
     def mutual_information(self) -> Any:
-        self._require("mutual_information", "between", ("entropy",))
-        return self.between
+        return self._named("mutual_information", "between")
 
-    def _require(self, name: str, instead: str, measures: tuple[str, ...]) -> None:
-        if self.measure not in measures:
-            raise AttributeError(f"a split by measure={self.measure!r} has no {name}; use .{instead}")
+    def _named(self, name: str, term: str) -> Any:
+        if name not in self.definition.keys:
+            raise AttributeError(f"a split by measure={self.measure!r} has no {name}; use .{term}")
+        return getattr(self, term)
+
+    def plot(self) -> "altair.Chart":
+        """An Altair chart of the two parts."""
+        from oracle import plots
+
+        return plots.split(self)

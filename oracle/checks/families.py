@@ -54,7 +54,7 @@ def check_model(model: Family, fault: bool = False) -> list[Finding]:
 
 
 def _centred(model: Any) -> Family:
-    return replace(model, **{each.field.name: 0.0 for each in model.declaration.parameters if each.shift})
+    return replace(model, **{name: 0.0}) if (name := model.declaration.location) else model
 
 
 def against_exact(model: Family, exact: Split, when: str = "") -> Iterator[Check]:

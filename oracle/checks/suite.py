@@ -16,7 +16,7 @@ from oracle.models.families import FAMILIES, Family
 
 def example(family: type[Family], repeats: float = 1) -> Family:
     """The default prior, after seven observations from one of its own hypotheses, each seen `repeats` times."""
-    prior = family(**{field.name: field.default for field in family.declaration.fields})
+    prior = family.typical()
     generator = np.random.default_rng(1)
     values = prior.likelihood(prior.sample(1, generator)[0]).rvs(7, generator)
     return prior.update(values, counts=np.full(7, repeats))

@@ -1,62 +1,41 @@
-"""Distributions of y, called as SciPy's frozen ones are, but quick to import and right at any parameters.
+"""Distributions of y, called as SciPy's frozen ones are, but quick to import and right at any parameters."""
 
-Those that one family alone uses are in its file.
-"""
-
+import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import fields, replace
+from typing import Any, Literal
 
 import numpy as np
-from scipy import special
 
 from oracle.numerics import Array
-from oracle.numerics.conjugate import others
+from oracle.numerics.adaptive import integrate
 from oracle.numerics.quadrature import Rule, depth, line_rule
 from oracle.numerics.series import Window, count_rule, expectations
-from oracle.numerics.special import LOG_2PI, is_count
+from oracle.numerics.special import deviance, is_count
+
+Kind = Literal["classes", "counts", "reals"]
+
+ACCURACY = 1e-8
+"""A sum or integral over the outcomes is refused if its estimated relative error is larger."""
+MOST_COUNTS = 10_000_000
+_QUANTILES = np.array([1e-12, 1e-5, 0.03, 0.5, 0.97, 1 - 1e-5, 1 - 1e-12])
 
 
 class Distribution(ABC):
-    """Parameters may be arrays, and broadcast against y."""
+    """A frozen dataclass whose parameters may be arrays: it then holds one distribution for each entry.
 
-    def cdf(self, y: Any) -> Array:
-        """P(Y ≤ y)."""
-        with np.errstate(all="ignore"):
-            return np.asarray(self._cdf(np.asarray(y, dtype=float)))[()]
-
-    def rvs(self, size: Any = None, random_state: Any = None) -> Array:
-        """Draws of y: one for each entry of the parameters, or an array of shape `size`."""
-        shape = self.batch_shape if size is None else tuple(np.atleast_1d(size))
-        with np.errstate(over="ignore", divide="ignore"):
-            return np.asarray(self._draw(np.random.default_rng(random_state), shape))[()]
+    The abstract methods and `kind` are all that a subclass must supply. The summaries, from `mean` on, are
+    sums or integrals that a closed form may override.
+    """
 
     @property
-    def batch_shape(self) -> tuple[int, ...]:
-        return np.broadcast_shapes(*map(np.shape, vars(self).values()))
+    @abstractmethod
+    def kind(self) -> Kind: ...
 
+    @abstractmethod
     def log_prob(self, y: Any) -> Array:
-        """The log probability or log density, whichever applies."""
-        y = np.asarray(y, dtype=float)
-        with np.errstate(all="ignore"):
-            possible = self._possible(y)
-            inside = self.log_prob_inside(np.where(possible, y, 0.0))
-        return np.where(possible, inside, np.where(np.isnan(y), np.nan, -np.inf))[()]
-
-    def entropy(self) -> Array:
-        """Needed of hypotheses only: a predictive's entropy comes from `decompose`."""
-        raise NotImplementedError
-
-    @abstractmethod
-    def quadrature(self, points: int) -> Rule:
-        """Values of y and their probabilities, for taking means. More `points` make it finer."""
-
-    @abstractmethod
-    def _possible(self, y: Array) -> Array: ...
-
-    @abstractmethod
-    def log_prob_inside(self, y: Array) -> Array:
-        """`log_prob` on the support. For counts it is smooth between them."""
+        """The log probability or log density, whichever applies. y broadcasts against the batch."""
 
     @abstractmethod
     def _cdf(self, y: Array) -> Array: ...
@@ -64,30 +43,242 @@ class Distribution(ABC):
     @abstractmethod
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array: ...
 
+    @abstractmethod
+    def support(self) -> tuple[Array, Array]:
+        """The least and the greatest outcome."""
 
-class Counts(Distribution):
+    @abstractmethod
+    def knots(self) -> Array:
+        """Finite outcomes, on a last axis after the batch, that bracket the mass and mark each narrow peak."""
+
+    @property
+    def batch_shape(self) -> tuple[int, ...]:
+        return np.broadcast_shapes(*map(np.shape, self._parameters().values()))
+
+    def take(self, index: Array) -> "Distribution":
+        """The entries at these positions of the flattened batch, in the shape of `index`."""
+        shape = self.batch_shape
+        taken = {key: np.broadcast_to(each, shape).ravel()[index] for key, each in self._parameters().items()}
+        return replace(self, **taken)  # type: ignore[type-var]
+
+    def _parameters(self: Any) -> dict[str, Array]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def cdf(self, y: Any) -> Array:
+        """P(Y ≤ y)."""
+        with np.errstate(all="ignore"):
+            return np.asarray(self._cdf(np.asarray(y, dtype=float)))[()]
+
+    def sf(self, y: Any) -> Array:
+        """P(Y > y)."""
+        with np.errstate(all="ignore"):
+            return np.asarray(self._sf(np.asarray(y, dtype=float)))[()]
+
+    def _sf(self, y: Array) -> Array:
+        """A heavy tail needs a form that keeps its digits."""
+        return 1 - self._cdf(y)
+
+    def rvs(self, size: Any = None, random_state: Any = None) -> Array:
+        """Draws of y: one for each entry of the parameters, or an array of shape `size`."""
+        shape = self.batch_shape if size is None else tuple(np.atleast_1d(size))
+        if isinstance(random_state, np.random.RandomState):  # default_rng takes one only from NumPy 2.2
+            random_state = random_state.randint(2**32, size=4, dtype=np.uint32)
+        with np.errstate(over="ignore", divide="ignore"):
+            return np.asarray(self._draw(np.random.default_rng(random_state), shape))[()]
+
+    def probabilities(self, count: int | None = None) -> Array:
+        """Of the outcomes 0 to count − 1 on a last axis, by default up to the end of the support."""
+        count = int(np.max(self.support()[1])) + 1 if count is None else count
+        y = np.arange(count).reshape(-1, *[1] * len(self.batch_shape))
+        return np.moveaxis(np.exp(self.log_prob(y)), 0, -1)
+
+    def _last(self) -> Array:  # until truths/components.py has moved to support()
+        return self.support()[1]
+
+    def mean(self) -> Array:
+        return over_outcomes(lambda y, p: y * np.exp(p.log_prob(y)), self, what="mean")
+
+    def variance(self) -> Array:
+        mean = np.where(np.isfinite(mean := self.mean()), mean, 0)
+        return over_outcomes(
+            lambda y, p, mean: (y - mean) ** 2 * np.exp(p.log_prob(y)), self, mean, what="variance"
+        )
+
+    def entropy(self) -> Array:
+        def integrand(log_p: Array) -> Array:
+            return np.where(log_p > -np.inf, -log_p * np.exp(log_p), 0)
+
+        return over_log_probs(integrand, self, what="entropy")
+
+    def kl_divergence(self, q: "Distribution") -> Array:
+        """KL(self ‖ q), as the sum of p log(p/q) + q − p, no term of which is negative."""
+
+        def excess(log_p: Array, log_q: Array) -> Array:
+            p, q, ratio = np.exp(log_p), np.exp(log_q), log_p - log_q
+            excess = np.where(np.abs(ratio) < 0.1, deviance(p, q, p * np.expm1(-ratio)), p * ratio + q - p)
+            return np.where(p > 0, excess, np.where(np.isposinf(ratio), np.inf, q))
+
+        return over_log_probs(excess, self, q, what="KL divergence", floor=1e-6)
+
+    def impurity(self) -> Array:
+        """Gini's impurity, Σ p (1 − p)."""
+        return over_log_probs(lambda log_p: -np.exp(log_p) * np.expm1(log_p), self, what="impurity")
+
+    def mean_difference(self) -> Array:
+        """Gini's mean difference, E|Y − Y′| = 2 ∫ F (1 − F)."""
+        return 2 * over_outcomes(lambda y, p: p.cdf(y) * p.sf(y), self, what="mean difference")
+
+    def mode(self) -> Array:
+        """The most probable count."""
+        knots = self.knots()
+        low, high = (np.floor(end(knots, axis=-1)) for end in (np.min, np.max))
+        if (count := int(np.max(high - low)) + 2) > MOST_COUNTS:
+            raise ValueError(f"the most probable count would have to be sought among over {MOST_COUNTS:,}")
+        best, step = low, max(100_000 // low.size, 1)
+        for start in range(0, count, step):
+            y = np.concatenate([[best], np.add.outer(np.arange(start, min(start + step, count)), low)])
+            best = np.take_along_axis(y, self.log_prob(y).argmax(axis=0)[None], 0)[0]
+        return best
+
+
+def over_outcomes(
+    integrand: Callable[..., Array], *arguments: Any, what: str, floor: Array = 0.0, knots: Array = None
+) -> Array:
+    """Σ or ∫ of integrand(y, *arguments) over y, for each entry of the broadcast batch.
+
+    The arguments are distributions, whose outcomes these are, and arrays. The integrand may return a list.
+    `knots` marks features of its own.
+    The result is right to ACCURACY, relative to the larger of itself and `floor`, or is refused.
+    """
+    distributions = [each for each in arguments if isinstance(each, Distribution)]
+    shapes = [each.batch_shape if isinstance(each, Distribution) else np.shape(each) for each in arguments]
+    shape = np.broadcast_shapes(*shapes)
+    if 0 in shape:
+        return np.empty(shape)
+    places = [np.broadcast_to(np.arange(math.prod(own)).reshape(own), shape).ravel() for own in shapes]
+
+    def on_panels(y: Array, rows: Array) -> Array:
+        entries = (each.take(place[rows, None]) for each, place in zip(arguments, places, strict=True))
+        return integrand(y, *entries)
+
+    def flat(values: Array) -> Array:
+        return np.broadcast_to(values, (*shape, np.shape(values)[-1])).reshape(math.prod(shape), -1)
+
+    arguments = tuple(each if isinstance(each, Distribution) else np.asarray(each) for each in arguments)
+    with np.errstate(all="ignore"):
+        supports = np.hstack(
+            [flat(np.expand_dims(end, -1)) for each in distributions for end in each.support()]
+        )
+        ends = supports.min(axis=1), supports.max(axis=1)
+        knots = np.hstack(
+            [flat(each) for each in (knots, *(d.knots() for d in distributions)) if each is not None]
+        )
+    inner = (supports > ends[0][:, None]) & (supports < ends[1][:, None])
+    whole = distributions[0].kind != "reals"
+    knots = np.hstack(
+        [knots, np.where(inner, supports + whole * (np.arange(supports.shape[1]) % 2), knots[:, :1])]
+    )
+    floor = np.asarray(floor, dtype=float) if np.ndim(floor) == 0 else np.broadcast_to(floor, shape).ravel()
+    found = integrate(on_panels, knots, ends, whole=whole, floor=floor)
+    if not found.settled(ACCURACY, floor).all():
+        raise ValueError(
+            f"the {what} does not settle to {ACCURACY:g}: a distribution is too rough, too narrow for its "
+            "distance from 0, or too heavy in its tail"
+        )
+    return found.value.reshape((*found.value.shape[:-1], *shape))[()]
+
+
+def over_log_probs(
+    integrand: Callable[..., Array], *distributions: Distribution, what: str, floor: float = 0.0
+) -> Array:
+    """As `over_outcomes`, for a function of the log probabilities. It makes sure that no mass was missed."""
+
+    def with_masses(y: Array, *entries: Distribution) -> list[Array]:
+        logs = [each.log_prob(y) for each in entries]
+        return [integrand(*logs), *map(np.exp, logs)]
+
+    found = over_outcomes(with_masses, *distributions, what=what, floor=floor)
+    if not found.size:
+        return found
+    if not np.all((error := np.abs(found[1:] - 1)) <= ACCURACY):
+        raise ValueError(f"the {what} cannot be trusted: the total probability is off by {error.max():.1g}")
+    return found[0]
+
+
+class Formula(Distribution):
+    """A distribution given by a formula on its support."""
+
+    def log_prob(self, y: Any) -> Array:
+        y = np.asarray(y, dtype=float)
+        with np.errstate(all="ignore"):
+            low, high = self.support()
+            possible = (np.isfinite(y) if self.kind == "reals" else is_count(y)) & (y >= low) & (y <= high)
+            inside = self.log_prob_inside(np.where(possible, y, 0.0))
+        return np.where(possible, inside, np.where(np.isnan(y), np.nan, -np.inf))[()]
+
+    @abstractmethod
+    def log_prob_inside(self, y: Array) -> Array:
+        """`log_prob` on the support. For counts it is smooth between them."""
+
+    @abstractmethod
+    def quadrature(self, points: int) -> Rule:
+        """Values of y and their probabilities, for the checks. More `points` make it finer."""
+
+
+class Counts(Formula):
+    @property
+    def kind(self) -> Kind:
+        return "counts"
+
     def logpmf(self, y: Any) -> Array:
         return self.log_prob(y)
 
     def pmf(self, y: Any) -> Array:
         return np.exp(self.log_prob(y))
 
-    def _last(self) -> Array:
-        return np.inf
+    def support(self) -> tuple[Array, Array]:
+        return 0, np.inf
 
-    def _possible(self, y: Array) -> Array:
-        return is_count(y) & (y <= self._last())
+    def window(self) -> Window:
+        return Window(0, self.support()[1], last=self.support()[1])
+
+    def knots(self) -> Array:
+        window = self.window()
+        ends = np.maximum(window.low, 0), np.minimum(window.high, window.last), np.zeros(self.batch_shape)
+        low, high, _ = (end[..., None] for end in np.broadcast_arrays(*ends))
+        # The first panels are short enough to be summed term by term.
+        return np.minimum(low + np.maximum([0, 19, 38, 57, 76], (high - low) * [0, 0, 0.3, 0.6, 1]), high)
 
     def _cdf(self, y: Array) -> Array:
-        inside = (y >= 0) & (y < self._last())
-        below = np.clip(self._up_to(np.where(inside, np.floor(y), 0.0)), 0, 1)
-        return np.where(inside, below, np.heaviside(y, 1))
+        return self._tail(self._up_to, y, np.heaviside(y, 1))
+
+    def _sf(self, y: Array) -> Array:
+        return self._tail(self._beyond, y, np.heaviside(-y, 0))
+
+    def _tail(self, formula: Callable[[Array], Array], y: Array, outside: Array) -> Array:
+        inside = (y >= 0) & (y < self.support()[1])
+        return np.where(inside, np.clip(formula(np.where(inside, np.floor(y), 0.0)), 0, 1), outside)
+
+    def _up_to(self, y: Array) -> Array:
+        """P(Y ≤ y) at counts before the last: by default from a table for each set of parameters."""
+        parameters = np.stack(np.broadcast_arrays(*self._parameters().values()), axis=-1)
+        distinct, row = np.unique(parameters.reshape(-1, parameters.shape[-1]), axis=0, return_inverse=True)
+        row, y = np.broadcast_arrays(row.reshape(self.batch_shape), y.astype(int))
+        count, below = np.max(y, initial=0) + 1, np.empty(y.shape)
+        for start in range(0, len(distinct), step := max(200_000 // count, 1)):
+            table = type(self)(*distinct[start : start + step].T).probabilities(count).cumsum(axis=-1)
+            mine = (row >= start) & (row < start + step)
+            below[mine] = table[row[mine] - start, y[mine]]
+        return below
+
+    def _beyond(self, y: Array) -> Array:
+        return 1 - self._up_to(y)
 
     def entropy(self) -> Array:
         def log_mass(y: Array, *parameters: Array) -> list[Array]:
             return [np.maximum(type(self)(*parameters).log_prob_inside(y), -1e3)]
 
-        return expectations(log_mass, list(vars(self).values()), self.window())[0] + 0.0
+        return expectations(log_mass, list(self._parameters().values()), self.window())[0] + 0.0
 
     def quadrature(self, points: int) -> Rule:
         window = self.window()
@@ -95,15 +286,12 @@ class Counts(Distribution):
         y, weight = count_rule(window._replace(high=window.high * further * np.ones(self.batch_shape)))
         return y, weight * np.exp(self.log_prob_inside(y))
 
-    def window(self) -> Window:
-        return Window(0, self._last(), last=self._last())
 
-    @abstractmethod
-    def _up_to(self, y: Array) -> Array:
-        """P(Y ≤ y) at counts before the last."""
+class Density(Formula):
+    @property
+    def kind(self) -> Kind:
+        return "reals"
 
-
-class Density(Distribution):
     def logpdf(self, y: Any) -> Array:
         return self.log_prob(y)
 
@@ -117,8 +305,15 @@ class Density(Distribution):
             quantile = self._quantile(probability)
         return np.where((probability >= 0) & (probability <= 1), quantile, np.nan)[()]
 
-    def _possible(self, y: Array) -> Array:
-        return np.isfinite(y)
+    @abstractmethod
+    def _quantile(self, probability: Array) -> Array: ...
+
+    def support(self) -> tuple[Array, Array]:
+        return -np.inf, np.inf
+
+    def knots(self) -> Array:
+        quantiles = self.ppf(_QUANTILES.reshape(-1, *[1] * len(self.batch_shape)))
+        return np.moveaxis(quantiles, 0, -1).clip(-1e100, 1e100)
 
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return self._quantile(generator.random(shape))
@@ -133,15 +328,12 @@ class Density(Distribution):
         s, weight = line_rule(log_density, np.ones(self.batch_shape), points)
         return median + width * np.sinh(s), weight
 
-    @abstractmethod
-    def _quantile(self, probability: Array) -> Array: ...
-
 
 class Positive(Density):
     """A density on y ≥ 0."""
 
-    def _possible(self, y: Array) -> Array:
-        return (y >= 0) & (y < np.inf)
+    def support(self) -> tuple[Array, Array]:
+        return 0, np.inf
 
     def quadrature(self, points: int) -> Rule:
         centre = np.log(self.ppf(0.5))
@@ -151,66 +343,6 @@ class Positive(Density):
         return np.exp(centre + s), weight
 
 
-def pick(table: Array, index: Array) -> Array:
-    """table[..., index], with `index` broadcast against the other axes."""
-    shape = np.broadcast_shapes(table.shape[:-1], np.shape(index))
-    index = np.broadcast_to(index, shape).astype(int)[..., None]
-    return np.take_along_axis(np.broadcast_to(table, (*shape, table.shape[-1])), index, -1)[..., 0]
-
-
 def as_counts(draws: Array) -> Array:
     """Integers, unless a heavy tail has gone past what they can hold."""
     return draws.astype(np.int64) if np.all(draws < 2**63) else draws
-
-
-@dataclass(frozen=True, eq=False)
-class Categorical(Counts):
-    weights: Array
-    """Proportional to the probabilities of the classes, on the last axis."""
-
-    @property
-    def batch_shape(self) -> tuple[int, ...]:
-        return self.weights.shape[:-1]
-
-    def _last(self) -> int:
-        return self.weights.shape[-1] - 1
-
-    def _log_probabilities(self) -> Array:
-        weights = np.moveaxis(self.weights, -1, 0)
-        with np.errstate(divide="ignore", over="ignore"):
-            return np.moveaxis(-np.log1p(others(weights) / weights), 0, -1)
-
-    def log_prob_inside(self, y: Array) -> Array:
-        return pick(self._log_probabilities(), y)
-
-    def _cumulative(self) -> Array:
-        cumulative = np.cumsum(self.weights, axis=-1)
-        return cumulative / cumulative[..., -1:]
-
-    def _up_to(self, y: Array) -> Array:
-        return pick(self._cumulative(), y)
-
-    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        return (generator.random((*shape, 1)) >= self._cumulative()).sum(axis=-1)
-
-    def entropy(self) -> Array:
-        log_p = self._log_probabilities()
-        return 0.0 - (np.exp(log_p) * np.where(np.isinf(log_p), 0, log_p)).sum(axis=-1)
-
-
-@dataclass(frozen=True, eq=False)
-class Normal(Density):
-    location: Array
-    scale: Array
-
-    def log_prob_inside(self, y: Array) -> Array:
-        return -(((y - self.location) / self.scale) ** 2 + LOG_2PI) / 2 - np.log(self.scale)
-
-    def _cdf(self, y: Array) -> Array:
-        return special.ndtr((y - self.location) / self.scale)
-
-    def _quantile(self, probability: Array) -> Array:
-        return self.location + self.scale * special.ndtri(probability)
-
-    def entropy(self) -> Array:
-        return (1 + LOG_2PI) / 2 + np.log(self.scale)

@@ -31,5 +31,5 @@ def find(name: str) -> Experiment:
 
 def load(file: bytes, *, strict: bool = False) -> tuple[Scenario, list[str]]:
     """The scenario in a file, and a sentence for each value that had to fall back."""
-    name, settings = unpack(file)
-    return settle(name, find(name).fields, settings, complete=True, strict=strict)
+    name, settings, version = unpack(file)
+    return settle(name, find(name).fields, settings, complete=True, strict=strict, version=version)

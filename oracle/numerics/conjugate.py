@@ -30,6 +30,30 @@ def shape_step(shape: Array, step: Array) -> tuple[Array, Array]:
     return rise, deviance(after, shape, -step) / (2 * after) - remainder + step * stirling_slope(after)
 
 
+def log_rising(shape: Array, step: Array) -> Array:
+    """log Γ(shape + step) − log Γ(shape)."""
+    return shape_step(shape, step)[0] + shape * log1p_ratio(step, shape) + step * (np.log(shape + step) - 1)
+
+
+def half_step(shape: Array) -> Array:
+    """log Γ(shape + ½) − log Γ(shape) − ½ log shape."""
+    return stirling(shape + 0.5) - stirling(shape) - deviance(shape, shape + 0.5, 0.5)
+
+
+def gamma_evidence(shape: Array, rate: Array, power: Array, decay: Array) -> Array:
+    """log E θ^power exp(−θ decay), for θ ~ Gamma(shape, rate)."""
+    return log_rising(shape, power) - shape * log1p_ratio(decay, rate) - power * np.log(rate + decay)
+
+
+def beta_evidence(alpha: Array, beta: Array, successes: Array, failures: Array) -> Array:
+    """log E θ^successes (1 − θ)^failures, for θ ~ Beta(alpha, beta)."""
+    return (
+        log_rising(alpha, successes)
+        + log_rising(beta, failures)
+        - log_rising(alpha + beta, successes + failures)
+    )
+
+
 def beta_step(alpha: Array, beta: Array, successes: Array, failures: Array) -> tuple[Array, Array]:
     """log B(α + s, β + f) / B(α, β) less the peak log likelihood of s and f, and KL(posterior ‖ prior)."""
     size, trials = alpha + beta, successes + failures

@@ -22,8 +22,21 @@ def _finite(raw: object) -> float | None:
     return value if math.isfinite(value) else None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    help: str = ""
+    since: int = 1
+    """The format version that brought the setting."""
+    before: Any = None
+    """What scenarios of earlier versions meant."""
+
+    def __post_init__(self) -> None:
+        if self.since > 1 and self.before is None:
+            raise TypeError("a setting that came after version 1 must say what older scenarios meant")
+
+
 @dataclass(frozen=True)
-class Number:
+class Number(Setting):
     """A number from `low` to `high`. The slider covers `span`, if that is narrower."""
 
     name: str
@@ -35,7 +48,6 @@ class Number:
     span: tuple[float, float] | None = None
     log: bool = False
     whole: bool = False
-    help: str = ""
 
     def read(self, raw: object) -> float:
         value = _finite(raw)
@@ -64,7 +76,7 @@ class Number:
 
 
 @dataclass(frozen=True)
-class Numbers:
+class Numbers(Setting):
     """From `fewest` to `most` numbers, each from `low` to `high`. As text, they are separated by commas."""
 
     name: str
@@ -75,7 +87,6 @@ class Numbers:
     _: KW_ONLY
     fewest: int = 0
     most: int = 100
-    help: str = ""
 
     def read(self, raw: object) -> tuple[float, ...]:
         items = raw.replace(",", " ").split() if isinstance(raw, str) else raw
@@ -93,12 +104,10 @@ class Numbers:
 
 
 @dataclass(frozen=True)
-class Flag:
+class Flag(Setting):
     name: str
     label: str
     default: bool = False
-    _: KW_ONLY
-    help: str = ""
 
     def read(self, raw: object) -> bool:
         if str(raw).lower() not in ("true", "false"):
@@ -107,13 +116,12 @@ class Flag:
 
 
 @dataclass(frozen=True)
-class Text:
+class Text(Setting):
     name: str
     label: str
     default: str = ""
     _: KW_ONLY
     most: int = 200
-    help: str = ""
 
     def read(self, raw: object) -> str:
         if not isinstance(raw, str) or len(raw) > self.most:
@@ -130,15 +138,13 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Choice:
+class Choice(Setting):
     """One of `options`. Their keys are stored in links and files, so they never change; labels may."""
 
     name: str
     label: str
     default: str
     options: Mapping[str, Option] = field(hash=False)
-    _: KW_ONLY
-    help: str = ""
 
     def read(self, raw: object) -> str:
         if not isinstance(raw, str) or raw not in self.options:

@@ -8,7 +8,7 @@ from oracle.messages import quoted
 from oracle.scenarios.fields import Choice, Field, as_text
 from oracle.scenarios.units import Unit
 
-VERSION = 1
+VERSION = 2
 LARGEST_FILE = 10_000_000  # bytes
 
 
@@ -80,10 +80,12 @@ def settle(
     *,
     complete: bool = False,
     strict: bool = False,
+    version: int = VERSION,
 ) -> tuple[Scenario, list[str]]:
     """The scenario that `given` describes, and a sentence for each value that had to fall back.
 
-    What was stored is `complete`: a setting missing from it is a sign of damage, and is reported too.
+    What was stored is `complete`: a setting missing from it is a sign of damage, and is reported too,
+    unless it came after the stored format `version`: it then takes the value that such scenarios meant.
     If `strict`, nothing falls back, and the problems are raised as a ValueError.
     """
     settings: dict[str, Any] = {}
@@ -99,6 +101,8 @@ def settle(
                     settings[key] = field.read(given[key])
                 except ValueError as error:
                     problems.append(f"{key} {error}{fallback}.")
+            elif field.since > version:
+                settings[key] = field.read(field.before)
             elif complete:
                 problems.append(f"{key} is missing{fallback}.")
             if isinstance(field, Choice):
@@ -112,14 +116,15 @@ def settle(
     return Scenario(experiment, settings), problems
 
 
-def check_version(version: object) -> None:
-    if as_text(version) != str(VERSION):
+def check_version(version: object) -> int:
+    if as_text(version) not in map(str, range(1, VERSION + 1)):
         found = "names no format version" if version is None else f"has format version {quoted(version)}"
-        raise ValueError(f"The scenario {found}, and this release reads version {VERSION}.")
+        raise ValueError(f"The scenario {found}, and this release reads versions 1 to {VERSION}.")
+    return int(as_text(version))
 
 
-def unpack(file: bytes) -> tuple[str, dict[str, Any]]:
-    """The experiment's name and the unchecked settings in a scenario file."""
+def unpack(file: bytes) -> tuple[str, dict[str, Any], int]:
+    """The experiment's name, the unchecked settings and the format version in a scenario file."""
     if len(file) > LARGEST_FILE:
         raise ValueError(f"A scenario file may hold at most {LARGEST_FILE // 10**6} MB.")
     try:
@@ -132,5 +137,4 @@ def unpack(file: bytes) -> tuple[str, dict[str, Any]]:
         and isinstance(stored.get("settings"), dict)
     ):
         raise ValueError('This is not a scenario file: it needs "version", "experiment" and "settings".')
-    check_version(stored.get("version"))
-    return stored["experiment"], stored["settings"]
+    return stored["experiment"], stored["settings"], check_version(stored.get("version"))

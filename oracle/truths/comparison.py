@@ -1,15 +1,22 @@
-"""A model against a truth."""
+"""A posterior against a truth."""
 
-import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from oracle.distributions import Categorical, Distribution, Tabulated
+from oracle.measures import ENTROPY, Measure, resolve
 from oracle.messages import quoted
-from oracle.models.families import DirichletCategorical, Family, NormalInverseGamma, NormalNormal
 from oracle.numerics import Array
-from oracle.truths.prepared import Prepared, log_density_of, prepare
+from oracle.posterior import Posterior
+from oracle.results import Split
+from oracle.truths.convert import RealPoint, as_distribution
+from oracle.truths.kinds import Mixture
+from oracle.truths.prepared import Prepared, Shifted, impossible_values, prepare, require_same_kind
+
+if TYPE_CHECKING:
+    import altair
 
 QUANTITIES = (
     "true_entropy", "aleatoric_gap", "cross_entropy", "divergence", "limit_entropy", "misspecification",
@@ -20,115 +27,167 @@ _NO_LIMIT = "so no hypothesis is nearest to it, and the limits as data grow are 
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison:
-    """All in nats. p* is the truth, q the predictive, and θ° the hypothesis nearest p* in KL."""
+class Comparison(Split):
+    """The posterior's own terms, and these. p* is the truth, q the predictive, θ° the hypothesis nearest p* in KL.
 
-    true_entropy: float
-    """H(p*): the only aleatoric uncertainty there is."""
-    aleatoric_gap: float
-    """Expected entropy less true entropy."""
-    cross_entropy: float
-    """−E* log q: the log loss that the model really suffers."""
-    divergence: float
-    """KL(p* ‖ q): the real error."""
-    limit_entropy: float | None
-    """H(p(·|θ°)): where expected entropy goes as data grow. None if there is no θ°."""
-    misspecification: float | None
-    """KL(p* ‖ p(·|θ°)): the error that no data remove. None if there is no θ°."""
-    notes: tuple[str, ...] = ()
-    """A sentence for each infinity and each undefined limit."""
-    kl_projection: Any = field(default=None, repr=False, compare=False)
-    """θ°, as the model's `sample` would give it."""
-
-    @property
-    def well_specified(self) -> bool:
-        """Whether the truth is one of the model's hypotheses."""
-        return self.misspecification == 0
-
-
-def compare(model: Family, truth: Any) -> Comparison:
-    """How one model stands against `truth`: a frozen scipy.stats distribution, a Mixture or a PointMass.
-
-    Each value is right to 1e-8, relative to itself or to 1 nat. Failing that, ValueError says why.
+    G is the measure's entropy and D its divergence: by default Shannon's and Kullback and Leibler's, in nats.
     """
-    if not isinstance(model, Family):
+
+    true_entropy: Any
+    """G(p*): the only aleatoric uncertainty there is."""
+    aleatoric_gap: Any
+    """`within` less `true_entropy`. None if both are infinite."""
+    cross_entropy: Any
+    """The score that q really earns, on average: by default the log loss."""
+    divergence: Any
+    """D(p*, q): the part of that score which a better forecast would remove."""
+    limit_entropy: Any = None
+    """G(p(·|θ°)): where `within` goes as data grow. None if there is no θ°."""
+    misspecification: Any = None
+    """D(p*, p(·|θ°)): the error that no data remove. None if there is no θ°."""
+    well_specified: Any = None
+    """Whether the truth is one of the hypotheses. None if the posterior has no hypothesis class of its own."""
+    nearest: Distribution | None = field(default=None, repr=False, compare=False)
+
+    def plot(self) -> "altair.LayerChart":
+        """An Altair chart of the two terms beside the true entropy and the divergence."""
+        from oracle import plots
+
+        return plots.comparison(self)
+
+
+def compare(model: Posterior, truth: Any, measure: str | Measure = "entropy") -> Comparison:
+    """How a posterior stands against the process p* behind the data.
+
+    It gives G(p*) as `true_entropy`, the predictive's expected score as `cross_entropy`, and their difference as
+    `divergence`, which by default is KL(p* ‖ q). `truth` is a SciPy distribution, a `Mixture` or a `PointMass`. With
+    an entry for each item, it may have array parameters or, for classes, be an array of probabilities.
+    Each value is right to 1e-8, relative to itself or to 1 nat. Failing that, ValueError says why.
+
+    >>> against = oracle.compare(oracle.GammaPoisson(shape=601, rate=101), stats.nbinom(2, 0.25))
+    >>> round(against.mutual_information, 3), round(against.divergence, 3), against.well_specified
+    (0.005, 0.644, False)
+    """
+    if not isinstance(model, Posterior):
         raise ValueError(
             f"model must be one of the oracle's models, such as GammaPoisson, not {quoted(model)}"
         )
-    model._require_single("compare")
-    expected_entropy = model.decompose().expected_entropy
-    truth = prepare(truth)
-    if truth.discrete and truth.support[0] == truth.support[1] and not model.declaration.discrete:
-        return _without_noise(model, truth.support[0])
-    truth.check_kind(model)
+    measure = resolve(measure)
+    own = model.decompose(measure)
+    model, p, impossible = _aligned(model, truth, measure)
+    q, shape = model.predictive, np.broadcast_shapes(model.batch_shape, p.batch_shape)
 
-    limit_entropy = misspecification = theta = None
-    if values := truth.impossible_under(model):
-        divergence = math.inf
-        notes = [
-            f"The truth gives {values}, which the model holds to be impossible, "
-            "so the log loss and the real error are infinite.",
-            f"Every hypothesis is infinitely far from this truth, {_NO_LIMIT}",
-        ]
-    else:
-        centred, origin = truth.centred(model)
-        divergence = _divergence(truth, centred.predictive, origin, "real error")
-        notes = []
-        if math.isinf(divergence):
-            notes.append(
-                "The truth's tail is so much heavier than the predictive's that the log loss has no finite "
-                "average: it and the real error are infinite."
-            )
-        nearest = _nearest(centred, truth, origin)
-        if isinstance(nearest, str):
-            notes.append(f"{nearest}, {_NO_LIMIT}")
-        else:
-            theta = _nearest(model, truth, 0.0)
-            limit_entropy = float(centred.likelihood_entropy(nearest))
-            misspecification = _divergence(truth, centred.likelihood(nearest), origin, "misspecification")
-            misspecification = misspecification if misspecification > _ROUNDING else 0.0
+    def shaped(values: Array) -> Any:
+        return np.broadcast_to(values, shape).copy() if shape else np.asarray(values).item()
+
+    with np.errstate(all="ignore"):
+        entropy = measure.entropy_of(p)
+        divergence = np.inf if impossible and measure.in_nats and not shape else measure.divergence(p, q)
+        gap, score = own.within - entropy, entropy + divergence
+        notes = [*own.notes, *_infinities(measure, p, entropy, divergence, impossible)]
+        if isinstance(p, RealPoint) and measure.in_nats:
+            score = -q.log_prob(p.value)
+            if np.isinf(score).any():
+                notes.append("The model holds that value to be impossible, so the log loss is infinite.")
+        limits = _limits(model, p, measure, bool(impossible) or isinstance(p, RealPoint), notes)
+    values = {"true_entropy": entropy, "cross_entropy": score, "divergence": divergence}
+    values |= {"total": own.total, "within": own.within, "between": own.between}
     return Comparison(
-        true_entropy=truth.entropy,
-        aleatoric_gap=float(expected_entropy) - truth.entropy,
-        cross_entropy=truth.entropy + divergence,
-        divergence=divergence,
-        limit_entropy=limit_entropy,
-        misspecification=misspecification,
+        nearest=limits.pop("nearest", None),
+        **{name: shaped(value) for name, value in (values | limits).items()},
+        aleatoric_gap=None if np.isnan(gap).any() else shaped(gap),
+        standard_error=None if own.standard_error is None else shaped(own.standard_error),
+        measure=measure,
+        unit=own.unit,
+        method=own.method,
         notes=tuple(notes),
-        kl_projection=theta,
+        index=own.index if shape == model.batch_shape else None,
     )
 
 
-def _divergence(truth: Prepared, distribution: Any, origin: float, what: str) -> float:
-    log_q = log_density_of(distribution, truth.discrete)
-    return max(truth.expect(lambda y, log_p: log_p - log_q(y), what, origin), 0.0)
+def _aligned(model: Posterior, truth: Any, measure: Measure) -> tuple[Posterior, Distribution, str | None]:
+    """The two on the same outcomes and, in words, any values that the truth gives and no hypothesis does."""
+    p: Distribution
+    if isinstance(truth, Mixture | Prepared) or not _has_entries(truth):
+        prepared = prepare(truth)
+        # Far from 0, y itself would round away a narrow truth's spread.
+        model, origin = model.centred(prepared.origin) if not prepared.discrete else (model, 0.0)
+        p, whole = Shifted(prepared, origin), prepared.whole
+    else:
+        p, whole = as_distribution(truth), True
+    try:
+        np.broadcast_shapes(model.batch_shape, p.batch_shape)
+    except ValueError:
+        raise ValueError(
+            f"the truth must have one entry, or one for each item, but its shape is {p.batch_shape} and "
+            f"the model's is {model.batch_shape}"
+        ) from None
+    low, high = p.support()
+    if model.kind == "reals" and np.all(low == high):
+        return model, RealPoint(low), None
+    require_same_kind(p.kind != "reals", model)
+    classes = np.max(model.predictive.support()[1]) + 1
+    if isinstance(p, Tabulated) and model.kind == "classes" and high + 1 != classes:
+        raise ValueError(f"the truth has {high + 1} classes on its last axis, and the model has {classes:g}")
+    impossible = impossible_values(p.support(), whole, model.predictive)
+    if not measure.in_nats and (not whole or (impossible and model.kind == "classes")):
+        raise ValueError(f"The truth gives {impossible}, which are not among the model's outcomes.")
+    if model.kind == "classes" and not impossible:
+        p = Categorical(p.probabilities(int(classes)))
+    elif isinstance(p, Categorical) and model.kind == "counts":
+        p = Tabulated(p.weights)
+    return model, p, impossible
 
 
-def _nearest(model: Any, truth: Prepared, origin: float) -> Array | str:
-    """θ°, or the reason that there is none. Each likelihood is an exponential family, so moments fix it."""
-    if isinstance(model, DirichletCategorical):
-        return model._nearest_classes(truth.density(np.arange(np.shape(model.alpha)[-1])))
-    needs_variance = isinstance(model, NormalNormal | NormalInverseGamma)
-    if not math.isfinite(truth.offset):
-        return "The truth has no finite mean, which puts every hypothesis infinitely far from it"
-    if needs_variance and math.isinf(truth.variance):
-        return "The truth has no finite variance, which puts every hypothesis infinitely far from it"
-    mean = truth.origin - origin + truth.offset
-    nearest = model.kl_projection(mean, truth.variance if needs_variance else math.nan)
-    return "The truth's moments lie beyond those of every hypothesis" if nearest is None else nearest
+def _has_entries(truth: Any) -> bool:
+    if isinstance(truth, Distribution | list | tuple) or hasattr(truth, "__array__"):
+        return True
+    try:
+        return bool(np.ndim(truth.support()[0]))
+    except (AttributeError, TypeError, ValueError):  # `prepare` will say what it is
+        return False
 
 
-def _without_noise(model: Any, value: float) -> Comparison:
-    """A point mass is also the limit of ever narrower densities."""
-    notes = [
-        "The truth has no noise, so its differential entropy is −∞, the gap from it is infinite, "
-        "and so is the real error of any density.",
-        f"Every hypothesis is infinitely far from this truth, {_NO_LIMIT}",
+def _infinities(
+    measure: Measure, p: Distribution, entropy: Array, divergence: Array, impossible: str | None
+) -> list[str]:
+    where = " for some items" * (np.ndim(divergence) > 0)
+    if not np.isinf(entropy + np.zeros_like(divergence)).any() and not np.isinf(divergence).any():
+        return []
+    if not measure.in_nats:
+        return [f"A tail is so heavy that the expected score is infinite{where}."]
+    if isinstance(p, RealPoint):
+        return [
+            "The truth has no noise, so its differential entropy is −∞, the gap from it is infinite, "
+            "and so is the real error of any density."
+        ]
+    if impossible or p.kind == "classes":
+        return [
+            f"The truth gives {impossible or 'a class'}, which the model holds to be impossible, "
+            f"so the log loss and the real error are infinite{where}."
+        ]
+    return [
+        "The truth's tail is so much heavier than the predictive's that the log loss has no finite "
+        f"average: it and the real error are infinite{where}."
     ]
-    cross_entropy = -float(model.predictive.logpdf(value))
-    if math.isinf(cross_entropy):
-        notes.append(f"The model holds {value:g} to be impossible, so the log loss is infinite.")
-    return Comparison(
-        true_entropy=-math.inf, aleatoric_gap=math.inf, cross_entropy=cross_entropy, divergence=math.inf,
-        limit_entropy=None, misspecification=None, notes=tuple(notes),
-    )  # fmt: skip
+
+
+def _limits(
+    model: Posterior, p: Distribution, measure: Measure, beyond: bool, notes: list[str]
+) -> dict[str, Any]:
+    if model.without_class:
+        notes.append(f"{model.without_class}, so the limits as data grow are undefined.")
+        return {}
+    nearest = "Every hypothesis is infinitely far from this truth" if beyond else model.nearest(p)
+    if isinstance(nearest, str):
+        notes.append(f"{nearest}, {_NO_LIMIT}")
+        return {"well_specified": False}
+    kl = ENTROPY.divergence(p, nearest)
+    return {
+        "nearest": nearest,
+        "limit_entropy": measure.entropy_of(nearest),
+        "misspecification": np.where(
+            kl > _ROUNDING, kl if measure.in_nats else measure.divergence(p, nearest), 0.0
+        ),
+        "well_specified": kl <= _ROUNDING,
+    }

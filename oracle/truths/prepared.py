@@ -2,43 +2,59 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebpts2, chebvander
 
+from oracle.distributions import Distribution, Kind
 from oracle.numerics import Array
+from oracle.numerics.panels import PanelRule, Sampler
+from oracle.posterior import Posterior
 from oracle.truths.components import Component, flatten
+from oracle.truths.convert import as_distribution
 from oracle.truths.layout import lay_out, survey
 from oracle.truths.lookup import Lookup
-from oracle.truths.rule import Rule, Sampler
 
 ACCURACY = 1e-8
 """A result whose estimated error is larger, relative to its size or to 1 nat, is refused."""
-
-LogDensity = Callable[[Array], Array]
 
 
 def prepare(truth: Any) -> "Prepared":
     return truth if isinstance(truth, Prepared) else Prepared(truth)
 
 
-def log_density_of(distribution: Any, discrete: bool) -> LogDensity:
-    return distribution.logpmf if discrete else distribution.logpdf
+def require_same_kind(discrete: bool, model: Posterior) -> None:
+    if discrete == (model.kind == "reals"):
+        kinds = ("counts", "a density")
+        raise ValueError(
+            f"A count and a density cannot be compared: the truth gives {kinds[not discrete]}, "
+            f"and the {model.title} model gives {kinds[discrete]}."
+        )
+
+
+def impossible_values(support: tuple[Array, Array], whole: bool, q: Distribution) -> str | None:
+    """In words, some values that a truth with this support gives and that q does not."""
+    low, high = q.support()
+    if np.any(support[0] < low):
+        return f"values below {np.max(low):,.0f}"
+    if np.any(support[1] > high):
+        return f"values above {np.min(high):,.0f}"
+    return None if whole else "values that are not whole numbers"
 
 
 class Prepared:
     """Never changed once built, so threads may share it."""
 
     def __init__(self, truth: Any) -> None:
-        parts = flatten(truth)
+        self.source, parts = truth, flatten(truth)
         with np.errstate(all="ignore"):
             surveys = [survey(component) for _, component in parts]
             self._weights = np.array([weight for weight, _ in parts])
             self._components = components = [found.component for found in surveys]
-            self._rules: list[Rule] = []
+            self._rules: list[PanelRule] = []
             self._masses: list[float] = []
             for found, component in zip(surveys, components, strict=True):
                 marks = [
@@ -184,30 +200,17 @@ class Prepared:
             drawn += size
         return np.concatenate(blocks)[:n]
 
-    def check_kind(self, model: Any) -> None:
-        if self.discrete != model.declaration.discrete:
-            kinds = ("counts", "a density")
-            raise ValueError(
-                f"A count and a density cannot be compared: the truth gives {kinds[not self.discrete]}, "
-                f"and the {model.declaration.title} model gives {kinds[self.discrete]}."
-            )
+    @cached_property
+    def whole(self) -> bool:
+        """False for counts that are not all whole numbers."""
+        return not (self.discrete and (self.nodes()[0] % 1).any())
 
-    def impossible_under(self, model: Any) -> str | None:
-        """In words, some values that the truth gives and that no hypothesis of the model does."""
-        low, high = (float(np.max(end)) for end in model.support())
-        if self.support[0] < low:
-            return f"values below {low:,.0f}"
-        if self.support[1] > high:
-            return f"values above {high:,.0f}"
-        if self.discrete and (self.nodes()[0] % 1).any():
-            return "values that are not whole numbers"
-        return None
+    @cached_property
+    def distribution(self) -> Distribution:
+        return as_distribution(self.source)
 
-    def centred(self, model: Any) -> tuple[Any, float]:
-        """A model of y − origin and that origin, which is 0 unless the family can be shifted."""
-        if math.isfinite(np.max(model.support()[0])):
-            return model, 0.0
-        return replace(model, mean=model.mean - self.origin), self.origin
+    def impossible_under(self, model: Posterior) -> str | None:
+        return impossible_values(self.support, self.whole, model.predictive)
 
     @cached_property
     def _fewer_counts(self) -> tuple[Array, Array]:
@@ -215,9 +218,9 @@ class Prepared:
 
     def divergences(self, model: Any) -> Array:
         """KL(truth ‖ predictive) for each entry of a model with array parameters, by one fixed rule."""
-        self.check_kind(model)
-        model, origin = self.centred(model)
-        log_q = log_density_of(model.predictive, self.discrete)
+        require_same_kind(self.discrete, model)
+        model, origin = model.centred(self.origin)
+        log_q = model.predictive.log_prob
         shape = model.batch_shape
         if self.impossible_under(model):
             return np.full(shape, np.inf)
@@ -236,6 +239,58 @@ class Prepared:
                     values = -at(part.location - origin + part.scale * end.points.z)
                     cross_entropy = cross_entropy + weight * end.remainder(values)[0]
         return np.maximum(cross_entropy - self.entropy, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Shifted(Distribution):
+    """A prepared truth as the distribution of y − origin, whose moments and KL come from its own rules."""
+
+    truth: Prepared
+    origin: float
+
+    @property
+    def kind(self) -> Kind:
+        return "counts" if self.truth.discrete else "reals"
+
+    @property
+    def batch_shape(self) -> tuple[int, ...]:
+        return ()
+
+    def take(self, index: Array) -> "Shifted":
+        return self
+
+    def log_prob(self, y: Any) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.log(self.truth.density(y + self.origin))
+
+    def _cdf(self, y: Array) -> Array:
+        return self.truth.distribution.cdf(y + self.origin)
+
+    def _sf(self, y: Array) -> Array:
+        return self.truth.distribution.sf(y + self.origin)
+
+    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return self.truth.distribution.rvs(shape, generator) - self.origin
+
+    def support(self) -> tuple[float, float]:
+        return self.truth.support[0] - self.origin, self.truth.support[1] - self.origin
+
+    def knots(self) -> Array:
+        return self.truth.distribution.knots() - self.origin
+
+    def mean(self) -> float:
+        return self.truth.origin - self.origin + self.truth.offset
+
+    def variance(self) -> float:
+        return self.truth.variance
+
+    def entropy(self) -> float:
+        return self.truth.entropy
+
+    def kl_divergence(self, q: Distribution) -> Array:
+        if q.batch_shape:
+            return super().kl_divergence(q)
+        return max(self.truth.expect(lambda y, log_p: log_p - q.log_prob(y), "real error", self.origin), 0.0)
 
 
 def _thinned(counts: Array, weights: Array) -> tuple[Array, Array]:

@@ -65,13 +65,13 @@ def test_predictives_keep_their_digits_at_extremes(a, b, y):
 
 
 def test_hypothesis_entropies_at_the_edges():
-    poisson = POISSON.likelihood_entropy([0, 1e5, np.nextafter(1e5, 2e5), math.inf])
+    poisson = POISSON.likelihood([0, 1e5, np.nextafter(1e5, 2e5), math.inf]).entropy()
     np.testing.assert_allclose(poisson, [0, 7.175400432352, 7.175400432352, math.inf], rtol=1e-12)
-    geometric = GEOMETRIC.likelihood_entropy([1, 0.01, 0])
+    geometric = GEOMETRIC.likelihood([1, 0.01, 0]).entropy()
     np.testing.assert_allclose(geometric, [0, 5.600153435485, math.inf], rtol=1e-12)
     middle = stats.binom(9, 0.25).entropy()
-    np.testing.assert_allclose(BINOMIAL.likelihood_entropy([0, 0.25, 0.75, 1]), [0, middle, middle, 0])
-    assert oracle.BetaBernoulli(alpha=1, beta=1).likelihood_entropy(np.array([0.0, 1.0])).tolist() == [0, 0]
+    np.testing.assert_allclose(BINOMIAL.likelihood([0, 0.25, 0.75, 1]).entropy(), [0, middle, middle, 0])
+    assert oracle.BetaBernoulli(alpha=1, beta=1).likelihood(np.array([0.0, 1.0])).entropy().tolist() == [0, 0]
 
 
 def test_a_known_mean_stays_known():

@@ -9,11 +9,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from oracle.distributions import Tabulated
+from oracle.measures import VARIANCE
 from oracle.models.families import FAMILIES, SufficientStatistics
-from oracle.results import MEASURES
+from oracle.scenarios.families import fields_of
 from oracle.scenarios.fields import Numbers
 
 pytestmark = pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
+MEASURES = ("entropy", "variance", "pairwise")
 SEEDS = st.integers(0, 2**32 - 1)
 
 
@@ -27,11 +30,11 @@ def models(family, low, high):
             return st.integers(field.low, 60)
         return st.floats(-10, 10) if field.low < 0 else positive
 
-    return st.builds(family, **{field.name: values(field) for field in family.declaration.fields})
+    return st.builds(family, **{field.name: values(field) for field in fields_of(family)})
 
 
 def default(family):
-    return family(**{field.name: field.default for field in family.declaration.fields})
+    return family(**{field.name: field.default for field in fields_of(family)})
 
 
 def terms(split):
@@ -81,11 +84,11 @@ def test_sample_means_agree(family, data, seed):
     y = model.likelihood(theta).rvs(random_state=seed + 1)
     split = model.decompose()
     for draws, expected in [
-        (model.likelihood_entropy(theta), split.expected_entropy),
+        (model.likelihood(theta).entropy(), split.expected_entropy),
         (-model.likelihood(theta).log_prob(y), split.expected_entropy),
         (-model.predictive.log_prob(y), split.total),
         (-model.predictive.log_prob(model.predictive.rvs(4000, seed)), split.total),
-        (model.likelihood_variance(theta), model.decompose("variance").within),
+        (VARIANCE.entropy_of(model.likelihood(theta)), model.decompose("variance").within),
         (y <= y[0], model.predictive.cdf(y[0])),
         (model.likelihood(theta).cdf(y[0]), model.predictive.cdf(y[0])),
     ]:
@@ -102,7 +105,7 @@ def test_decompose_agrees_with_exact(family, measure, data):
 
 def test_the_derivation_speaks_of_the_arguments(family):
     derivation = default(family).derivation()
-    assert {field.name for field in family.declaration.fields} <= set(derivation.symbols)
+    assert {field.name for field in fields_of(family)} <= set(derivation.symbols)
     assert derivation.steps
 
 
@@ -112,8 +115,8 @@ def test_the_ends_of_the_controls_give_numbers_or_a_reason(family, measure):
         pairs = [(field.low, field.low), (field.low, field.high), (field.high, field.high)]
         return pairs if isinstance(field, Numbers) else (field.low, field.default, field.high)
 
-    names, answered = [field.name for field in family.declaration.fields], 0
-    for values in itertools.product(*map(ends, family.declaration.fields)):
+    names, answered = [field.name for field in fields_of(family)], 0
+    for values in itertools.product(*map(ends, fields_of(family))):
         model = family(**dict(zip(names, values, strict=True)))
         try:
             split = model.decompose(measure)
@@ -132,7 +135,7 @@ def test_the_ends_of_the_controls_give_numbers_or_a_reason(family, measure):
 @pytest.mark.parametrize("measure", MEASURES)
 def test_arrays_give_what_single_models_do(family, measure):
     single = default(family)
-    name = family.declaration.fields[-1].name
+    name = fields_of(family)[-1].name
     scales = np.array([[1.0, 40.0, 0.3], [7.0, 1e4, 2.5]])
     many = dataclasses.replace(single, **{name: np.multiply.outer(scales, getattr(single, name))})
     many = many.update([0, 1, 1, 0, 1])
@@ -151,7 +154,7 @@ def test_arrays_give_what_single_models_do(family, measure):
 
 def test_an_empty_array_of_models_has_empty_terms(family):
     single = default(family)
-    name = family.declaration.fields[-1].name
+    name = fields_of(family)[-1].name
     none = dataclasses.replace(single, **{name: np.multiply.outer([], getattr(single, name))})
     assert none.decompose().total.shape == (0,)
 
@@ -182,17 +185,16 @@ def test_leave_one_out_equals_refitting(family, counts):
 
 def test_much_data_lead_to_the_nearest_member(family):
     prior, values, shares = default(family), np.array([0, 1]), np.array([0.3, 0.7])
-    theta = prior.kl_projection(0.7, 0.21)
-    theta = prior._nearest_classes(shares) if theta is None else theta
+    nearest = prior.nearest(Tabulated(shares))
     posterior = prior.update(values, counts=shares * 1e12)
-    assert posterior.decompose().within == pytest.approx(prior.likelihood_entropy(theta), rel=1e-9)
-    assert posterior.decompose("variance").within == pytest.approx(prior.likelihood_variance(theta), rel=1e-9)
-    assert prior.kl_projection(math.nan, math.inf) is None
+    assert posterior.decompose().within == pytest.approx(nearest.entropy(), rel=1e-9)
+    assert posterior.decompose("variance").within == pytest.approx(VARIANCE.entropy_of(nearest), rel=1e-9)
+    assert prior.kind == "classes" or prior.kl_projection(math.nan, math.inf) is None
 
 
 def test_a_model_is_an_immutable_value(family):
     model = default(family)
-    name = family.declaration.fields[-1].name
+    name = fields_of(family)[-1].name
     given_array = np.multiply.outer([1.0, 2.0], getattr(model, name))
     many = dataclasses.replace(model, **{name: given_array})
     given_array += 1
@@ -206,7 +208,7 @@ def test_a_model_is_an_immutable_value(family):
 
 @pytest.mark.parametrize("bad", [math.nan, -math.inf, "1", None, 1j, [[1], [1, 2]], 10**400])
 def test_a_bad_argument_is_named(family, bad):
-    for field in family.declaration.fields:
+    for field in fields_of(family):
         with pytest.raises(ValueError, match=f"^{field.name} must"):
             dataclasses.replace(default(family), **{field.name: bad})
 

@@ -24,8 +24,8 @@ def test_every_link_opens_whole(address):
     experiment = experiments.find(AT[address])
     for text in (query for where, query in LINKS if where == address):
         query = dict(parse_qsl(text, keep_blank_values=True))
-        check_version(query.pop("version"))
-        scenario, problems = settle(experiment.name, experiment.fields, query, complete=True)
+        version = check_version(query.pop("version"))
+        scenario, problems = settle(experiment.name, experiment.fields, query, complete=True, version=version)
         assert not problems and query.items() <= scenario.to_query().items()
 
 

@@ -9,6 +9,7 @@ from scipy import stats
 import oracle
 from oracle import Mixture, PointMass, compare
 from oracle.truths.comparison import QUANTITIES
+from oracle.truths.prepared import Shifted, prepare
 
 REFERENCE = json.loads((Path(__file__).parent / "comparisons.json").read_text())
 
@@ -206,4 +207,5 @@ def test_bad_point_mass(value):
 
 
 def test_the_nearest_member_is_kept_in_the_models_own_coordinates():
-    assert compare(LEARNED_NOISE, stats.laplace(100, 2)).kl_projection == pytest.approx([100, 8])
+    nearest = LEARNED_NOISE.nearest(Shifted(prepare(stats.laplace(100, 2)), 0))
+    assert (nearest.mean(), nearest.variance()) == pytest.approx((100, 8))

@@ -19,7 +19,7 @@ PARTS = {
 
 def by_classes(model: Family) -> bool:
     """Whether y is a label, with no order or distance."""
-    return hasattr(model, "_nearest_classes")
+    return model.kind == "classes"
 
 
 def summaries(
@@ -58,7 +58,7 @@ def summaries(
 
 
 def entry(summary: SufficientStatistics, *index: int | slice) -> SufficientStatistics:
-    return SufficientStatistics(*(part[index] for part in vars(summary).values()))
+    return SufficientStatistics(*(part[index] for part in vars(summary).values() if part is not None))
 
 
 def terms(model: Family, scenario: Scenario) -> dict[str, Array]:

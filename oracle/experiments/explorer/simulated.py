@@ -10,6 +10,7 @@ import pandas as pd
 from oracle.experiments.base import Report
 from oracle.experiments.explorer import grid, growth, sentences
 from oracle.experiments.explorer.settings import N, prior_of
+from oracle.measures import VARIANCE
 from oracle.models.families import FAMILIES, Family, SufficientStatistics
 from oracle.scenarios import catalogue
 from oracle.scenarios.scenario import Scenario
@@ -96,7 +97,7 @@ def _variances(model: Family, truth: Prepared, against: Comparison) -> dict[str,
     """The truth's own variance (summed over the labels, for classes), and that of the nearest hypothesis."""
     labels = growth.by_classes(model)
     true = 1 - truth.expect(lambda _, log_p: np.exp(log_p), "variance") if labels else truth.variance
-    limit = None if against.kl_projection is None else float(model.likelihood_variance(against.kl_projection))
+    limit = None if against.nearest is None else float(VARIANCE.entropy_of(against.nearest))
     return {"true_variance": max(true, 0.0), "limit_variance": limit}
 
 

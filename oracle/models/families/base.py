@@ -1,20 +1,21 @@
-"""What all families share. A family supplies the abstract methods, in one file of this package."""
+"""What all conjugate families share. A family supplies the abstract methods, in one file of this package."""
 
-from abc import ABC, abstractmethod
+import warnings
+from abc import abstractmethod
+from copy import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from oracle.distributions import Distribution
-from oracle.messages import quoted
+from oracle.measures import Measure, Terms, resolve
 from oracle.models.families.declaration import COUNT, Declaration, numbers
 from oracle.models.families.statistics import SufficientStatistics, summarise, summarise_without_each
 from oracle.numerics import Array
-from oracle.numerics.quadrature import Rule
 from oracle.numerics.special import is_count
-from oracle.results import Split, check_measure
-from oracle.scenarios.fields import Numbers
+from oracle.posterior import Posterior, whole_number
+from oracle.results import Split
 
 if TYPE_CHECKING:
     from oracle.symbolic import Derivation, Pair
@@ -22,35 +23,40 @@ if TYPE_CHECKING:
 FAMILIES: dict[str, type["Family"]] = {}
 
 
-class Family(ABC):
-    """A likelihood p(y|θ) and a current distribution p(θ), prior or posterior. Immutable.
+class Data(NamedTuple):
+    """Checked observations."""
+
+    values: Array
+    counts: Array
+    sizes: Array = None
+    """Each one's exposure or number of trials, if those were given."""
+
+
+class Family(Posterior):
+    """A likelihood p(y|θ) and a conjugate distribution p(θ), prior or posterior. Immutable.
 
     Parameters may be arrays, which broadcast: the object then stands for one model an entry.
     """
 
     declaration: ClassVar[Declaration]
-    batch_shape: tuple[int, ...]
+    _at_inputs = False
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         if "declaration" in vars(cls):
             FAMILIES[cls.declaration.name] = cls
 
     def __post_init__(self) -> None:
         shapes = {}
         for parameter in self.declaration.parameters:
-            field = parameter.field
-            values = parameter.domain.read(field.name, getattr(self, field.name))
+            name, by_class = parameter.name, parameter.role == "classes"
+            values = parameter.domain.read(name, getattr(self, name))
             values.flags.writeable = False
-            stored = values if values.ndim else float(values)
-            if isinstance(field, Numbers):
-                if values.ndim == 0 or values.shape[-1] < field.fewest:
-                    raise ValueError(
-                        f"{field.name} must have {field.fewest} or more entries on its last axis"
-                    )
-            elif field.whole and values.ndim == 0:
-                stored = int(values)
-            shapes[field.name] = values.shape[:-1] if isinstance(field, Numbers) else values.shape
-            object.__setattr__(self, field.name, stored)
+            if by_class and (values.ndim == 0 or values.shape[-1] < 2):
+                raise ValueError(f"{name} must have 2 or more entries on its last axis")
+            shapes[name] = values.shape[:-1] if by_class else values.shape
+            number = int if parameter.role == "trials" else float
+            object.__setattr__(self, name, values if values.ndim else number(values))
         try:
             object.__setattr__(self, "batch_shape", np.broadcast_shapes(*shapes.values()))
         except ValueError:
@@ -67,115 +73,131 @@ class Family(ABC):
         arrays = (np.asarray(value) + 0.0 for value in self.arguments().values())
         return self.declaration.name, *((array.shape, array.tobytes()) for array in arrays)
 
-    def arguments(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in self.declaration.fields}
-
-    def _with(self: Any, **arguments: Array) -> Any:
-        """A copy with the arguments that an update has changed."""
-        try:
-            return replace(self, **arguments)
-        except ValueError as error:
-            raise ValueError(f"these data take the posterior beyond float64: {error}") from None
-
-    def update(self, values: Any, counts: Any = None) -> Self:
-        """The posterior after observing `values`, each as often as `counts` says (once by default)."""
-        with np.errstate(over="ignore", invalid="ignore"):
-            return self.posterior(self._summarise(*self._observations(values, counts)))
+    @classmethod
+    def typical(cls) -> Self:
+        return cls(**{each.name: each.typical for each in cls.declaration.parameters})
 
     @property
-    @abstractmethod
-    def predictive(self) -> Distribution:
-        """q(y) = E p(y|θ), with SciPy's logpmf or logpdf, cdf and rvs."""
+    def title(self) -> str:
+        return self.declaration.title
 
-    def decompose(self, measure: str = "entropy") -> Split:
-        """The total and its two parts in float64, in nats (or y's unit squared, for "variance")."""
-        check_measure(measure)
-        if 0 in self.batch_shape:
-            nothing = np.empty(self.batch_shape)
-            return Split(total=nothing, within=nothing, between=nothing, measure=measure)
-        self._require_trusted()
+    def arguments(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in self.declaration.parameters}
+
+    def _with(self: Any, **arguments: Array) -> Any:
         try:
-            with np.errstate(all="ignore"):
-                terms = self._terms(measure)
-            if any(np.isnan(term).any() for term in terms):
-                raise ValueError("an intermediate value is beyond float64")
+            changed = replace(self, **arguments)
         except ValueError as error:
-            raise ValueError(
-                f"{self.declaration.title} cannot be decomposed accurately here: {error}"
-            ) from None
-        return Split(
-            **{name: self._shaped(term) for name, term in zip(_TERMS, terms, strict=True)},
-            measure=measure,
-            method="closed form" if measure == "variance" else self.declaration.method,
+            raise ValueError(f"these data take the posterior beyond float64: {error}") from None
+        return changed.at_inputs() if self._at_inputs else changed
+
+    def take(self, index: Array) -> Self:
+        places, taken = np.unravel_index(index, self.batch_shape or (1,)), {}
+        for parameter in self.declaration.parameters:
+            values = getattr(self, parameter.name)
+            classes = values.shape[-1:] if parameter.role == "classes" else ()
+            taken[parameter.name] = np.broadcast_to(values, (*(self.batch_shape or (1,)), *classes))[places]
+        return self._with(**taken)
+
+    def centred(self, origin: float) -> tuple[Self, float]:
+        name = self.declaration.location
+        return (self._with(**{name: getattr(self, name) - origin}), origin) if name else (self, 0.0)
+
+    @property
+    def without_class(self) -> str:
+        return (
+            "A regression's hypotheses are whole functions, which one input does not show" * self._at_inputs
         )
 
-    def exact(self, digits: int = 50, measure: str = "entropy") -> Split:
+    def at_inputs(self) -> Self:
+        """A copy that stands for a regression's marginals: its entries share one θ, and are no class of their own."""
+        marked = copy(self)
+        object.__setattr__(marked, "_at_inputs", True)
+        return marked
+
+    def sample(self, size: int, seed: Any = None) -> Array:
+        """`size` draws of θ, along the first axis. `seed` is a whole number or a NumPy generator."""
+        if self._at_inputs and np.prod(self.batch_shape) > 1:
+            warnings.warn(
+                "These draws are independent from input to input, so a row is not a function from the posterior. "
+                "For joint draws, call the model's own sample(x, size).",
+                stacklevel=2,
+            )
+        return super().sample(size, seed)
+
+    def update(self, values: Any, counts: Any = None, **sizes: Any) -> Self:
+        """The posterior after observing `values`, each as often as `counts` says (once by default).
+
+        `GammaPoisson` also takes `exposure=`, and `BetaBinomial` takes `trials=`, with a number for each value.
+        """
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self.posterior(self._summarise(self._observations(values, counts, sizes)))
+
+    def log_evidence(self, values: Any, counts: Any = None, **sizes: Any) -> Array:
+        """log ∫ Π p(yᵢ|θ) p(θ) dθ, of the values in the order given. It takes what `update` takes."""
+        data = self._observations(values, counts, sizes)
+        data = Data(*(None if each is None else each[data.counts > 0] for each in data))
+        with np.errstate(all="ignore"):
+            evidence = self._log_evidence(self._summarise(data), data)
+        if not np.isfinite(evidence).all():
+            raise ValueError("the evidence of these data is beyond float64")
+        return self._shaped(evidence + 0.0)
+
+    def leave_one_out(self, values: Any, counts: Any = None, **sizes: Any) -> Array:
+        """log q(y | all the data but one copy of y), for each y of `values`."""
+        self.require_single("leave-one-out")
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self._held_out(self._observations(values, counts, sizes))
+
+    def terms(self, measure: Measure) -> Terms:
+        for parameter in self.declaration.parameters:
+            name, (low, high) = parameter.name, parameter.domain.trusted
+            if np.min(getattr(self, name)) < low or np.max(getattr(self, name)) > high:
+                raise ValueError(
+                    f"float64 results can be trusted only for {name} from {low:g} to {high:g}; try exact()"
+                )
+        return super().terms(measure)
+
+    def exact(self, digits: int = 50, measure: str | Measure = "entropy") -> Split:
         """The same terms as mpmath numbers, right to `digits` digits, evaluated from the derivation."""
-        self._require_single("exact")
-        digits = _whole("digits", digits, 1)
+        self.require_single("exact")
+        digits = whole_number("digits", digits, 1)
         from oracle.symbolic import evaluate
 
         values = {name: np.asarray(value).tolist() for name, value in self.arguments().items()}
         return evaluate(self.derivation(measure), values, digits)
 
-    def derivation(self, measure: str = "entropy") -> "Derivation":
+    def derivation(self, measure: str | Measure = "entropy") -> "Derivation":
         """The same terms as SymPy expressions in symbols named after the arguments, with the steps."""
-        check_measure(measure)
+        resolve(measure).require(self.kind)
         from oracle.symbolic import derive_pair
 
-        return derive_pair(self.pair(), measure)
+        return derive_pair(self.pair(), resolve(measure).name)
 
-    def sample(self, size: int, seed: Any = None) -> Array:
-        """`size` draws of θ, along the first axis. `seed` is a whole number or a NumPy generator."""
-        try:
-            generator = np.random.default_rng(seed)
-        except (TypeError, ValueError):
-            raise ValueError(f"seed must be a whole number, 0 or more, not {quoted(seed)}") from None
-        with np.errstate(over="ignore", divide="ignore"):
-            return self._draw(generator, (_whole("size", size, 0), *self.batch_shape))
+    def nearest(self, truth: Distribution) -> Distribution | str:
+        """Each likelihood is an exponential family, so the truth's moments fix its KL projection."""
+        mean, variance = truth.mean(), np.nan
+        if not np.isfinite(mean).all():
+            return "The truth has no finite mean, which puts every hypothesis infinitely far from it"
+        if self.declaration.location and not np.isfinite(variance := truth.variance()).all():
+            return "The truth has no finite variance, which puts every hypothesis infinitely far from it"
+        theta = self.kl_projection(mean, variance)
+        return (
+            "The truth's moments lie beyond those of every hypothesis"
+            if theta is None
+            else self.likelihood(theta)
+        )
 
-    def _terms(self, measure: str) -> tuple[Array, Array, Array]:
-        if measure == "entropy":
-            return self._entropies()
-        if measure == "variance":
-            within, between = self._variances()
-        else:
-            within, between = self._entropies()[1], self._pairwise()
-        return within + between, within, between
-
-    def _shaped(self, term: Array) -> Array:
-        if not self.batch_shape:
-            return float(term)
-        return term if np.shape(term) == self.batch_shape else np.broadcast_to(term, self.batch_shape).copy()
-
-    def _require_single(self, what: str) -> None:
+    def require_single(self, what: str) -> None:
         if self.batch_shape:
             raise ValueError(f"{what} needs a single model, not parameters of shape {self.batch_shape}")
 
-    def _require_trusted(self) -> None:
-        for parameter in self.declaration.parameters:
-            name, (low, high) = parameter.field.name, parameter.domain.trusted
-            if np.min(getattr(self, name)) < low or np.max(getattr(self, name)) > high:
-                raise ValueError(
-                    f"float64 results can be trusted only for {name} from {low:g} to {high:g}; try exact()"
-                )
-
-    def _observations(self, values: Any, counts: Any) -> tuple[Array, Array]:
-        values = np.atleast_1d(numbers("values", values))
-        if values.ndim > 1:
-            raise ValueError(f"values must be one list of observations, not an array of shape {values.shape}")
-        counts = np.ones(len(values)) if counts is None else np.atleast_1d(COUNT.read("counts", counts))
-        if counts.shape != values.shape:
-            raise ValueError(f"counts must have one entry for each of the {len(values):,} values")
-        if np.any(bad := self.impossible(values) & (counts > 0)):
-            index = np.argmax(bad)
-            raise ValueError(
-                f"values must be {self.describe_outcomes()}, but values[{index}] is {values[index]:.15g}"
-            )
-        return values, counts
+    def support(self) -> tuple[float, float]:
+        """The least and the greatest value of y that every entry can give."""
+        low, high = self.predictive.support()
+        return np.max(low).item(), np.min(high).item()
 
     def describe_outcomes(self) -> str:
-        """The support, in words."""
         low, high = self.support()
         kind = "whole numbers" if self.declaration.discrete else "finite numbers"
         if np.isfinite(high):
@@ -189,22 +211,51 @@ class Family(ABC):
         valid = is_count(values) if self.declaration.discrete else np.isfinite(values)
         return ~(valid & (values >= low) & (values <= high))
 
-    def _summarise(self, values: Array, counts: Array) -> SufficientStatistics:
-        return summarise(values, counts)
+    def _observations(self, values: Any, counts: Any, sizes: dict[str, Any]) -> Data:
+        values = np.atleast_1d(numbers("values", values))
+        if values.ndim > 1:
+            raise ValueError(f"values must be one list of observations, not an array of shape {values.shape}")
+        counts = np.ones(len(values)) if counts is None else np.atleast_1d(COUNT.read("counts", counts))
+        if counts.shape != values.shape:
+            raise ValueError(f"counts must have one entry for each of the {len(values):,} values")
+        data, own = Data(values, counts), self.declaration.per_observation
+        for name, given in sizes.items():
+            if own is None or name != own.name:
+                raise ValueError(f"the {self.title} model takes no {name}")
+            if given is not None:
+                if np.shape(given := own.domain.read(name, given)) not in ((), values.shape):
+                    raise ValueError(f"{name} must have one entry for each of the {len(values):,} values")
+                data = Data(values, counts, np.broadcast_to(given, values.shape))
+        self._require_possible(data)
+        return data
 
-    def leave_one_out(self, values: Any, counts: Any = None) -> Array:
-        """log q(y | all the data but one copy of y), for each y of `values`."""
-        self._require_single("leave-one-out")
-        values, counts = self._observations(values, counts)
-        with np.errstate(over="ignore", invalid="ignore"):
-            return self._held_out(values, counts)
+    def _require_possible(self, data: Data) -> None:
+        if np.any(bad := self.impossible(data.values) & (data.counts > 0)):
+            index = np.argmax(bad)
+            raise ValueError(
+                f"values must be {self.describe_outcomes()}, but values[{index}] is {data.values[index]:.15g}"
+            )
 
-    def _held_out(self, values: Array, counts: Array) -> Array:
-        return self.posterior(summarise_without_each(values, counts)).predictive.log_prob(values)
+    def _summarise(self, data: Data) -> SufficientStatistics:
+        return summarise(*data)
 
-    def support(self) -> tuple[float, float]:
-        """The least and the greatest value of y."""
-        return 0, np.inf
+    def _held_out(self, data: Data) -> Array:
+        rest = self.posterior(summarise_without_each(*data))
+        return (rest.predictive if data.sizes is None else rest.predictive_of(data.sizes)).log_prob(
+            data.values
+        )
+
+    def predictive_of(self, size: Array) -> Distribution:
+        """The predictive of one observation with this exposure or number of trials."""
+        raise NotImplementedError
+
+    def predictive_sum(self, amount: Array) -> Distribution:
+        """The distribution of the sum of `amount` more observations. Needed of families of counts."""
+        raise NotImplementedError
+
+    def kl_projection(self, mean: Array, variance: Array) -> Array | None:
+        """The θ nearest in KL to a truth with these moments, among those that data can lead to."""
+        raise NotImplementedError
 
     @classmethod
     @abstractmethod
@@ -216,45 +267,4 @@ class Family(ABC):
         """The posterior. Arrays in `summary` broadcast against the parameters."""
 
     @abstractmethod
-    def _entropies(self) -> tuple[Array, Array, Array]:
-        """Total, expected entropy and mutual information."""
-
-    @abstractmethod
-    def _variances(self) -> tuple[Array, Array]:
-        """E Var(y|θ) and Var E(y|θ)."""
-
-    @abstractmethod
-    def _pairwise(self) -> Array:
-        """The expected KL between two independent hypotheses."""
-
-    @abstractmethod
-    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        """Draws of θ. A θ of several numbers has them on an extra last axis."""
-
-    @abstractmethod
-    def quadrature(self, points: int) -> Rule:
-        """Values of θ laid out as its draws are, and their probabilities: the checks integrate with these."""
-
-    @abstractmethod
-    def likelihood(self, theta: Array) -> Distribution:
-        """p(·|θ)."""
-
-    def likelihood_entropy(self, theta: Array) -> Array:
-        return self.likelihood(theta).entropy()
-
-    @abstractmethod
-    def likelihood_variance(self, theta: Array) -> Array:
-        """Var(y|θ); for classes, the sum over their indicators."""
-
-    @abstractmethod
-    def kl_projection(self, mean: float, variance: float) -> Array | None:
-        """The θ nearest in KL to a truth with these moments, among those that data can lead to."""
-
-
-_TERMS = ("total", "within", "between")
-
-
-def _whole(name: str, given: Any, least: int) -> int:
-    if isinstance(given, bool) or not isinstance(given, int | np.integer) or given < least:
-        raise ValueError(f"{name} must be a whole number, {least} or more, not {quoted(given)}")
-    return int(given)
+    def _log_evidence(self, summary: SufficientStatistics, data: Data) -> Array: ...

@@ -5,13 +5,22 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from oracle.distributions import Categorical
-from oracle.models.families.base import Family
-from oracle.models.families.declaration import Declaration, positive
+from oracle.distributions import Tabulated
+from oracle.measures import (
+    ENTROPY,
+    PAIRWISE,
+    VARIANCE,
+    Measure,
+    Terms,
+)
+from oracle.models.families.base import Data, Family
+from oracle.models.families.declaration import Declaration, Parameter
+from oracle.models.families.dirichlet_categorical import DirichletCategorical
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
-from oracle.numerics.conjugate import dirichlet_terms
+from oracle.numerics.conjugate import beta_evidence, dirichlet_terms
 from oracle.numerics.quadrature import Rule, beta_rule
+from oracle.posterior import closed_form
 
 if TYPE_CHECKING:
     from oracle.symbolic import Pair
@@ -19,7 +28,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class BetaBernoulli(Family):
-    """y is 1 with probability p and otherwise 0; p ~ Beta(alpha, beta)."""
+    """Ones and zeros with a beta-distributed probability.
+
+    p(y | θ) = θ^y (1 − θ)^(1 − y), with θ ~ Beta(alpha, beta).
+
+    >>> round(oracle.BetaBernoulli(alpha=1, beta=1).decompose().mutual_information, 4)
+    0.1931
+    """
 
     alpha: Array
     beta: Array
@@ -29,8 +44,8 @@ class BetaBernoulli(Family):
         title="Beta-Bernoulli",
         discrete=True,
         parameters=(
-            positive("alpha", "α", "The prior counts as this many ones."),
-            positive("beta", "β", "The prior counts as this many zeros."),
+            Parameter("alpha", "α", "The prior counts as this many ones."),
+            Parameter("beta", "β", "The prior counts as this many zeros."),
         ),
     )
 
@@ -45,26 +60,35 @@ class BetaBernoulli(Family):
         prior = p ** (a - 1) * (1 - p) ** (b - 1) / sp.beta(a, b)
         return Pair(p**y * (1 - p) ** (1 - y), prior, (y, sp.Range(2)), {p: sp.Interval(0, 1)})
 
-    def support(self) -> tuple[float, float]:
-        return 0, 1
-
     def posterior(self, summary: SufficientStatistics) -> Self:
         return self._with(alpha=self.alpha + summary.sum, beta=self.beta + (summary.n - summary.sum))
 
-    @property
-    def predictive(self) -> Categorical:
-        return Categorical(np.stack(np.broadcast_arrays(self.beta, self.alpha), axis=-1))
+    def _log_evidence(self, summary: SufficientStatistics, data: Data) -> Array:
+        return beta_evidence(self.alpha, self.beta, summary.sum, summary.n - summary.sum)
 
+    @property
+    def predictive(self) -> Tabulated:
+        return Tabulated(np.stack(np.broadcast_arrays(self.beta, self.alpha), axis=-1))
+
+    @closed_form(ENTROPY)
     def _entropies(self) -> tuple[Array, Array, Array]:
         return dirichlet_terms(np.stack(np.broadcast_arrays(self.alpha, self.beta)))
 
+    @closed_form(VARIANCE)
     def _variances(self) -> tuple[Array, Array]:
         size = self.alpha + self.beta
         between = self.alpha * self.beta / size**2 / (size + 1)
         return size * between, between
 
-    def _pairwise(self) -> Array:
-        return 1 / (self.alpha + self.beta)
+    @closed_form(PAIRWISE)
+    def _pairwise(self) -> tuple[Array, Array]:
+        return self._entropies()[1], 1 / (self.alpha + self.beta)
+
+    def terms(self, measure: Measure) -> Terms:
+        """But for the variance, which is that of y itself, the terms are those of two classes."""
+        if measure in self.closed_forms:
+            return super().terms(measure)
+        return DirichletCategorical(alpha=self.predictive.weights).terms(measure)
 
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return generator.beta(self.alpha, self.beta, shape)
@@ -72,11 +96,8 @@ class BetaBernoulli(Family):
     def quadrature(self, points: int) -> Rule:
         return beta_rule(self.alpha, self.beta, points)
 
-    def likelihood(self, theta: Array) -> Categorical:
-        return Categorical(np.stack([1.0 - np.asarray(theta), theta], axis=-1))
+    def likelihood(self, theta: Array) -> Tabulated:
+        return Tabulated(np.stack([1.0 - np.asarray(theta), theta], axis=-1))
 
-    def likelihood_variance(self, theta: Array) -> Array:
-        return theta * (1 - theta)
-
-    def kl_projection(self, mean: float, variance: float) -> float | None:
-        return mean if 0 <= mean <= 1 else None
+    def kl_projection(self, mean: Array, variance: Array) -> Array | None:
+        return mean if np.all((mean >= 0) & (mean <= 1)) else None

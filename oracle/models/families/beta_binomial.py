@@ -1,34 +1,46 @@
 """Successes in a known number of trials."""
 
+import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from scipy import special
 
-from oracle.distributions import Counts, pick
-from oracle.models.families.base import Family
-from oracle.models.families.declaration import Declaration, Domain, Parameter, positive
+from oracle.distributions import Counts
+from oracle.measures import ENTROPY, PAIRWISE, VARIANCE, ZERO_ONE
+from oracle.models.families.base import Data, Family
+from oracle.models.families.declaration import Declaration, Domain, Parameter
+from oracle.models.families.modes import zero_one_terms
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
-from oracle.numerics.conjugate import beta_step
+from oracle.numerics.conjugate import beta_evidence, beta_step, log_rising
 from oracle.numerics.quadrature import Rule, beta_rule
 from oracle.numerics.series import Terms, Window, bernstein, expectations
 from oracle.numerics.special import binomial_peak, deviance, digamma_rise, is_count, patch
-from oracle.scenarios.fields import Number
+from oracle.posterior import closed_form
 
 if TYPE_CHECKING:
     from oracle.symbolic import Pair
 
-_TRIALS = Parameter(
-    Number("trials", "Trials", 12, 1, 10_000, span=(1, 100), whole=True, help="Trials in one observation."),
-    Domain("a whole number, 1 or more", lambda x: is_count(x) & (x >= 1), (1, 1e6)),
+_WHOLE = Domain("a whole number, 1 or more", lambda x: is_count(x) & (x >= 1), (1, 1e6))
+_TRIALS = Parameter("trials", "Trials", "Trials in one observation.", _WHOLE, "trials", 12)
+_UNEQUAL = (
+    "An array of trials makes one model for each entry, and each sees all the values. For observations with "
+    "unequal trials, give the model one number and call update(values, trials=[...])."
 )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class BetaBinomial(Family):
-    """y ~ Binomial(trials, p); p ~ Beta(alpha, beta)."""
+    """Successes in a known number of trials, with a beta-distributed probability.
+
+    y ~ Binomial(trials, θ), with θ ~ Beta(alpha, beta). If the observations differ in their trials, say so in
+    `update`; `trials` here is then that of the next observation.
+
+    >>> oracle.BetaBinomial(trials=10, alpha=1, beta=1).update([3, 18], trials=[10, 20])
+    BetaBinomial(trials=10, alpha=22.0, beta=10.0)
+    """
 
     trials: Array
     alpha: Array
@@ -38,11 +50,11 @@ class BetaBinomial(Family):
         name="beta-binomial",
         title="Beta-binomial",
         discrete=True,
-        method="series",
+        per_observation=_TRIALS,
         parameters=(
             _TRIALS,
-            positive("alpha", "α", "The prior counts as this many successes."),
-            positive("beta", "β", "The prior counts as this many failures."),
+            Parameter("alpha", "α", "The prior counts as this many successes."),
+            Parameter("beta", "β", "The prior counts as this many failures."),
         ),
     )
 
@@ -59,17 +71,44 @@ class BetaBinomial(Family):
         prior = p ** (a - 1) * (1 - p) ** (b - 1) / sp.beta(a, b)
         return Pair(likelihood, prior, (y, sp.Range(n + 1)), {p: sp.Interval(0, 1)})
 
-    def support(self) -> tuple[float, float]:
-        return 0, np.min(self.trials).item()
+    def _require_possible(self, data: Data) -> None:
+        if data.sizes is None:
+            if np.shape(self.trials) == data.values.shape:
+                if self.impossible(data.values).any():
+                    raise ValueError(f"values must be {self.describe_outcomes()}. {_UNEQUAL}")
+                warnings.warn(_UNEQUAL, stacklevel=4)
+            super()._require_possible(data)
+        elif np.any(bad := ~(is_count(data.values) & (data.values <= data.sizes)) & (data.counts > 0)):
+            index = np.argmax(bad)
+            raise ValueError(
+                f"values must be whole numbers from 0 to their trials, but values[{index}] is "
+                f"{data.values[index]:.15g} of {data.sizes[index]:.15g}"
+            )
+
+    def _failures(self, summary: SufficientStatistics) -> Array:
+        return np.maximum(
+            (summary.n * self.trials if summary.size is None else summary.size) - summary.sum, 0
+        )
 
     def posterior(self, summary: SufficientStatistics) -> Self:
-        failures = np.maximum(summary.n * self.trials - summary.sum, 0)
-        return self._with(alpha=self.alpha + summary.sum, beta=self.beta + failures)
+        return self._with(alpha=self.alpha + summary.sum, beta=self.beta + self._failures(summary))
+
+    def predictive_of(self, size: Array) -> "Polya":
+        return Polya(size, self.alpha, self.beta)
+
+    def predictive_sum(self, amount: Array) -> "Polya":
+        return self.predictive_of(self.trials * amount)
+
+    def _log_evidence(self, summary: SufficientStatistics, data: Data) -> Array:
+        trials, y = np.expand_dims(self.trials, -1) if data.sizes is None else data.sizes, data.values
+        ways = (log_rising(trials - y + 1.0, y) - special.gammaln(y + 1)) @ data.counts
+        return ways + beta_evidence(self.alpha, self.beta, summary.sum, self._failures(summary))
 
     @property
     def predictive(self) -> "Polya":
         return Polya(self.trials, self.alpha, self.beta)
 
+    @closed_form(ENTROPY, "series")
     def _entropies(self) -> tuple[Array, Array, Array]:
         # Successes and failures can swap names, so the mass is put near 0.
         arguments = 1.0 * self.trials, np.minimum(self.alpha, self.beta), np.maximum(self.alpha, self.beta)
@@ -80,11 +119,21 @@ class BetaBinomial(Family):
         )
         return total, within, between
 
+    @closed_form(VARIANCE)
     def _variances(self) -> tuple[Array, Array]:
         return _variances(self.trials, self.alpha, self.beta)
 
-    def _pairwise(self) -> Array:
-        return self.trials / (self.alpha + self.beta)
+    @closed_form(PAIRWISE, "series")
+    def _pairwise(self) -> tuple[Array, Array]:
+        return self._entropies()[1], self.trials / (self.alpha + self.beta)
+
+    @closed_form(ZERO_ONE, "series")
+    def _zero_one(self) -> tuple[Array, Array, Array]:
+        def chance(q: Polya, k: Array, y: Array, up: Array) -> Array:
+            a, b, turn = q.alpha + y, q.beta + (q.trials - y), k / (q.trials + 1)
+            return np.where(up, special.betaincc(a, b, turn), special.betainc(a, b, turn))
+
+        return zero_one_terms(self.predictive, chance)
 
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return generator.beta(self.alpha, self.beta, shape)
@@ -95,11 +144,8 @@ class BetaBinomial(Family):
     def likelihood(self, theta: Array) -> "Binomial":
         return Binomial(self.trials, np.asarray(theta, dtype=float))
 
-    def likelihood_variance(self, theta: Array) -> Array:
-        return self.trials * theta * (1 - theta)
-
-    def kl_projection(self, mean: float, variance: float) -> float | None:
-        return mean / self.trials if 0 <= mean <= self.trials else None
+    def kl_projection(self, mean: Array, variance: Array) -> Array | None:
+        return mean / self.trials if np.all((mean >= 0) & (mean <= self.trials)) else None
 
 
 def _variances(n: Array, a: Array, b: Array) -> tuple[Array, Array]:
@@ -132,8 +178,8 @@ class Polya(Counts):
     alpha: Array
     beta: Array
 
-    def _last(self) -> Array:
-        return self.trials
+    def support(self) -> tuple[Array, Array]:
+        return 0, self.trials
 
     def log_prob_inside(self, y: Array) -> Array:
         return _information(y, self.trials, self.alpha, self.beta)[0]
@@ -143,9 +189,11 @@ class Polya(Counts):
         right, left = (np.log1p(np.maximum(each - 1, 0) / n) for each in (b, a))
         return bernstein(n * a / (a + b), sum(_variances(n, a, b)), right, n, left)
 
-    def _up_to(self, y: Array) -> Array:
-        columns = Polya(*(np.expand_dims(each, -1) for each in (self.trials, self.alpha, self.beta)))
-        return pick(np.cumsum(columns.pmf(np.arange(np.max(y, initial=0) + 1)), axis=-1), y)
+    def _beyond(self, y: Array) -> Array:
+        return Polya(self.trials, self.beta, self.alpha)._up_to(self.trials - 1 - y)
+
+    def mean(self) -> Array:
+        return self.trials * self.alpha / (self.alpha + self.beta)
 
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return Binomial(self.trials, generator.beta(self.alpha, self.beta, shape))._draw(generator, shape)
@@ -156,8 +204,8 @@ class Binomial(Counts):
     trials: Array
     p: Array
 
-    def _last(self) -> Array:
-        return self.trials
+    def support(self) -> tuple[Array, Array]:
+        return 0, self.trials
 
     def log_prob_inside(self, y: Array) -> Array:
         n, p = self.trials, self.p
@@ -170,6 +218,18 @@ class Binomial(Counts):
 
     def _up_to(self, y: Array) -> Array:
         return special.betaincc(y + 1, self.trials - y, self.p)
+
+    def _beyond(self, y: Array) -> Array:
+        return special.betainc(y + 1, self.trials - y, self.p)
+
+    def mean(self) -> Array:
+        return self.trials * self.p
+
+    def variance(self) -> Array:
+        return self.trials * self.p * (1 - self.p)
+
+    def mode(self) -> Array:
+        return np.minimum(np.floor((self.trials + 1) * self.p), self.trials)
 
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return generator.binomial(np.asarray(self.trials, dtype=np.int64), self.p, shape)

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from oracle.messages import quoted
 from oracle.numerics import Array
 from oracle.numerics.special import is_count
-from oracle.scenarios.fields import Number, Numbers
 
 
 @dataclass(frozen=True)
@@ -47,20 +46,20 @@ COUNT = Domain("whole numbers, 0 or more", is_count)
 
 @dataclass(frozen=True)
 class Parameter:
-    """A constructor's argument: the control that sets it in the app, and all that the library allows."""
+    """A constructor's argument."""
 
-    field: Number | Numbers
-    domain: Domain
-    shift: bool = False
-    """Whether it only slides y along the line, and so changes no term."""
+    name: str
+    label: str
+    meaning: str
+    domain: Domain = SHAPE
+    role: Literal["positive", "variance", "location", "trials", "classes"] = "positive"
+    """A location only slides y along the line. "classes" has a positive number for each, on the last axis."""
+    typical: Any = 1.0
+    """A value for examples."""
 
 
-def positive(name: str, label: str, help: str, domain: Domain = SHAPE, default: float = 1.0) -> Parameter:
-    return Parameter(Number(name, label, default, 1e-4, 1e15, span=(0.01, 1000), log=True, help=help), domain)
-
-
-def location(name: str, label: str, help: str) -> Parameter:
-    return Parameter(Number(name, label, 0.0, -1e9, 1e9, span=(-10, 10), help=help), REAL, shift=True)
+def location(name: str, label: str, meaning: str) -> Parameter:
+    return Parameter(name, label, meaning, REAL, "location", 0.0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,9 +69,16 @@ class Declaration:
     title: str
     parameters: tuple[Parameter, ...]
     discrete: bool
-    method: str = "closed form"
-    """How `decompose` gets the entropies."""
+    per_observation: Parameter | None = None
+    """A size that may differ between observations, such as an exposure: a keyword of `update`."""
 
     @property
-    def fields(self) -> tuple[Number | Numbers, ...]:
-        return tuple(parameter.field for parameter in self.parameters)
+    def fields(self) -> Any:
+        """Until its last users have moved to oracle.scenarios.families."""
+        from oracle.scenarios.families import _field
+
+        return tuple(map(_field, self.parameters))
+
+    @property
+    def location(self) -> str | None:
+        return next((each.name for each in self.parameters if each.role == "location"), None)

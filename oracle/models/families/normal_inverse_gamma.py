@@ -7,13 +7,20 @@ import numpy as np
 from scipy import special
 
 from oracle.distributions import Density, Normal
-from oracle.models.families.base import Family
-from oracle.models.families.declaration import SCALE, Declaration, Domain, location, positive
+from oracle.measures import (
+    CRPS,
+    ENTROPY,
+    PAIRWISE,
+    VARIANCE,
+)
+from oracle.models.families.base import Data, Family
+from oracle.models.families.declaration import SCALE, Declaration, Domain, Parameter, location
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
-from oracle.numerics.conjugate import shape_step
+from oracle.numerics.conjugate import gamma_evidence, half_step, shape_step
 from oracle.numerics.quadrature import Rule, gamma_rule, normal_rule
 from oracle.numerics.special import LOG_2PI, digamma_gap, digamma_gap_drop, log1p_ratio, log_ratio
+from oracle.posterior import closed_form
 
 if TYPE_CHECKING:
     from oracle.symbolic import Pair
@@ -21,7 +28,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class NormalInverseGamma(Family):
-    """y ~ N(μ, σ²); σ² ~ InvGamma(shape, scale); μ ~ N(mean, σ²/kappa). If kappa is ∞, μ is known."""
+    """Normal outcomes of unknown mean and variance.
+
+    y ~ N(μ, σ²), with σ² ~ InvGamma(shape, scale) and μ ~ N(mean, σ²/kappa). If kappa is ∞, μ is known. The
+    predictive is Student's t. Deep evidential regression outputs one of these for each item.
+
+    >>> oracle.NormalInverseGamma(mean=0, kappa=[1, 4], shape=3, scale=2).decompose("variance").between
+    array([1.  , 0.25])
+    """
 
     mean: Array
     kappa: Array
@@ -34,14 +48,14 @@ class NormalInverseGamma(Family):
         discrete=False,
         parameters=(
             location("mean", "Prior mean", "Where the prior expects the mean of y."),
-            positive(
+            Parameter(
                 "kappa",
                 "κ",
                 "The prior on the mean counts as this many observations.",
                 Domain("a positive number or infinity", lambda x: x > 0, (1e-300, np.inf)),
             ),
-            positive("shape", "Shape", "The prior on the noise counts as twice this many observations…"),
-            positive("scale", "Scale", "…whose squared deviations add up to twice this.", SCALE),
+            Parameter("shape", "Shape", "The prior on the noise counts as twice this many observations…"),
+            Parameter("scale", "Scale", "…whose squared deviations add up to twice this.", SCALE),
         ),
     )
 
@@ -61,9 +75,6 @@ class NormalInverseGamma(Family):
             likelihood, of_mean * of_noise, (y, sp.S.Reals), {mu: sp.S.Reals, v: sp.Interval(0, sp.oo)}
         )
 
-    def support(self) -> tuple[float, float]:
-        return -np.inf, np.inf
-
     def posterior(self, summary: SufficientStatistics) -> Self:
         n = np.asarray(summary.n, dtype=float)
         kept, learned = 1 / (1 + n / self.kappa), n / (self.kappa + n)
@@ -75,11 +86,19 @@ class NormalInverseGamma(Family):
             scale=self.scale + (summary.squares + n * kept * gap**2) / 2,
         )
 
+    def _log_evidence(self, summary: SufficientStatistics, data: Data) -> Array:
+        n, shrunk = summary.n, summary.n / self.kappa
+        squares = summary.squares + n * (summary.mean - self.mean) ** 2 / (1 + shrunk)
+        return (
+            gamma_evidence(self.shape, self.scale, n / 2, squares / 2) - (n * LOG_2PI + np.log1p(shrunk)) / 2
+        )
+
     @property
     def predictive(self) -> "Student":
         width = np.sqrt(self.scale) / np.sqrt(self.shape) * np.sqrt(1 + 1 / self.kappa)
         return Student(2 * self.shape, self.mean, width)
 
+    @closed_form(ENTROPY)
     def _entropies(self) -> tuple[Array, Array, Array]:
         """I is log(1 + 1/κ)/2 about the mean, and the mean KL between two Gammas about the precision."""
         a = self.shape
@@ -88,13 +107,24 @@ class NormalInverseGamma(Family):
         between = np.log1p(1 / self.kappa) / 2 + of_noise
         return within + between, within, between
 
+    @closed_form(VARIANCE)
     def _variances(self) -> tuple[Array, Array]:
         within = self.scale / np.maximum(self.shape - 1, 0)
         return within, np.where(np.isinf(self.kappa), 0, within / self.kappa)
 
-    def _pairwise(self) -> Array:
+    @closed_form(PAIRWISE)
+    def _pairwise(self) -> tuple[Array, Array]:
         a = np.asarray(self.shape)
-        return np.where(a > 1, (0.5 + (a - 0.5) / self.kappa) / (a - 1), np.inf)
+        return self._entropies()[1], np.where(a > 1, (0.5 + (a - 0.5) / self.kappa) / (a - 1), np.inf)
+
+    @closed_form(CRPS)
+    def _crps(self) -> tuple[Array, Array]:
+        """Within is E σ / √π. The total has E √((σ² + σ′²)/2) for E σ, widened by the doubt about μ."""
+        x = np.where(self.shape > 0.5, self.shape - 0.5, 1)
+        within = np.where(
+            self.shape > 0.5, np.sqrt(self.scale / np.pi) / np.sqrt(x) * np.exp(-half_step(x)), np.inf
+        )
+        return within, within * np.expm1(half_step(2 * x) - half_step(x) + np.log1p(1 / self.kappa) / 2)
 
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return self._theta(generator.gamma(self.shape, size=shape), generator.standard_normal(shape))
@@ -116,13 +146,10 @@ class NormalInverseGamma(Family):
         theta = np.asarray(theta, dtype=float)
         return Normal(theta[..., 0], np.sqrt(theta[..., 1]))
 
-    def likelihood_variance(self, theta: Array) -> Array:
-        return theta[..., 1]
-
-    def kl_projection(self, mean: float, variance: float) -> Array | None:
-        if np.isinf(self.kappa):
-            mean, variance = self.mean, variance + (mean - self.mean) ** 2
-        return np.array([mean, variance]) if np.isfinite(mean) and 0 < variance < np.inf else None
+    def kl_projection(self, mean: Array, variance: Array) -> Array | None:
+        nearest = np.where(np.isinf(self.kappa), self.mean, mean)
+        theta = np.stack(np.broadcast_arrays(nearest, variance + (mean - nearest) ** 2), axis=-1)
+        return theta if np.isfinite(theta).all() and np.all(theta[..., 1] > 0) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,16 +160,20 @@ class Student(Density):
 
     def log_prob_inside(self, y: Array) -> Array:
         a, distance = self.df / 2, np.abs(y - self.location)
-        # log Γ(a + ½) − log Γ(a) − ½ log a
-        peak = shape_step(a, 0.5)[0] + (a + 0.5) * np.log1p(0.5 / a) - 0.5
         width = self.scale * np.sqrt(self.df)
         fall = np.where(
             distance < 1e100 * width, np.log1p((distance / width) ** 2), 2 * log1p_ratio(distance, width)
         )
-        return peak - LOG_2PI / 2 - np.log(self.scale) - (a + 0.5) * fall
+        return half_step(a) - LOG_2PI / 2 - np.log(self.scale) - (a + 0.5) * fall
 
     def _cdf(self, y: Array) -> Array:
         return special.stdtr(self.df, (y - self.location) / self.scale)
+
+    def _sf(self, y: Array) -> Array:
+        return special.stdtr(self.df, (self.location - y) / self.scale)
+
+    def mean(self) -> Array:
+        return np.where(self.df > 1, self.location, np.nan) + np.zeros(self.batch_shape)
 
     def _quantile(self, probability: Array) -> Array:
         standard = np.where(probability == 0, -np.inf, special.stdtrit(self.df, probability))

@@ -6,25 +6,37 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from oracle.distributions import Normal
-from oracle.models.families.base import Family
+from oracle.measures import (
+    CRPS,
+    ENTROPY,
+    PAIRWISE,
+    VARIANCE,
+)
+from oracle.models.families.base import Data, Family
 from oracle.models.families.declaration import SCALE, Declaration, Domain, Parameter, location
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
 from oracle.numerics.quadrature import Rule, normal_rule
 from oracle.numerics.special import LOG_2PI, log1p_ratio
-from oracle.scenarios.fields import Number
+from oracle.posterior import closed_form
 
 if TYPE_CHECKING:
     from oracle.symbolic import Pair
 
 
 def _variance(name: str, label: str, help: str, domain: Domain) -> Parameter:
-    return Parameter(Number(name, label, 1.0, 1e-12, 1e15, span=(0.01, 1000), log=True, help=help), domain)
+    return Parameter(name, label, help, domain, "variance")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class NormalNormal(Family):
-    """y ~ N(μ, noise_variance); μ ~ N(mean, variance). A variance of 0 means that μ is known."""
+    """Normal outcomes of known variance, with a normally distributed mean.
+
+    y ~ N(μ, noise_variance), with μ ~ N(mean, variance). A variance of 0 means that μ is known.
+
+    >>> round(oracle.NormalNormal(mean=0, variance=3, noise_variance=1).decompose().mutual_information, 4)
+    0.6931
+    """
 
     mean: Array
     variance: Array
@@ -59,9 +71,6 @@ class NormalNormal(Family):
         prior = sp.exp(-((mu - m) ** 2) / (2 * v)) / sp.sqrt(2 * sp.pi * v)
         return Pair(likelihood, prior, (y, sp.S.Reals), {mu: sp.S.Reals})
 
-    def support(self) -> tuple[float, float]:
-        return -np.inf, np.inf
-
     def posterior(self, summary: SufficientStatistics) -> Self:
         n = np.asarray(summary.n, dtype=float)
         with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
@@ -72,21 +81,34 @@ class NormalNormal(Family):
         mean = np.where(odds > 1, summary.mean - kept * gap, self.mean + learned * gap)
         return self._with(mean=mean, variance=variance)
 
+    def _log_evidence(self, summary: SufficientStatistics, data: Data) -> Array:
+        n, noise = summary.n, self.noise_variance
+        misfit = summary.squares / noise + n * (summary.mean - self.mean) ** 2 / (noise + n * self.variance)
+        return -(n * (LOG_2PI + np.log(noise)) + log1p_ratio(n * self.variance, noise) + misfit) / 2
+
     @property
     def predictive(self) -> Normal:
         return Normal(self.mean, np.hypot(np.sqrt(self.variance), np.sqrt(self.noise_variance)))
 
+    @closed_form(ENTROPY)
     def _entropies(self) -> tuple[Array, Array, Array]:
         """I = log(1 + v/σ²) / 2, with v the variance of the mean."""
         within = (1 + LOG_2PI + np.log(self.noise_variance)) / 2
         between = log1p_ratio(self.variance, self.noise_variance) / 2
         return within + between, within, between
 
+    @closed_form(VARIANCE)
     def _variances(self) -> tuple[Array, Array]:
         return self.noise_variance, self.variance
 
-    def _pairwise(self) -> Array:
-        return np.divide(self.variance, self.noise_variance)
+    @closed_form(PAIRWISE)
+    def _pairwise(self) -> tuple[Array, Array]:
+        return self._entropies()[1], np.divide(self.variance, self.noise_variance)
+
+    @closed_form(CRPS)
+    def _crps(self) -> tuple[Array, Array]:
+        noise = np.sqrt(self.noise_variance)
+        return noise / np.sqrt(np.pi), self.variance / (self.predictive.scale + noise) / np.sqrt(np.pi)
 
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return generator.normal(self.mean, np.sqrt(self.variance), shape)
@@ -98,10 +120,6 @@ class NormalNormal(Family):
     def likelihood(self, theta: Array) -> Normal:
         return Normal(*np.broadcast_arrays(theta, np.sqrt(self.noise_variance)))
 
-    def likelihood_variance(self, theta: Array) -> Array:
-        return self.noise_variance + np.zeros_like(theta)
-
-    def kl_projection(self, mean: float, variance: float) -> float | None:
-        if self.variance == 0:
-            return self.mean
-        return mean if np.isfinite(mean) else None
+    def kl_projection(self, mean: Array, variance: Array) -> Array | None:
+        nearest = np.where(self.variance == 0, self.mean, mean)
+        return nearest[()] if np.isfinite(nearest).all() else None

@@ -19,24 +19,27 @@ class SufficientStatistics:
     """How often each class was seen, on the last axis."""
     exact_sum: Array = None
     """The sum of the values, where it is known: n × mean rounds, and counts should stay whole."""
+    size: Array = None
+    """The sum of the exposures or numbers of trials, if the observations have their own."""
 
     @property
     def sum(self) -> Array:
         return self.n * self.mean if self.exact_sum is None else self.exact_sum
 
 
-def summarise(values: Array, counts: Array) -> SufficientStatistics:
+def summarise(values: Array, counts: Array, sizes: Array = None) -> SufficientStatistics:
     """The summary of `values`, each seen `counts` times."""
+    size = None if sizes is None else (counts * sizes).sum()
     values, counts = values[counts > 0], counts[counts > 0]
     n, total = counts.sum(), (counts * values).sum()
     if n == 0:
         return SufficientStatistics(0.0, 0.0, 0.0, exact_sum=0.0)
     # A second pass takes out the first one's rounding, which would pass for spread in data far from 0.
     mean = total / n + (counts * (values - total / n)).sum() / n
-    return SufficientStatistics(n, mean, (counts * (values - mean) ** 2).sum(), exact_sum=total)
+    return SufficientStatistics(n, mean, (counts * (values - mean) ** 2).sum(), exact_sum=total, size=size)
 
 
-def summarise_without_each(values: Array, counts: Array) -> SufficientStatistics:
+def summarise_without_each(values: Array, counts: Array, sizes: Array = None) -> SufficientStatistics:
     """For each of `values`, the summary of all the data but one copy of it."""
     whole, taken = summarise(values, counts), np.minimum(counts, 1)
     n, deviation = whole.n - taken, taken * (values - whole.mean)
@@ -48,4 +51,5 @@ def summarise_without_each(values: Array, counts: Array) -> SufficientStatistics
         far = np.argmax(np.abs(deviation))
         rest = summarise(values, counts - taken * (np.arange(len(values)) == far))
         mean[far], squares[far], total[far] = rest.mean, rest.squares, rest.sum
-    return SufficientStatistics(n, mean, squares, exact_sum=total)
+    size = None if sizes is None else summarise_without_each(sizes, counts).sum
+    return SufficientStatistics(n, mean, squares, exact_sum=total, size=size)

@@ -1,0 +1,86 @@
+"""Distributions whose probabilities are listed."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from oracle.distributions.base import Counts, Kind
+from oracle.numerics import Array
+from oracle.numerics.conjugate import others
+
+
+def pick(table: Array, index: Array) -> Array:
+    """table[..., index], with `index` broadcast against the other axes."""
+    shape = np.broadcast_shapes(table.shape[:-1], np.shape(index))
+    index = np.broadcast_to(index, shape).astype(int)[..., None]
+    return np.take_along_axis(np.broadcast_to(table, (*shape, table.shape[-1])), index, -1)[..., 0]
+
+
+@dataclass(frozen=True, eq=False)
+class Tabulated(Counts):
+    """The counts 0 to K − 1."""
+
+    weights: Array
+    """Proportional to their probabilities, on the last axis."""
+
+    @property
+    def batch_shape(self) -> tuple[int, ...]:
+        return self.weights.shape[:-1]
+
+    def take(self, index: Array) -> Self:
+        return type(self)(self.weights.reshape(-1, self.weights.shape[-1])[index])
+
+    def support(self) -> tuple[int, int]:
+        return 0, self.weights.shape[-1] - 1
+
+    def knots(self) -> Array:
+        """So close that every term is summed: the probabilities need not be smooth."""
+        knots = np.append(np.arange(0, self.support()[1], 19), self.support()[1])
+        return np.broadcast_to(knots, (*self.batch_shape, len(knots)))
+
+    def probabilities(self, count: int | None = None) -> Array:
+        if count not in (None, self.weights.shape[-1]):
+            return super().probabilities(count)
+        return self.weights / self.weights.sum(axis=-1, keepdims=True)
+
+    def _log_probabilities(self) -> Array:
+        weights = np.moveaxis(self.weights, -1, 0)
+        with np.errstate(divide="ignore", over="ignore"):
+            return np.moveaxis(-np.log1p(others(weights) / weights), 0, -1)
+
+    def log_prob_inside(self, y: Array) -> Array:
+        return pick(self._log_probabilities(), y)
+
+    def _cumulative(self) -> Array:
+        cumulative = np.cumsum(self.weights, axis=-1)
+        return cumulative / cumulative[..., -1:]
+
+    def _up_to(self, y: Array) -> Array:
+        return pick(self._cumulative(), y)
+
+    def _beyond(self, y: Array) -> Array:
+        return Tabulated(self.weights[..., ::-1])._up_to(self.support()[1] - 1 - y)
+
+    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return (generator.random((*shape, 1)) >= self._cumulative()).sum(axis=-1)
+
+    def entropy(self) -> Array:
+        log_p = self._log_probabilities()
+        return 0.0 - (np.exp(log_p) * np.where(np.isinf(log_p), 0, log_p)).sum(axis=-1)
+
+    def ppf(self, probability: Array) -> Array:
+        """The least outcome whose `cdf` reaches `probability`."""
+        found = (np.expand_dims(probability, -1) > self._cumulative()).sum(axis=-1)
+        return found[()]
+
+    def mode(self) -> Array:
+        return self.weights.argmax(axis=-1)
+
+
+class Categorical(Tabulated):
+    """The classes 0 to K − 1: labels, with an order but no distance."""
+
+    @property
+    def kind(self) -> Kind:
+        return "classes"

@@ -1,0 +1,27 @@
+"""The variance, from squared error: D(p, q) is the squared difference of the means.
+
+Classes have no distance, so there it is summed over their indicators, and equals the Brier score.
+"""
+
+import numpy as np
+
+from oracle.distributions import Distribution
+from oracle.measures import brier
+from oracle.numerics import Array
+
+
+class Variance(brier.Brier):
+    noun = "variance"
+    unit = "squared units of y"
+    kinds = ("classes", "counts", "reals")
+
+    def _entropy_of(self, p: Distribution) -> Array:
+        return p.variance()
+
+    def _divergence(self, p: Distribution, q: Distribution) -> Array:
+        with np.errstate(invalid="ignore", over="ignore"):
+            squares = np.square(p.mean() - q.mean())
+        return np.where(np.isnan(squares), np.inf, squares)  # no mean, so no forecast has a finite error
+
+
+MEASURE = Variance(name="variance", entropy=brier.impurity)
