@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oracle.distributions import Distribution
-from oracle.messages import quoted
 from oracle.numerics import Array
+from oracle.posterior import seeded, whole_number
 
 
 class InputModel(ABC):
@@ -33,13 +33,7 @@ class InputModel(ABC):
         `seed` is a whole number or a NumPy generator. Inputs added at the end of x leave the draws at the
         others as they were.
         """
-        if isinstance(size, bool) or not isinstance(size, int | np.integer) or size < 0:
-            raise ValueError(f"size must be a whole number, 0 or more, not {quoted(size)}")
-        try:
-            generator = np.random.default_rng(seed)
-        except (TypeError, ValueError):
-            raise ValueError(f"seed must be a whole number, 0 or more, not {quoted(seed)}") from None
-        draws = self.draw(x, int(size), generator)
+        draws = self.draw(x, whole_number("size", size, 0), seeded(seed))
         return draws if np.ndim(x) else draws[:, 0]
 
     def hypotheses(self, x: ArrayLike, size: int, seed: Any = None) -> Distribution:

@@ -47,7 +47,7 @@ class CellClassifier(InputModel):
         return replace(self, alpha=self.alpha + counts.reshape(self.alpha.shape))
 
     def at(self, x: ArrayLike) -> DirichletCategorical:
-        return DirichletCategorical(alpha=self.alpha[self.cell(x)])
+        return DirichletCategorical(alpha=self.alpha[self.cell(x)]).at_inputs()
 
     def draw(self, x: ArrayLike, size: int, generator: np.random.Generator) -> Array:
         return DirichletCategorical(alpha=self.alpha).sample(size, generator)[:, np.atleast_1d(self.cell(x))]

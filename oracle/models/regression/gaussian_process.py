@@ -167,7 +167,7 @@ class GaussianProcess(InputModel):
 
     def at(self, x: ArrayLike) -> NormalNormal:
         """The model of y at each input."""
-        return NormalNormal(**self.parameters_at(x)[1])
+        return NormalNormal(**self.parameters_at(x)[1]).at_inputs()
 
     def parameters_at(self, x: ArrayLike) -> tuple[type[NormalNormal], dict[str, Any]]:
         """The family that `at` gives, and its arguments."""

@@ -105,7 +105,7 @@ class LinearRegression(WeightModel):
     def at(self, x: ArrayLike) -> NormalNormal | NormalInverseGamma:
         """The model of y at each input."""
         family, parameters = self.parameters_at(x)
-        return family(**parameters)
+        return family(**parameters).at_inputs()
 
     def parameters_at(self, x: ArrayLike) -> tuple[type[NormalNormal | NormalInverseGamma], dict[str, Any]]:
         """The family that `at` gives, and its arguments."""

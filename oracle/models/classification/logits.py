@@ -1,0 +1,160 @@
+"""Posteriors over logits: one logit, by quadrature, or any number, from replicated samples."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import special
+
+from oracle.distributions import Categorical
+from oracle.measures import ENTROPY, PAIRWISE, Average, Measure, Terms
+from oracle.numerics import Array
+from oracle.numerics.adaptive import integrate
+from oracle.posterior import Posterior, Summand, closed_form
+
+Function = Callable[[Array], Array]
+"""Takes logits of shape (some, entries), or (some, entries, classes), and gives (some, entries, ...)."""
+
+BENDS = np.array([-40.0, -12, -4, 0, 4, 12, 40])
+"""Logits that mark out the logistic function's bend. At 0, the most probable class changes."""
+REPLICATES = 16
+_ENTRIES = 256
+_VALUES = 2**15  # in one call of a function
+
+
+def class_probabilities(logit: Array) -> Array:
+    return special.expit(np.stack([-logit, logit], axis=-1))
+
+
+class Logits(Posterior):
+    """p(y | f) = softmax(f). For two classes θ may be one logit, that of class 1 over class 0."""
+
+    @abstractmethod
+    def take(self, index: Array) -> Self: ...
+
+    @abstractmethod
+    def expect(self, function: Function, floor: Array = 0.0) -> Average:
+        """The mean of a function of the logits, for a posterior with one batch axis."""
+
+    @property
+    def kind(self) -> str:  # type: ignore[override]
+        return "classes"
+
+    @property
+    def classes(self) -> int:
+        return 2
+
+    def likelihood(self, theta: Array) -> Categorical:
+        return Categorical(class_probabilities(np.asarray(theta, dtype=float)))
+
+    def log_probabilities(self, theta: Array) -> Array:
+        return special.log_expit(np.stack([-theta, theta], axis=-1))
+
+    def average(self, function: Summand, floor: Array = 0.0) -> Average:
+        def flattened(theta: Array) -> Array:
+            shaped = theta.reshape(len(theta), *self.batch_shape, *theta.shape[2:])
+            return function(self.likelihood(shaped)).reshape(theta.shape[:2])
+
+        flat = self.take(np.arange(math.prod(self.batch_shape)))
+        value, method, error = flat.expect(flattened, np.broadcast_to(floor, self.batch_shape).ravel())
+        return Average(
+            value.reshape(self.batch_shape),
+            method,
+            error if error is None else error.reshape(self.batch_shape),
+        )
+
+    @cached_property
+    def predictive(self) -> Categorical:
+        index, means = np.arange(math.prod(self.batch_shape)), [np.empty((0, self.classes))]
+        for start in range(0, len(index), _ENTRIES):
+            part = self.take(index[start : start + _ENTRIES])
+            means.append(part.expect(lambda theta: self.likelihood(theta).weights).value)
+        # No class is impossible, though its probability may underflow.
+        return Categorical(np.maximum(np.concatenate(means), 1e-300).reshape(*self.batch_shape, self.classes))
+
+    @closed_form(PAIRWISE)
+    def _pairwise(self) -> Terms:
+        """E Σ (p − q) log(p/q), with log p from the logits, since p itself may underflow."""
+
+        def route(part: Logits) -> Terms:
+            q = part.predictive.probabilities()
+
+            def both_ways(theta: Array) -> Array:
+                log_p = part.log_probabilities(theta)
+                return np.abs((np.exp(log_p) - q) * (log_p - np.log(q))).sum(axis=-1)
+
+            within, between = part.average(ENTROPY.entropy_of).value, part.expect(both_ways, 1e-5)
+            return Terms(within + between.value, within, *between)
+
+        return self.in_blocks(route)
+
+    def terms(self, measure: Measure) -> Terms:
+        terms = super().terms(measure)
+        if terms.standard_error is None:
+            return terms
+        index = np.arange(math.prod(self.batch_shape))
+        parts = (self.take(index[start : start + _ENTRIES]) for start in range(0, len(index), _ENTRIES))
+        worst = max(part.average(measure.entropy_of).standard_error.max() for part in parts)
+        note = f"The standard error is that of the part between hypotheses. That of the part within is at most {worst:.1g}."
+        return terms._replace(notes=(*terms.notes, note))
+
+
+def integrated(
+    function: Function,
+    locate: Callable[[Array, Array], tuple[Array, Array]],
+    knots: Array,
+    tolerance: float,
+    floor: Array,
+) -> Average:
+    """The mean of `function` over one logit for each row of `knots`.
+
+    locate(t, rows) gives the logit at each t, and the density of t but for a constant.
+    """
+
+    def integrand(t: Array, rows: Array) -> Array:
+        logits, density = locate(t, rows[:, None])
+        # `function` wants a column for each entry, so each panel takes the next free place in its own.
+        order, place = np.argsort(rows, kind="stable"), np.empty(len(rows), int)
+        place[order] = np.arange(len(rows)) - np.searchsorted(rows[order], rows[order])
+        table = np.zeros((place.max() + 1, t.shape[1], len(knots)))
+        table[place, :, rows] = logits
+        values = function(table.reshape(-1, len(knots)))
+        shapes.append(values.shape[2:])
+        values = np.moveaxis(values.reshape(*table.shape, -1)[place, :, rows], -1, 0)
+        return np.concatenate([[density], np.where(density > 0, values * density, 0)])
+
+    shapes: list[tuple[int, ...]] = []
+    floor = np.maximum(floor, 1e-290)
+    found = integrate(integrand, knots, tolerance=tolerance, floor=floor)
+    if not found.settled(100 * tolerance, floor).all():
+        raise ValueError("the mean over the logit does not settle")
+    return Average((found.value[1:] / found.value[0]).T.reshape(len(knots), *shapes[0]), "quadrature")
+
+
+def replicated(
+    function: Function,
+    logits: Callable[[Array], Array],
+    draws: Array,
+    weights: Array,
+    width: int,
+    method: str,
+) -> Average:
+    """The weighted mean of `function` over draws, of shape (replicates, draws, dimensions), and its standard error.
+
+    `logits` turns some draws into `width` numbers each. The replicates are independent, and `weights` sums to 1.
+    """
+    step = max(_VALUES // width, 1)
+
+    def summed(points: Array, shares: Array) -> Iterable[Array]:
+        for start in range(0, len(points), step):
+            yield np.tensordot(
+                shares[start : start + step], function(logits(points[start : start + step])), 1
+            )
+
+    sums = np.array([sum(summed(*replicate)) for replicate in zip(draws, weights, strict=True)])
+    mean = sums.sum(axis=0)
+    deviations = sums - np.multiply.outer(weights.sum(axis=1), mean)
+    return Average(mean, method, np.sqrt((deviations**2).sum(axis=0) * len(sums) / (len(sums) - 1)))
