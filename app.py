@@ -88,8 +88,8 @@ def disagreement(report: Report) -> None:
 
 def figures(scenario: Scenario) -> None:
     report = ui.run(scenario)
+    GrowthCharts(scenario, report).terms(heading=False, error=True)
     ui.finding(report.findings["answer"], frames=dict(report.tables["answers"].to_numpy()))
-    GrowthCharts(scenario, report).terms(heading=False)
     ui.sentence(report.findings["limit"])
     identity()
     disagreement(report)
@@ -97,8 +97,9 @@ def figures(scenario: Scenario) -> None:
 
 ui.page("Is “aleatoric uncertainty” the noise in your data?")
 ui.prose(
-    "Not unless the model is right. Here a Poisson model learns from counts that vary more than any Poisson's "
-    "do. We made the counts, so we know their true entropy. Drag the slider."
+    "Not unless the model is right. Here a Poisson model learns from counts that vary more than any Poisson's do. "
+    "Expected entropy is the noise that it assumes. Mutual information is how much its hypotheses disagree, and is "
+    "often mistaken for the real error: how far its forecast is from the truth, in KL divergence. Drag the slider."
 )
 ui.controls(EXPERIMENT, main=["n"], figures=figures, ahead="n")
 

@@ -39,11 +39,12 @@ def streamlit(script: Path | str = ROOT / "app.py", python: str = sys.executable
 
 
 @contextmanager
-def serve(command: Sequence[str], folder: Path = ROOT) -> Iterator[Server]:
-    """Start `command` on a free port, and stop it afterwards."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+def serve(command: Sequence[str], folder: Path = ROOT, port: int = 0) -> Iterator[Server]:
+    """Start `command` on this port or a free one, and stop it afterwards."""
+    if not port:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
     flags = ["--server.address", "127.0.0.1", "--server.port", str(port), "--server.headless", "true"]
     with (
         tempfile.NamedTemporaryFile() as output,
@@ -70,13 +71,29 @@ def chromium() -> Iterator[Any]:
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
 
 
-def settled(page: Any) -> None:
-    """Wait until the script has finished and everything on the page is drawn."""
-    page.wait_for_function(
-        """() => document.querySelector('h1')
-            && document.querySelector('[data-test-script-state="notRunning"]')
-            && !document.querySelector('[data-testid="stSkeleton"]')
-            && [...document.querySelectorAll('[data-testid="stVegaLiteChart"]')]
-                .every(chart => chart.querySelector('.marks'))""",
-        timeout=180_000,
-    )
+SETTLED = """(before) => {
+    const {figures, run} = document.documentElement.dataset;
+    return figures === 'whole' && run && run !== before
+        && document.querySelector('[data-test-script-state="notRunning"]')
+        && !document.querySelector('[data-testid="stSkeleton"]');
+}"""
+
+
+def settled(page: Any, before: str | None = None) -> None:
+    """Wait until the script has finished and the page shows a whole frame, of a later run than `before`."""
+    page.wait_for_function(SETTLED, arg=before, timeout=180_000)
+
+
+@contextmanager
+def redrawn(page: Any) -> Iterator[None]:
+    """Wait, after the actions inside, for the frame that answers them."""
+    settled(page)
+    before = page.evaluate("document.documentElement.dataset.run")
+    yield
+    settled(page, before)
+
+
+def fetched(page: Any) -> None:
+    """Wait until the browser has every frame that it asks for beforehand."""
+    page.wait_for_selector('html[data-lacking="false"]', state="attached", timeout=180_000)
+    settled(page)

@@ -106,5 +106,5 @@ ui.controls(
         "Seed and units": ["seed", "unit"],
     },
     figures=figures,
-    ahead="n",
+    ahead=("cells", "n"),
 )

@@ -141,5 +141,5 @@ ui.controls(
     main=["view.near", "view.shape", "view.signal"],
     drawers={"Data and models": ["view", "n"], "Seeds and units": ["seeds", "seed", "unit"]},
     figures=figures,
-    ahead="n",
+    ahead=("view.near", "view.signal", "n"),
 )

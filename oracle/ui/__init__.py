@@ -1,24 +1,56 @@
 """What pages are built from."""
 
-from oracle.ui import importing
+from oracle.ui import preload  # noqa: F401
+
+# isort: split
 from oracle.ui.charts import chart, download
 from oracle.ui.colours import COLOURS, SERIES, tex
 from oracle.ui.controls import Entry, controls
 from oracle.ui.frame import link, page
 from oracle.ui.marks import Axis, Band, Bars, Heat, Line, Mark, Points, ReferenceLine, Steps
 from oracle.ui.running import run
-from oracle.ui.scene import columns, place
+from oracle.ui.scene import columns, end, place
 from oracle.ui.state import change, current, kept
 from oracle.ui.uploads import own_table
-from oracle.ui.words import caption, error, finding, heading, prose, sentence, table, values, warning
+from oracle.ui.words import caption, error, finding, heading, note, prose, sentence, table, values, warning
 
 __all__ = [
-    "COLOURS", "SERIES", "Axis", "Band", "Bars", "Entry", "Heat", "Line", "Mark", "Points", "ReferenceLine", "Steps", "caption",
-    "change", "chart", "columns", "controls", "current", "download", "error", "finding", "heading", "kept", "link",
-    "own_table", "page", "place", "prose", "run", "sentence", "table", "tex", "values", "warning",
+    "COLOURS",
+    "SERIES",
+    "Axis",
+    "Band",
+    "Bars",
+    "Entry",
+    "Heat",
+    "Line",
+    "Mark",
+    "Points",
+    "ReferenceLine",
+    "Steps",
+    "caption",
+    "change",
+    "chart",
+    "columns",
+    "controls",
+    "current",
+    "download",
+    "end",
+    "error",
+    "finding",
+    "heading",
+    "kept",
+    "link",
+    "note",
+    "own_table",
+    "page",
+    "place",
+    "prose",
+    "run",
+    "sentence",
+    "table",
+    "tex",
+    "values",
+    "warning",
 ]  # fmt: skip
 
 Rule = ReferenceLine
-
-# Last: every page imports this package first, so until here all visitors but one are waiting for it.
-importing.take_turns()

@@ -4,16 +4,17 @@ import math
 import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from html import escape
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import streamlit as st
 
-from oracle.io.download import to_csv
-from oracle.ui import scene, state, words
+from oracle.io.download import for_spreadsheet
+from oracle.ui import scene, words
+from oracle.ui.downloads import chart_table
 from oracle.ui.marks import Axis, Heat, Mark
+from oracle.ui.specs import specification
 
 
 def chart(
@@ -31,10 +32,10 @@ def chart(
     """Draw `marks`, later ones on top. Values that an axis cannot show, such as −∞, leave a gap.
 
     A chart is rebuilt when a mark comes or goes, so a mark with no label had better stay, with such values.
-    `frame` is the main slider's value. `on_click` gets the x and y of a click.
+    `frame` is the main slider's value. `on_click` gets the x and y of each click, in order.
     The caption is plain text, or Markdown if it holds a formula.
     """
-    key, noting = _slug(title), scene.current() or scene.Scene()
+    name, noting = _slug(title), scene.recording()
     users: dict[Hashable, list[Mark]] = {}
     for mark in marks:
         users.setdefault(_rows_of(mark), []).append(mark)
@@ -43,74 +44,48 @@ def chart(
         names[rows]: {"columns": _drawable(own, x, y), "frame": own[0].frame, "up_to": own[0].up_to}
         for rows, own in users.items()
     }
-    signals = _signals(marks, x, y)
-    # All but the rows and the signals, which a browser can swap.
-    form = (
+    spec = specification(
         tuple(_blank(mark, names[_rows_of(mark)]) for mark in marks),
         *(replace(axis, title=axis.title and "title", domain=axis.domain and (0, 1)) for axis in (x, y)),
         height,
         _margin(marks, y),
     )
-    drawing = scene.digest((title, form))
-    noting.charts[drawing] = {"tables": tables, "signals": signals, "clickable": bool(on_click)}
+    scene.add(
+        {
+            "chart": name, "title": title, "heading": heading, "height": height, "spec": spec, "tables": tables,
+            "signals": _signals(marks, x, y), "frame": frame, "clickable": bool(on_click),
+        }
+    )  # fmt: skip
+    noting.downloads[name] = lambda unit: for_spreadsheet(chart_table(marks, frame, x, y), unit)
     if on_click:
-        noting.clicks[drawing] = on_click
-    noting.frame = noting.frame if frame is None else frame
-
-    def draw() -> None:
-        # Not at the top: after a cold start, the browser can build the rest of the page while Altair loads.
-        from oracle.ui.specs import specification
-
-        spec = specification(*form)
-        given = [{"name": name, "value": value} for name, value in (signals | {"drawing": drawing}).items()]
-        datasets = {name: pa.table(at_frame(table, frame)) for name, table in tables.items()}
-        st.vega_lite_chart(
-            spec=spec | {"params": [*spec["params"], *given], "datasets": datasets},
-            width="stretch",
-            key=key,
-            alt=title,
-        )
-
-    if heading:
-        words.heading(title)
-    scene.add(drawing, draw)
-    download(title, lambda: _joined(marks, frame), key=f"chart-csv/{key}")
-    scene.place(
-        st.html, f'<button class="save-svg" value="{key}" title="Save this chart as a drawing">SVG</button>'
-    )
-    (words.caption if "$" in caption else words.note)(caption)
+        noting.clicks[name] = on_click
+    if caption:
+        (words.caption if "$" in caption else words.note)(caption)
+    words.define(" ".join((title, *(mark.label for mark in marks), caption)))
 
 
 def download(
-    title: str, table: pd.DataFrame | Callable[[], pd.DataFrame], label: str = "CSV", key: str = ""
+    title: str, table: pd.DataFrame | Callable[[], pd.DataFrame], label: str = "CSV", *, unit: str = ""
 ) -> None:
-    """A button for a table, which is written out only when it is pressed."""
-    key, noting = key or f"csv/{_slug(title)}", scene.current() or scene.Scene()
-    noting.downloads[key] = table
-
-    def draw() -> None:
-        page = state.kept("page")
-
-        def content() -> bytes | str:
-            latest = page.get("scene", noting).downloads[key]  # the button outlives its scene
-            return to_csv(latest() if callable(latest) else latest)
-
-        st.download_button(
-            label, content, f"{_slug(title)}.csv", "text/csv", key=key, on_click="ignore", type="tertiary",
-            icon=":material/download:",
-        )  # fmt: skip
-
-    scene.add((key, label), draw)
+    """A button for a table, which is written out only when it is pressed. Its `unit` defaults to the page's."""
+    name = _slug(title)
+    scene.recording().downloads[name] = lambda usual: for_spreadsheet(
+        table() if callable(table) else table, unit or usual
+    )
+    scene.text("button", f'class="save" value="{name}"', f'<span aria-hidden="true">↓ </span>{escape(label)}')
 
 
-def at_frame(table: dict[str, Any], frame: float | None) -> dict[str, Any]:
-    """The columns of one of a chart's tables, cut to the rows that are drawn at `frame`."""
-    columns = table["columns"]
-    if not table["frame"]:
-        return columns
-    frames = columns[table["frame"]]
-    drawn = frames <= frame if table["up_to"] else frames == frame
-    return {name: values[drawn] for name, values in columns.items()}
+def at_frame(block: scene.Block) -> scene.Block:
+    """A block without what it holds for other stops of the main slider."""
+    if "chart" not in block:
+        return {"html": block["html"]}
+    tables = {}
+    for name, table in block["tables"].items():
+        columns, drawn = table["columns"], slice(None)
+        if (frames := columns.get(table["frame"])) is not None:
+            drawn = frames <= block["frame"] if table["up_to"] else frames == block["frame"]
+        tables[name] = {"columns": {column: values[drawn] for column, values in columns.items()}}
+    return block | {"tables": tables}
 
 
 def _blank(mark: Mark, table: str) -> Mark:
@@ -161,19 +136,3 @@ def _drawable(marks: list[Mark], x: Axis, y: Axis) -> dict[str, Any]:
                 values[~np.isfinite(values) | ((values <= 0) & (axis.scale == "log"))] = np.nan
             columns[name] = values
     return columns
-
-
-def _joined(drawn: Sequence[Mark], frame: float | None) -> pd.DataFrame:
-    """A chart's tables as one; where there are several, a first column says which part a row belongs to."""
-    tables = {id(mark.table): mark.table for mark in drawn}.values()
-    users, parts = [[mark for mark in drawn if mark.table is table] for table in tables], []
-    for marks in users:
-        table = marks[0].table
-        if all(mark.frame for mark in marks):
-            frames = table[marks[0].frame]
-            table = table[frames <= frame if any(mark.up_to for mark in marks) else frames == frame]
-        if len(users) > 1:
-            part = ", ".join(dict.fromkeys(mark.label for mark in marks if mark.label)) or marks[0].colour
-            table = table.assign(part=part)[["part", *table.columns.drop("part", errors="ignore")]]
-        parts.append(table)
-    return pd.concat(parts, ignore_index=True)

@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import groupby
 
-import streamlit as st
-
 from oracle.checks import suite
 from oracle.checks.result import Check, Finding
 from oracle.experiments import checks
 from oracle.scenarios.scenario import Scenario
 from oracle.scenarios.units import number
-from oracle.ui import running, words
+from oracle.ui import running, scene, words
 
 _STYLE = """<style>
 .checks details { border-bottom: 1px solid #80848f40; }
@@ -76,12 +74,12 @@ def _tables(checks: tuple[Check, ...], opened: int) -> str:
             f"<details{' open' * (index < opened)}><summary>{_mark(not failed)} {html.escape(title)} "
             f"<small>{tally}</small></summary><table><tr>{_HEAD}</tr>{''.join(map(_row, group))}</table></details>"
         )
-    return f'{_STYLE}<div class="checks">{"".join(parts)}</div>'
+    return _STYLE + "".join(parts)
 
 
 def show(findings: Sequence[Finding], opened: int = 0) -> None:
     """A drawer for each group of checks, the first `opened` of them open, then what had to be left out."""
     if checks := tuple(each for each in findings if isinstance(each, Check)):
-        st.html(_tables(checks, opened))
-    if notes := dict.fromkeys(each for each in findings if isinstance(each, str)):
-        st.caption("  \n".join(map(words.plain, notes)))
+        scene.text("div", 'class="checks"', _tables(checks, opened))
+    for reason in dict.fromkeys(each for each in findings if isinstance(each, str)):
+        words.note(reason)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 # After Okabe and Ito's colour-blind-safe set, moved to a lightness that reads on white and on near-black.
 COLOURS = {
@@ -42,3 +43,13 @@ def paint_terms(text: str, paint: Callable[[str, str], str]) -> str:
 
 def tex(colour: str, formula: str) -> str:
     return rf"\textcolor{{{COLOURS[colour]}}}{{{formula}}}"
+
+
+@cache
+def readable() -> str:
+    """CSS that moves coloured words towards the colour of the text around them, for contrast in any theme."""
+    return "".join(
+        f':is(b, span):is([style*="{colour}"], [style*="rgb{tuple(bytes.fromhex(colour[1:]))}"])'
+        f"{{ color: color-mix(in srgb, {colour} 70%, currentColor) !important; }}"
+        for colour in COLOURS.values()
+    )

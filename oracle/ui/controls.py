@@ -7,10 +7,10 @@ from functools import partial
 import streamlit as st
 
 from oracle.experiments.base import Experiment
-from oracle.scenarios.fields import Number, Text
+from oracle.scenarios.fields import Field, Number, Text
 from oracle.scenarios.scenario import Scenario
-from oracle.ui import binding, sharing, state, widgets, words
-from oracle.ui.figures import Figures, refill, show
+from oracle.ui import binding, frame, sharing, state, widgets, words
+from oracle.ui.figures import Figures
 from oracle.ui.widgets import Widget
 
 Drawing = Callable[[], Sequence[str] | None]
@@ -29,8 +29,8 @@ def controls(
     main: Sequence[Item] = (),
     drawers: Mapping[str, Sequence[Item]] | None = None,
     hidden: Sequence[str] = (),
-    figures: Figures | None = None,
-    ahead: str | None = None,
+    figures: Callable[[Scenario], object] = lambda _: None,
+    ahead: str | Sequence[str] = (),
 ) -> Scenario:
     """The presets and `main` controls in place, the `drawers` beside the page, and the scenario they set.
 
@@ -38,18 +38,24 @@ def controls(
     listed in a place of their own.
 
     `figures` draws the rest of the page, with `ui`'s elements alone, and a control then reruns little else.
-    `ahead` names a setting whose slider they follow as it is dragged, though the report holds no frames of it.
+    While the first `main` slider is dragged, what has frames follows it and the rest is dimmed. `ahead` names cheap
+    settings whose frames are worked out beforehand, so that all of the figures follow their sliders.
     """
     binding.take_up()
     state.follow_link(experiment)
     scenario = state.current(experiment)
+    sharing.leave_for_opened_file(experiment)
+    frame.sidebar(experiment.name)
+    state.write_link(scenario)
     items = [item for items in (main, *(drawers or {}).values()) for item in items]
     panel = _Panel(experiment, main, items, [*hidden, *(item for item in items if isinstance(item, str))])
-    panel.outline = panel.quick_outline() if figures else None
+    panel.outline = panel.quick_outline()
 
     # What comes and goes leaves an empty place, or all below would be rebuilt. A container is slower.
     if problems := state.kept("problems").get(experiment.name):
-        words.warning("Not all of these settings could be used. " + " ".join(problems))
+        words.warning(
+            "Not all of these settings could be used. " * (problems != [state.LOST]) + " ".join(problems)
+        )
     else:
         st.empty()
     if len(experiment.presets) > 1:
@@ -64,14 +70,18 @@ def controls(
         for index, (title, inside) in enumerate((drawers or {}).items()):
             with st.expander(title, expanded=index < 2):
                 panel.draw(inside)
-        shared = sharing.share(experiment, scenario)
+        sharing.share(experiment, scenario)
         if drawers:
             binding.bind("typed", state.typing(), lambda typed: state.kept("preferences").update(typed=typed))
             st.toggle("Type exact values", key="typed", on_change=state.pass_link, args=(experiment.name,))
-    if figures:
-        state.kept("page")["whole"] = problems or shared
-        slider = widgets.locate(experiment, scenario, ahead)[0] if ahead else None
-        show(experiment, figures, slider if isinstance(slider, Number) else None)
+    numbers = (key for key in _entries(main, scenario) if isinstance(panel.declared(key), Number))
+    slider = next(map(str, numbers), None)
+    if panel.outline is None:
+        Figures(experiment, figures, slider).show()
+    else:
+        Figures(
+            experiment, figures, slider, [ahead] if isinstance(ahead, str) else ahead, panel.changed
+        ).show()
     return scenario
 
 
@@ -90,7 +100,7 @@ def _form(shown: Iterable[Widget]) -> object:
 
 @dataclass
 class _Panel:
-    """Each item is a fragment. Outside one, a widget begins a whole rerun, which voids the download buttons."""
+    """Each item is a fragment, so that a change reruns only those that it outdates."""
 
     experiment: Experiment
     main: Sequence[Item]
@@ -100,13 +110,21 @@ class _Panel:
     """As it was drawn, or None if each change reruns the whole page. If it changes, so does the layout."""
     parts: dict[str, tuple[Callable[[], Iterable[Widget]], object]] = field(default_factory=dict)
 
+    def declared(self, entry: Entry) -> Field | None:
+        scenario = state.current(self.experiment)
+        return None if callable(entry) else widgets.locate(self.experiment, scenario, entry)[0]
+
     def quick_outline(self) -> list[Entry] | None:
-        """A fragment cannot interrupt the script, so it would wait for long work or a typed formula to end."""
+        """A fragment cannot interrupt long work or a typed formula, nor redraw a warning or the open link."""
         scenario = state.current(self.experiment)
         entries = _entries(self.items, scenario)
-        fields = [widgets.locate(self.experiment, scenario, key)[0] for key in entries if not callable(key)]
-        slow = self.experiment.queue(scenario) == "long" or any(isinstance(each, Text) for each in fields)
-        return None if slow else [*_entries(self.main, scenario), *_functions(entries)]
+        whole = (
+            self.experiment.queue(scenario) == "long"
+            or any(isinstance(self.declared(entry), Text) for entry in entries)
+            or state.kept("problems").get(self.experiment.name)
+            or st.session_state.get("share")
+        )
+        return None if whole else [*_entries(self.main, scenario), *_functions(entries)]
 
     def draw(self, items: Sequence[Item]) -> None:
         for item in items:
@@ -125,18 +143,23 @@ class _Panel:
         def draw() -> None:
             shown = list(wanted())
             for widget in shown:
-                widget.draw(None if self.outline is None else self._changed)
+                widget.draw(None if self.outline is None else self.changed)
             self.parts[key] = wanted, _form(shown)
 
-        (draw if self.outline is None else st.fragment(draw, key=key))()
+        if self.outline is None:
+            with st.container():  # as a fragment has, so that the controls stay in place
+                draw()
+        else:
+            st.fragment(draw, key=key)()
 
-    def _changed(self) -> None:
+    def changed(self) -> None:
         binding.take_up()
-        if self.quick_outline() == self.outline and not state.kept("problems").get(self.experiment.name):
-            refill(*filter(self._stale, self.parts))
+        # AppTest has no address, and would forget all that lies outside the fragments.
+        if self.quick_outline() == self.outline and "drawn" in state.kept("page") and st.context.url:
+            st.rerun([*filter(self._stale, self.parts), "figures"])
         st.rerun()
 
     def _stale(self, key: str) -> bool:
         wanted, drawn = self.parts[key]
         shown = list(wanted())
-        return _form(shown) != drawn or any(st.session_state.get(each.name) != each.value for each in shown)
+        return _form(shown) != drawn or any(each.displaced() for each in shown)

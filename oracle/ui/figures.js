@@ -1,165 +1,171 @@
-// Fills the page's charts and sentences with what figures.py sends. Streamlit's sliders report only on release,
-// so this also reads them as they are dragged, and shows the frames that it already holds.
-(() => {
-  if (window.oracleFills) return;
-  window.oracleFills = true;
+// Shows the frames that figures.py sends. Whatever does not belong to the controls as they stand is dimmed.
+const STILL = 300; // milliseconds of quiet before the server is asked for frames
+const root = document.documentElement;
+const slots = [];
+const tell = {}; // the ways back to the server
+const fetched = new Map(); // by the digest of the other settings, the frame at each stop
+let page, begun, coming, frame, file, timer, drawing, outdated, vegaLoading;
+let changes = []; // [number, name, ...values], each sent again until a frame has taken it up
+let number = Date.now();
+let patience = STILL;
 
-  const STILL = 300; // milliseconds of quiet before the server is asked for anything more
-  const latest = {}; // by courier: its content, and its way back to the server
-  let ahead = { stops: new Map() };
-  let patience = STILL;
-  let timer, pressed, failed, unlinked;
+const unpack = (bytes) => {
+  const end = 4 + new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
+  const floats = new Float64Array(new Uint8Array(bytes.subarray(end)).buffer);
+  const header = new TextDecoder().decode(bytes.subarray(4, end));
+  return JSON.parse(header, (_, value) => (value?.floats ? floats.subarray(...value.floats) : value));
+};
 
-  const unpack = (bytes) => {
-    const end = 4 + new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
-    const floats = new Float64Array(new Uint8Array(bytes.subarray(end)).buffer);
-    const header = new TextDecoder().decode(bytes.subarray(4, end));
-    return JSON.parse(header, (_, value) => (value?.floats ? floats.subarray(...value.floats) : value));
-  };
+const change = (name, ...values) => {
+  changes.push([++number, name, ...values]);
+  tell.changes?.("told", changes);
+  redraw();
+};
 
-  const thumb = (within) => {
-    const text = document.querySelector(`.st-key-${within} [aria-valuetext]`)?.getAttribute("aria-valuetext");
-    return text === undefined ? undefined : Number(text.replaceAll(",", ""));
-  };
+// The whole frame for the controls if there is one, or else the stop that some of the blocks can follow.
+const wanted = () => {
+  if (!coming || frame?.begun !== begun || changes.some(([, name]) => !sliders.has(name))) return {};
+  const moved = [...sliders.values()].filter(
+    ({ held, field }) => held !== undefined && held !== frame.settings[field.key],
+  );
+  if (!moved.length) return coming.run === frame.run ? frame : {};
+  const [{ held, field }] = moved;
+  const others = frame.others[field.key];
+  if (moved.length > 1 || !others || others !== coming.others[field.key]) return {};
+  const there = fetched.get(others)?.get(held);
+  if (there?.elements === frame.elements) return there;
+  return field.key === frame.main ? { slots: frame.slots, stop: held } : {};
+};
 
-  const rowsOf = ({ columns, frame, up_to }, shown) => {
-    const names = Object.keys(columns);
-    const rows = [];
-    for (let i = 0; i < columns[names[0]].length; i++) {
-      if (frame && !(up_to ? columns[frame][i] <= shown : columns[frame][i] === shown)) continue;
-      const row = {};
-      for (const name of names) row[name] = columns[name][i];
-      rows.push(row);
-    }
-    return rows;
-  };
+const showBlock = async (block, slot, index, stop) => {
+  const there = slot.children[index];
+  if (block.chart && !charts.has(block.chart)) charts.set(block.chart, new Chart(block.chart, change));
+  const chart = charts.get(block.chart);
+  const node = chart?.node ?? (there?.html ? there : element("div", { className: "block" }));
+  if (node !== there) slot.insertBefore(node, there ?? null);
+  const framed = block.frames?.find(([at]) => at === stop)?.[1];
+  const follows = chart ? block.frame === frame.settings[frame.main] && chart.holds(block, stop) : Boolean(framed);
+  node.classList.toggle("follows", follows);
+  if (chart) return chart.show(block, follows ? stop : block.frame);
+  const html = framed ?? block.html; // escaped by the server
+  node.ariaLive = html.includes('role="status"') ? "polite" : null;
+  if (node.html !== html) node.innerHTML = node.html = html;
+};
 
-  const same = (held, rows) =>
-    held.length === rows.length &&
-    rows.every((row, i) => Object.keys(row).every((name) => Object.is(row[name], held[i][name])));
+const draw = async () => {
+  const { slots: blocks, stop } = wanted();
+  root.dataset.figures = "stale";
+  if (!blocks) return;
+  const { run } = frame;
+  await Promise.all(
+    slots.flatMap((slot, index) => {
+      const shown = (blocks[index] ?? []).map((block, place) => showBlock(block, slot, place, stop));
+      while (slot.children.length > shown.length) slot.lastChild.remove();
+      return shown;
+    }),
+  );
+  for (const [name, chart] of charts) if (!chart.node.parentNode) chart.close(), charts.delete(name);
+  const whole = charts.size && !window.vegaEmbed ? "loading" : "whole";
+  root.dataset.figures = stop === undefined ? whole : "partial";
+  root.dataset.run = changes.length ? "" : run;
+};
 
-  // What each view was last given. Streamlit may put older rows back, so a change of rows voids that.
-  const filled = new WeakMap();
-  const fillChart = (view, chart, frame) => {
-    const last = filled.get(view);
-    if (last?.chart === chart && last.frame === frame) return;
-    filled.set(view, { chart, frame });
-    for (const name of last ? [] : Object.keys(chart.tables)) {
-      view.addDataListener(name, (_, rows) => {
-        if (rows[0]?.filled) return;
-        filled.set(view, {});
-        setTimeout(fill);
-      });
-    }
-    view.runAsync(null, () => {
-      for (const [name, value] of Object.entries(chart.signals)) {
-        if (String(view.signal(name)) !== String(value)) view.signal(name, value);
-      }
-      for (const [name, table] of Object.entries(chart.tables)) {
-        const rows = rowsOf(table, frame);
-        if (same(view.data(name), rows)) continue;
-        if (rows.length) rows[0].filled = true;
-        view.data(name, rows);
-      }
-    });
-  };
-
-  const fill = () => {
-    if (!latest.words || !latest.rows) return;
-    const words = latest.words.content;
-    let { texts, frame } = words;
-    let charts = latest.rows.content;
-    const dragged = words.ahead ? thumb(words.ahead.widget) : undefined;
-    let behind = dragged !== undefined && dragged !== words.ahead.value;
-    const there = behind && ahead.others === words.ahead.others && ahead.stops.get(dragged);
-    if (there?.layout === words.layout) ({ texts, charts } = there), (behind = false);
-    const framed = behind && frame !== null && document.querySelector(`.st-key-main .st-key-${words.ahead.widget}`);
-    document.body.classList.toggle("figures-behind", behind && !framed);
-
-    const main = thumb("main");
-    if (texts.some(({ frames }) => frames?.some(([stop]) => stop === main))) frame = main;
-    for (const element of document.querySelectorAll(`[data-slot^="${words.layout}/"]`)) {
-      const { html, frames } = texts[element.dataset.slot.split("/")[1]];
-      const wanted = new Map(frames).get(frame) ?? html;
-      // The server escaped these sentences, as it did the ones that they replace.
-      if (element.shown !== wanted) element.innerHTML = element.shown = wanted;
-    }
-    for (const root of document.querySelectorAll(".stVegaLiteChart svg.marks .root > g")) {
-      try {
-        const view = root.__data__.context.dataflow;
-        const chart = charts[view.signal("drawing")];
-        if (chart) fillChart(view, chart, frame);
-        root.ownerSVGElement.classList.toggle("clickable", Boolean(chart?.clickable));
-      } catch (error) {
-        if (!failed) latest.words.tell("failed", (failed = String(error)));
-      }
-    }
-  };
-
-  // Nearest first, and the stop in use last: that leaves the server's caches holding the visitor's own data.
-  const lackingOf = (slider) => {
-    if (!slider || thumb(slider.widget) === undefined) return [];
-    if (ahead.others !== slider.others) ahead = { others: slider.others, stops: new Map() };
-    const here = slider.stops.findIndex((stop) => stop >= slider.value);
-    const far = (stop) => (stop === slider.value ? Infinity : Math.abs(slider.stops.indexOf(stop) - here));
-    return slider.stops.filter((stop) => !ahead.stops.has(stop)).sort((a, b) => far(a) - far(b));
-  };
-
-  const ask = () => {
-    if (!latest.words || !latest.ahead) return;
-    const slider = latest.words.content.ahead;
-    const lacking = lackingOf(slider);
-    document.body.dataset.lacking = lacking.length;
-    if (!lacking.length && !unlinked) return;
-    const running = !document.querySelector('[data-test-script-state="notRunning"]');
-    const busy = (document.hidden && !unlinked) || (pressed && !pressed.closest(`.st-key-${slider?.widget}`));
-    if (running || busy) return later(running ? 30 : STILL);
-    latest.ahead.tell("asked", lacking);
-    unlinked = false;
-    later((patience = Math.min(2 * patience, 10_000))); // a busy server answers with nothing
-  };
-  const later = (wait) => {
-    clearTimeout(timer);
-    timer = setTimeout(ask, wait);
-  };
-
-  const receive = () => {
-    for (const { data, setTriggerValue } of window.oracleParcels?.splice(0) ?? []) {
-      const [name, content] = unpack(data);
-      latest[name] = { content, tell: setTriggerValue };
-      if (name === "words") {
-        unlinked = content.unlinked;
-        delete document.body.dataset.lacking;
-        later((patience = STILL));
-      }
-      if (name === "ahead" && content && content.others === ahead.others && content.stops.length) {
-        for (const [stop, there] of content.stops) ahead.stops.set(stop, there);
-        patience = STILL;
-        later(0);
-      }
-    }
-    fill();
-  };
-
-  const click = ({ target, clientX, clientY }) => {
-    const root = target.closest("svg.clickable")?.querySelector(".root > g");
-    if (!root) return;
-    const view = root.__data__.context.dataflow;
-    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(root.getScreenCTM().inverse());
-    if (x < 0 || y < 0 || x > view.width() || y > view.height()) return;
-    latest.words.tell("clicked", [view.signal("drawing"), view.scale("x").invert(x), view.scale("y").invert(y)]);
-  };
-
-  addEventListener("oracle-parcel", receive);
-  addEventListener("click", click);
-  addEventListener("pointerdown", ({ target }) => (pressed = target), true);
-  for (const name of ["pointerup", "pointercancel", "keydown"]) {
-    addEventListener(name, () => ((pressed = null), later(STILL)), true);
+const redraw = async () => {
+  outdated = true;
+  if (drawing) return;
+  drawing = true;
+  try {
+    await null; // for the other mounts of this run
+    while (outdated) (outdated = false), await draw();
+  } finally {
+    drawing = false;
   }
-  new MutationObserver(fill).observe(document.body, {
-    subtree: true,
-    childList: true,
-    attributeFilter: ["aria-valuetext"],
-  });
-  receive();
-})();
+};
+
+// Nearest first, and the stop in use last: that leaves the server's caches holding the visitor's own data.
+const lacking = () => {
+  for (const { field, node } of sliders.values()) {
+    if (!node.isConnected || !frame.ahead.includes(field.key)) continue;
+    const here = field.stops.indexOf(field.value);
+    const far = (stop) => Math.abs(field.stops.indexOf(stop) - here) || Infinity;
+    const stops = field.stops.filter((stop) => !fetched.get(frame.others[field.key])?.has(stop));
+    if (stops.length) return { key: field.key, stops: stops.sort((a, b) => far(a) - far(b)) };
+  }
+};
+
+const ask = () => {
+  if (frame?.begun !== begun) return;
+  const needed = file ? { file } : !vegaLoading && { vega: true };
+  const request = needed || lacking();
+  root.dataset.lacking = Boolean(request);
+  if (!request) return;
+  if (!needed && (document.hidden || changes.length || coming?.run !== frame.run)) return later(STILL);
+  tell.requests?.("told", request);
+  later(needed ? 5000 : (patience = Math.min(2 * patience, 10_000))); // a busy server answers with nothing
+};
+
+const later = (wait) => {
+  clearTimeout(timer);
+  timer = setTimeout(ask, wait);
+};
+
+const ROLES = {
+  slider(field, { parentElement }) {
+    if (!sliders.has(field.name)) sliders.set(field.name, new Slider(redraw, change));
+    const slider = sliders.get(field.name);
+    slider.show(field);
+    if (slider.node.parentNode !== parentElement) parentElement.append(slider.node);
+  },
+  slot(index, { parentElement }) {
+    slots[index] ??= element("div", { className: "slot" });
+    if (slots[index].parentNode !== parentElement) parentElement.append(slots[index]);
+    redraw();
+  },
+  coming(payload, { setTriggerValue }) {
+    [coming, tell.changes] = [payload, setTriggerValue];
+    redraw();
+  },
+  frame(payload) {
+    if (payload.run === frame?.run) return;
+    frame = payload;
+    changes = changes.filter(([sent]) => sent > frame.taken);
+    if (changes.length) tell.changes?.("told", changes);
+    for (const [name, slider] of sliders) {
+      if (slider.dragged || changes.some(([, changed]) => changed === name)) continue;
+      slider.held = undefined;
+      slider.show();
+    }
+    for (const others of fetched.keys()) if (!Object.values(frame.others).includes(others)) fetched.delete(others);
+    delete root.dataset.lacking;
+    later(vegaLoading ? (patience = STILL) : 0);
+    redraw();
+  },
+  answer({ vega, file: saved, others, frames }, { setTriggerValue }) {
+    tell.requests = setTriggerValue;
+    if (vega) vegaLoading ??= import(address(vega, "text/javascript")).then(redraw);
+    if (file && saved?.[0] === file) save(`${file}.csv`, address(saved[1], "text/csv")), (file = null);
+    if (frames?.length) fetched.set(others, new Map([...(fetched.get(others) ?? []), ...frames])), redraw();
+    if (vega || saved || frames?.length) (patience = STILL), later(0);
+  },
+};
+
+const receive = (mount) => {
+  const [role, payload] = unpack(mount.data);
+  ROLES[role](payload, mount);
+};
+
+addEventListener("click", ({ target }) => {
+  if (target.matches(".go-on")) tell.page("told", true);
+  if (target.matches(".save[value]")) (file = target.value), ask();
+});
+
+// Each whole run of a page mounts this first.
+export default ({ data, setTriggerValue }) => {
+  if (data.page !== page && frame?.begun !== data.begun) for (const slot of slots) slot?.replaceChildren();
+  [page, begun, tell.page] = [data.page, data.begun, setTriggerValue];
+  redraw();
+  const waiting = Array.from(window.oracleMounts ?? []);
+  window.oracleMounts = { push: receive };
+  waiting.forEach(receive);
+  later(0);
+};

@@ -5,10 +5,10 @@ from pathlib import Path
 import streamlit as st
 
 from oracle import experiments
-from oracle.ui import state
+from oracle.ui import component, state
+from oracle.ui.colours import readable
 
 _STYLE = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
-_SCRIPT = "".join(file.read_text(encoding="utf-8") for file in sorted(Path(__file__).parent.glob("*.js")))
 
 # A file's name is its page's address, so it never changes.
 PAGES = {
@@ -46,21 +46,35 @@ def page(question: str) -> None:
     st.set_page_config(
         page_title=f"{question} · Uncertainty Oracle", layout="wide", initial_sidebar_state=232
     )
+    st.html(f"<style>{_STYLE}{readable()}</style>")
+    state.kept("page")["begun"] = component.load(question)
+    st.title(question, anchor=False)
+
+
+def _query(file: str) -> dict[str, str] | None:
+    """A link holds its page's settings. Were they added on arrival, Back would have two steps to take."""
+    name = next((name for name in PAGE_OF if PAGE_OF[name] == file), None)
+    return state.link(state.current(experiments.find(name))) if name else None
+
+
+def sidebar(experiment: str = "") -> None:
+    """The link to this experiment's own page holds no settings, as they would soon be old."""
     with st.sidebar:
         st.markdown("**Uncertainty Oracle**")
         for group, pages in PAGES.items():
             st.caption(group)
             for file, label in pages.items():
-                st.page_link(file, label=label)
-    st.html(f"<style>{_STYLE}</style>")
-    st.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
-    st.title(question, anchor=False)
+                st.page_link(
+                    file, label=label, query_params=None if file == PAGE_OF.get(experiment) else _query(file)
+                )
 
 
 def link(address: str, label: str, blurb: str) -> None:
-    st.page_link(f"pages/{address}.py", label=f"**{label}** {blurb}", icon=":material/arrow_forward:")
+    file = f"pages/{address}.py"
+    st.page_link(
+        file, label=f"**{label}** {blurb}", icon=":material/arrow_forward:", query_params=_query(file)
+    )
 
 
 def go_to(experiment: str) -> None:
-    """Leave for this experiment's page."""
-    st.switch_page(PAGE_OF[experiment], query_params=state.link(state.current(experiments.find(experiment))))
+    st.switch_page(PAGE_OF[experiment], query_params=_query(PAGE_OF[experiment]))

@@ -56,12 +56,13 @@ class GrowthCharts:
         band = Band(curve, "n", f"{column}_low", colour, y2=f"{column}_high")
         return [band, line, Points(curve, "n", column, colour, frame="n", size=110, opacity=1)]
 
-    def terms(self, *, heading: bool = True) -> None:
+    def terms(self, *, heading: bool = True, error: bool = False) -> None:
         curve, (reference, label) = self.report.tables["curve"], self._reference()
         _, within, between = PARTS[self._measure]
         marks = [
             *self._term(within, "expected_entropy", _LABELS[self._measure][0]),
             *self._term(between, "mutual_information", _LABELS[self._measure][1]),
+            *(self._term("divergence", "error", "Real error") if error else ()),
         ]
         if self._drawn(reference):
             marks.append(Line(curve, "n", reference, "truth", label))

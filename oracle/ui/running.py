@@ -1,5 +1,6 @@
 """Running work for a page: cached, with progress, and heavy jobs in turn."""
 
+import html
 import threading
 import time
 from collections.abc import Callable, Hashable
@@ -34,6 +35,15 @@ def _give_way() -> None:
         time.sleep(0.05)
 
 
+def _progress(fraction: float, doing: str) -> str:
+    """A stopped script can draw nothing more. So each bar holds a way on, which style.css shows if no other follows."""
+    return (
+        f'<div class="progress" id="progress-{time.monotonic_ns()}">{html.escape(doing)}'
+        f'<progress value="{fraction:.3f}"></progress><p>Nothing has happened for a while. If you pressed Stop, '
+        'change a setting or <button class="go-on">Go on</button></p></div>'
+    )
+
+
 def working(work: Callable[[], T], queue: Queue) -> T:
     """Do `work` under a progress bar. Heavy work waits its turn, so that other visitors' pages stay usable."""
     _share_the_cores()
@@ -44,13 +54,13 @@ def working(work: Callable[[], T], queue: Queue) -> T:
     def show(fraction: float, doing: str) -> None:
         nonlocal shown
         if time.monotonic() - shown > 0.25:
-            bar.progress(fraction, words.plain(doing))
+            bar.html(_progress(fraction, doing))
             if queue:
                 _give_way()
             shown = time.monotonic()
 
     while queue and not _QUEUES[queue].acquire(timeout=1):
-        bar.progress(0.0, "Waiting for another visitor's computation to finish")
+        bar.html(_progress(0, "Waiting for another visitor's computation to finish"))
     if not queue:
         _unqueued.add(threading.get_ident())
     try:

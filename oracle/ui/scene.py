@@ -1,12 +1,8 @@
-"""A page's figures, noted down before they are drawn.
-
-A scene keeps its layout apart from the words and rows that fill it. While the layout stands, a browser needs
-only the new filling, which it shows in a fraction of the time that Streamlit takes to redraw the elements.
-"""
+"""A page's figures, noted down before they are drawn, so that a browser gets each frame as one payload."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,21 +10,30 @@ from typing import Any, NoReturn
 
 import streamlit as st
 
+from oracle.ui import component
+
+Block = dict[str, Any]
+"""A piece of HTML or a chart, as figures.js draws it."""
+Layout = list["int | partial[object] | tuple[list[Layout], Any]"]
+"""From top to bottom: a slot's number, a call that draws one of Streamlit's elements, or columns and their width."""
+
 
 @dataclass
 class Scene:
     ahead: bool = False
     """Whether it shows settings that the visitor has not chosen yet."""
-    layout: list[object] = field(default_factory=list)
-    steps: list[Callable[[], object]] = field(default_factory=list)
-    texts: list[dict[str, Any]] = field(default_factory=list)
-    charts: dict[str, dict[str, Any]] = field(default_factory=dict)
+    defined: bool = False
+    """Whether the page has said what the real error is."""
+    layout: Layout = field(default_factory=list)
+    slots: list[list[Block]] = field(default_factory=list)
+    """Each run of blocks between Streamlit's elements."""
+    elements: list[object] = field(default_factory=list)
+    """What Streamlit draws, and where. A browser can swap two scenes by itself only if they agree in this."""
     clicks: dict[str, Callable[[float, float], object]] = field(default_factory=dict)
-    downloads: dict[str, Any] = field(default_factory=dict)
-    frame: float | None = None
-    """The main slider's value, where charts follow it."""
-    name: str = ""
-    """Of the layout, once that is complete."""
+    downloads: dict[str, Callable[[str], bytes]] = field(default_factory=dict)
+
+    def texts(self) -> list[str]:
+        return [block["html"] for slot in self.slots for block in slot if "html" in block]
 
 
 class _Ended(Exception):
@@ -44,15 +49,19 @@ def digest(value: object) -> str:
     return hashlib.blake2b(repr(value).encode(), digest_size=8).hexdigest()
 
 
-def record(figures: Callable[[], object], *, ahead: bool = False) -> Scene:
-    scene = Scene(ahead)
+def record(figures: Callable[[], object], scene: Scene) -> Scene:
     token = _current.set(scene)
     try:
         with suppress(_Ended):
             figures()
     finally:
         _current.reset(token)
-    scene.name = digest(scene.layout)
+    return scene
+
+
+def recording() -> Scene:
+    scene = current()
+    assert scene, "charts, columns and downloads belong in a page's figures"
     return scene
 
 
@@ -63,54 +72,58 @@ def end() -> NoReturn:
     st.stop()
 
 
-def add(form: object, step: Callable[[], object]) -> None:
-    """`step` draws something, and `form` tells it from all else that the browser could not turn it into."""
-    if scene := current():
-        scene.layout.append(form)
-        scene.steps.append(step)
-    else:
-        step()
+def add(block: Block) -> None:
+    scene = recording()
+    if not (scene.layout and isinstance(scene.layout[-1], int)):
+        scene.layout.append(len(scene.slots))
+        scene.elements.append(len(scene.slots))
+        scene.slots.append([])
+    scene.slots[-1].append(block)
 
 
 def place(element: Callable[..., object], *arguments: object, **options: object) -> None:
-    """A Streamlit element among the figures. If its arguments change, the whole page is redrawn."""
-    add((element.__name__, arguments, options), partial(element, *arguments, **options))
+    """A Streamlit element, among the figures or not."""
+    if scene := current():
+        scene.layout.append(partial(element, *arguments, **options))
+        scene.elements.append((element.__name__, arguments, options))
+    else:
+        element(*arguments, **options)
 
 
 def text(tag: str, attributes: str, html: str, frames: Mapping[float, str] | None = None) -> None:
-    """An element whose `html` the browser can swap. `frames` gives it for each stop of the main slider."""
-    scene = current() or Scene()
-    index = len(scene.texts)
-    scene.texts.append({"html": html, "frames": list((frames or {}).items())})
-    add(
-        (tag, attributes),
-        lambda: st.html(f'<{tag} {attributes} data-slot="{scene.name}/{index}">{html}</{tag}>'),
-    )
+    """An element that holds `html`. `frames` gives that for each stop of the main slider."""
+    around = f"<{tag} {attributes}>", f"</{tag}>"
+    if current():
+        stops = [(float(stop), inner.join(around)) for stop, inner in (frames or {}).items()]
+        add({"html": html.join(around), "frames": stops})
+    else:
+        st.html(html.join(around))
 
 
 def columns(*contents: Callable[[], object], width: Any = "stretch") -> None:
     """What each function draws, side by side."""
-    scene = current()
-    assert scene, "columns are for a page's figures"
-    inner = []
+    scene = recording()
+    outer, inner = scene.layout, list[Layout]()
+    outer.append((inner, width))
     for content in contents:
-        with _apart(scene) as steps:
+        scene.layout = []
+        inner.append(scene.layout)
+        try:
             content()
-        inner.append(steps)
+        finally:
+            scene.layout = outer
 
-    def draw() -> None:
-        for column, steps in zip(st.columns(len(inner), width=width), inner, strict=True):
-            with column:
-                for step in steps:
+
+def draw(layout: Layout, name: str = "static") -> None:
+    """Streamlit's elements go in containers whose keys let style.css dim them."""
+    for index, step in enumerate(layout):
+        match step:
+            case int():
+                component.mount("slot", f"slot/{step}", step)
+            case (layouts, width):
+                for side, column in enumerate(st.columns(len(layouts), width=width)):
+                    with column:
+                        draw(layouts[side], f"{name}-{index}-{side}")
+            case _:
+                with st.container(key=f"{name}-{index}"):
                     step()
-
-    add((tuple(map(len, inner)), width), draw)
-
-
-@contextmanager
-def _apart(scene: Scene) -> Iterator[list[Callable[[], object]]]:
-    outer, scene.steps = scene.steps, []
-    try:
-        yield scene.steps
-    finally:
-        scene.steps = outer

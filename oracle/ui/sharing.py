@@ -7,23 +7,24 @@ import streamlit as st
 from oracle import experiments
 from oracle.experiments.base import Experiment
 from oracle.scenarios.scenario import LARGEST_FILE, Scenario
-from oracle.ui import binding, state, words
-from oracle.ui.frame import PAGE_OF
+from oracle.ui import binding, frame, state, words
 
 
-def share(experiment: Experiment, scenario: Scenario) -> bool:
-    """Draw the drawer, and say whether it is open."""
-    linked = state.write_link(scenario)
+def share(experiment: Experiment, scenario: Scenario) -> None:
     binding.bind("share", st.session_state.get("share", False), lambda _: state.pass_link(experiment.name))
     drawer = st.expander("Link, file and Python", key="share", on_change="rerun")
     if drawer.open:
         with drawer:
-            _contents(experiment, scenario, linked)
-    return bool(drawer.open)
+            _contents(experiment, scenario)
 
 
-def _contents(experiment: Experiment, scenario: Scenario, linked: bool) -> None:
-    if linked:
+def leave_for_opened_file(experiment: Experiment) -> None:
+    if (name := state.kept("opened").pop("for", experiment.name)) != experiment.name:
+        frame.go_to(name)
+
+
+def _contents(experiment: Experiment, scenario: Scenario) -> None:
+    if state.fits_link(scenario):
         st.caption("This link, which is also in the address bar, holds every setting.")
         st.code(f"{st.context.url or ''}?{urlencode(scenario.to_query())}", language=None)
     else:
@@ -52,10 +53,8 @@ def _open_file(experiment: Experiment) -> None:
                 state.replace(scenario, problems)
                 opened["for"] = scenario.experiment
 
-    chosen = st.file_uploader(
+    st.file_uploader(
         "Open a scenario file", type="json", key=widget, on_change=load, max_upload_size=LARGEST_FILE // 10**6
     )
     if "error" in opened:
         words.error(opened.pop("error"))
-    if chosen and (name := opened.get("for", experiment.name)) != experiment.name:
-        st.container(key="onward").page_link(PAGE_OF[name], label="Go to this file's page")  # see onward.js

@@ -10,6 +10,11 @@ from oracle.experiments.base import Experiment
 from oracle.scenarios.scenario import Scenario, check_version, settle
 
 LONGEST_LINK = 6000  # characters; common proxies refuse a request line over 8,000
+_DATA = "source"  # the choice under which a visitor's data lie
+LOST = (
+    "Your data were too many for the address, so they did not come back with it. Give them again, or open a "
+    "saved scenario file."
+)
 
 
 def kept(name: str) -> dict[Any, Any]:
@@ -29,22 +34,36 @@ def current(experiment: Experiment) -> Scenario:
     return scenarios[experiment.name]
 
 
+def _under(settings: Mapping[str, Any], choice: str) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key.startswith(choice + ".")}
+
+
 def replace(scenario: Scenario, problems: list[str] | None = None) -> None:
-    kept("scenarios")[scenario.experiment] = scenario
-    kept("problems")[scenario.experiment] = problems or []
-    pass_link(scenario.experiment)
+    """The settings under an option that is left are kept, and come back when it is chosen again."""
+    name = scenario.experiment
+    before = kept("scenarios").get(name, {})
+    for key, value in before.items():
+        if scenario.get(key, value) != value and (left := _under(before, key)):
+            kept("options")[name, key, value] = left
+    kept("scenarios")[name], kept("problems")[name] = scenario, problems or []
+    pass_link(name)
+
+
+def _chosen(experiment: Experiment, key: str, value: Any) -> dict[str, Any]:
+    """The settings that this visitor last had under an option."""
+    now = current(experiment)
+    if now.get(key) == value:
+        return _under(now, key)
+    return kept("options").get((experiment.name, key, value), {})
 
 
 def change(experiment: Experiment, settings: Mapping[str, Any]) -> None:
-    """Alter some settings. Those under an option that is left come back when it is chosen again."""
-    before = current(experiment)
-    merged = dict(before)
-    for key, value in settings.items():
-        if key in before and before[key] != value:
-            left = {name: merged.pop(name) for name in list(merged) if name.startswith(key + ".")}
-            if left:
-                kept("options")[experiment.name, key, before[key]] = left
-            merged |= kept("options").get((experiment.name, key, value), {})
+    """Alter some settings."""
+    merged = dict(current(experiment))
+    for key in [key for key in settings if key in merged]:
+        for left in _under(merged, key):
+            del merged[left]
+        merged |= _chosen(experiment, key, settings[key])
     replace(*settle(experiment.name, experiment.fields, merged | dict(settings)))
 
 
@@ -64,13 +83,25 @@ def follow_link(experiment: Experiment) -> None:
         check_version(query.pop("version", None))
     except ValueError as error:
         replace(experiment.scenario(), [f"{error} It fell back on the first preset."])
-    else:
-        replace(*settle(experiment.name, experiment.fields, query, complete=True))
+        return
+    scenario, problems = settle(experiment.name, experiment.fields, query, complete=True)
+    if query.get(_DATA) == "own" and any(
+        problem.startswith(f"{_DATA}.") and "is missing" in problem for problem in problems
+    ):
+        own = _chosen(experiment, _DATA, "own")
+        rest = {key: value for key, value in scenario.items() if key not in _under(scenario, _DATA)}
+        scenario = experiment.scenario(rest | own)
+        problems = [problem for problem in problems if not problem.startswith(f"{_DATA}.")] + [LOST] * (
+            not own
+        )
+    replace(scenario, problems)
 
 
 def link(scenario: Scenario) -> dict[str, str]:
-    """The scenario as an address's query, without the data that are too many for one."""
+    """The scenario as an address's query. It holds a visitor's data whole, or not at all."""
     query = scenario.to_query()
+    if scenario.bulky or len(urlencode(query)) > LONGEST_LINK:
+        query = {key: text for key, text in query.items() if not key.startswith(f"{_DATA}.")}
     while len(urlencode(query)) > LONGEST_LINK:
         del query[max(query, key=lambda key: len(query[key]))]
     return query
@@ -80,10 +111,7 @@ def fits_link(scenario: Scenario) -> bool:
     return link(scenario).keys() >= scenario.keys()
 
 
-def write_link(scenario: Scenario) -> bool:
-    """Put the scenario in the address, and say whether all of it fitted."""
-    query = link(scenario)
-    if st.query_params.to_dict() != query:
+def write_link(scenario: Scenario) -> None:
+    if st.query_params.to_dict() != (query := link(scenario)):
         st.query_params.from_dict(query)
-    kept("address")[scenario.experiment] = st.query_params.to_dict()
-    return len(query) > len(scenario)
+    pass_link(scenario.experiment)

@@ -8,9 +8,10 @@ from typing import Any
 import streamlit as st
 
 from oracle.experiments.base import Experiment, Preset
+from oracle.io.tables import numerals
 from oracle.scenarios.fields import Choice, Field, Flag, Number, Numbers, as_text
 from oracle.scenarios.scenario import Scenario
-from oracle.ui import binding, state, words
+from oracle.ui import binding, component, state, words
 
 
 @dataclass(frozen=True)
@@ -20,13 +21,25 @@ class Widget:
     take: Callable[[Any], object]
     element: Callable[..., object]
     remark: object = None
-    """What else it shows that can change: an extra stop, a complaint, a lesson."""
+    """What else it shows that can change: a complaint, a lesson, a slider's value."""
     below: Callable[[], object] = lambda: None
 
     def draw(self, on_change: Callable[[], object] | None) -> None:
         binding.bind(self.name, self.value, self.take)
         self.element(key=self.name, on_change=on_change)
         self.below()
+
+    def displaced(self) -> bool:
+        return st.session_state.get(self.name) != self.value
+
+
+class _Slider(Widget):
+    def draw(self, on_change: Callable[[], object] | None) -> None:
+        state.kept("listeners")[self.name] = self.take
+        self.element()
+
+    def displaced(self) -> bool:
+        return False
 
 
 def locate(experiment: Experiment, scenario: Scenario, key: str) -> tuple[Field, str]:
@@ -61,18 +74,21 @@ def _widget(experiment: Experiment, scenario: Scenario, key: str) -> Widget:
         if key not in now or locate(experiment, now, key)[1] != name:
             return  # its option was left a moment ago
         mistyped.pop(name, None)
+        typed = isinstance(field, Number) and isinstance(given, str) and numerals.read(given.strip(), ".")
         try:
-            state.change(experiment, {key: field.read(given)})
+            state.change(experiment, {key: field.read(typed or given)})
         except ValueError as error:
             mistyped[name] = given, f"{field.label} {error}. It is still {as_text(now[key])}."
+            state.pass_link(experiment.name)
 
     def element(kind: Callable[..., object], *arguments: object, **options: object) -> Callable[..., object]:
         return partial(kind, field.label, *arguments, help=field.help or None, **options)
 
     if isinstance(field, Number) and not state.typing():
         stops = sorted({*field.stops(), value})  # a typed value is an extra stop
-        slider = element(st.select_slider, stops, format_func=_stop)
-        return Widget(f"{name}/slider", value, take, slider, value in field.stops() or str(value))
+        shown = {"name": name, "key": key, "label": field.label, "help": field.help, "value": value}
+        shown |= {"stops": stops, "texts": list(map(_stop, stops))}
+        return _Slider(name, value, take, partial(component.mount, "slider", f"{name}/slider", shown), value)
     if isinstance(field, Choice):
         labels = {choice: option.label for choice, option in field.options.items()}
         menu = partial(st.radio, horizontal=True) if len(labels) <= 3 else st.selectbox
@@ -103,7 +119,7 @@ def for_presets(experiment: Experiment) -> Iterator[Widget]:
     menu = partial(
         st.selectbox, "Preset", presets, index=None, placeholder="Your own settings", filter_mode=None
     )
-    lesson = partial(words.caption, presets[standing].lesson) if standing else st.empty
+    lesson = partial(words.lesson, presets[standing].lesson) if standing else st.empty
     yield Widget(f"{experiment.name}/preset", standing, take, menu, standing, lesson)
 
 

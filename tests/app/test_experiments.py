@@ -6,17 +6,11 @@ import random
 import re
 
 import pytest
+from presets import ALL, PRESETS
 
 from oracle import experiments
 from oracle.scenarios.fields import Choice, Flag, Number, Numbers
 from oracle.scenarios.scenario import settle
-
-ALL = [experiments.find(name) for name in experiments.NAMES]
-PRESETS = [
-    pytest.param(experiment, preset, id=f"{experiment.name}: {preset.title}")
-    for experiment in ALL
-    for preset in experiment.presets
-]
 
 # Ends that need a file or a formula, that describe nothing, or that are past a stated limit.
 REFUSED = {
@@ -116,6 +110,7 @@ def test_a_preset_survives_its_link_and_its_file(experiment, preset):
     assert experiments.load(scenario.to_json().encode()) == (scenario, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("experiment", "field"),
     [pytest.param(each, field, id=f"{each.name}: {field.name}") for each in ALL for field in each.fields],
@@ -128,6 +123,7 @@ def test_a_control_at_its_ends(experiment, field):
         assert answered or change.items() & REFUSED, change
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("experiment", ALL, ids=experiments.NAMES)
 def test_seeded_mixtures_of_settings(experiment):
     generator = random.Random(experiment.name)

@@ -9,35 +9,35 @@ import pytest
 from benchmarks.serving import ROOT
 from oracle.ui.frame import PAGES
 
-# The second thread enters by the inner module while the first is still on its way there.
-PACKAGE = "import time\ntime.sleep(0.5)\nfrom knot.inner import VALUE\n"
-INNER = "import knot\nVALUE = 1\n"
-RACE = """
-import sys, time
-from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
+# A package that is first entered while a page runs could be entered by two visitors at once.
+PAGES_IN_TURN = """
+import sys
+from streamlit.testing.v1 import AppTest
 
-sys.path.append(sys.argv[1])
-with ThreadPoolExecutor() as pool:
-    first = pool.submit({load}, "knot")
-    while "knot" not in sys.modules and not first.done():
-        time.sleep(0.001)
-    second = pool.submit({load}, "knot.inner")
-print(first.result().VALUE, second.result().VALUE)
-"""
+AppTest.from_string("import streamlit as st; st.expander('', key='k').selectbox('a', 'a'); st.code('')").run()
+import oracle.ui
 
+def packages():
+    names = {name for name, module in list(sys.modules.items()) if "__path__" in vars(module)}
+    return {name for name in names if name.split(".")[0] not in {*sys.stdlib_module_names, "streamlit"}}
 
-@pytest.mark.parametrize("load", ["__import__", "import_module"])
-def test_two_threads_may_enter_a_package_by_different_modules(tmp_path, load):
-    (tmp_path / "knot").mkdir()
-    (tmp_path / "knot/__init__.py").write_text(PACKAGE)
-    (tmp_path / "knot/inner.py").write_text(INNER)
-    script = "import oracle.ui\n" + RACE.format(load=load)
-    done = subprocess.run([sys.executable, "-c", script, tmp_path], cwd=ROOT, capture_output=True, text=True)
-    assert done.stdout.split() == ["1", "1"], done.stderr
+before = packages()
+for file in sys.argv[1:]:
+    assert not AppTest.from_file("app.py", default_timeout=300).switch_page(file).run().exception, file
+print(*sorted(packages() - before))
+""".replace('"app.py"', repr(str(ROOT / "app.py")))
+FILES = [file for group in PAGES.values() for file in group]
 
 
-@pytest.mark.parametrize("file", [file for group in PAGES.values() for file in group])
+@pytest.mark.slow
+def test_no_page_enters_a_package_that_was_not_preloaded():
+    done = subprocess.run(
+        [sys.executable, "-c", PAGES_IN_TURN, *FILES], cwd=ROOT, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout.split()) == (0, []), done.stderr
+
+
+@pytest.mark.parametrize("file", FILES)
 def test_a_page_imports_ui_before_any_other_library(file):
     imports = [
         ast.unparse(line)

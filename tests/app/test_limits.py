@@ -11,7 +11,7 @@ import pytest
 from benchmarks.serving import ROOT
 from oracle import experiments
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")]
 CAPPED = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_DATA, (700_000_000,) * 2)

@@ -6,12 +6,13 @@ from unittest.mock import Mock
 
 import altair as alt
 import pytest
+from presets import PRESETS
 from streamlit.testing.v1 import AppTest
 
 from benchmarks.serving import ROOT
 from oracle import experiments
 from oracle.experiments.explorer import EXPERIMENT
-from oracle.ui import running
+from oracle.ui import running, state, words
 from oracle.ui.frame import PAGE_OF, PAGES
 
 
@@ -41,54 +42,76 @@ def test_every_page_is_in_the_sidebar_and_every_experiment_has_a_page():
     assert set(PAGE_OF) == set(experiments.NAMES)
 
 
+def drawn(app):
+    return app.session_state["kept/page"]["scene"]
+
+
+def typing(app):
+    """Sliders live in the browser, so here numbers are typed."""
+    return ran(app.toggle(key="typed").set_value(True))
+
+
+@pytest.mark.parametrize(("experiment", "preset"), PRESETS)
+def test_a_preset_draws_from_its_link(experiment, preset):
+    query = experiment.scenario(preset.settings).to_query()
+    app = visit(PAGE_OF[experiment.name], query)
+    assert not app.error
+    assert address(app) == query
+    assert_real_error_is_defined(app)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", experiments.NAMES)
-def test_every_preset_draws_from_its_link(name):
-    experiment, specs = experiments.find(name), set()
-    for preset in experiment.presets:
-        query = experiment.scenario(preset.settings).to_query()
-        app = visit(PAGE_OF[name], query)
-        assert not app.error, preset.title
-        assert address(app) == query
-        specs |= {chart.proto.spec for chart in app.get("vega_lite_chart")}
-    for spec in sorted(specs)[:4]:
+def test_charts_are_valid_vega_lite(name):
+    specs = [block["spec"] for slot in drawn(visit(PAGE_OF[name])).slots for block in slot if "spec" in block]
+    for spec in specs[:4]:
         # Vega-Lite hands a title's expression on to Vega, though its schema lists only text.
         alt.LayerChart.validate(json.loads(re.sub(r'\{"(?:expr|signal)": "(\w+_title)"\}', r'"\1"', spec)))
 
 
+def assert_real_error_is_defined(app):
+    """By the first of the figures' texts to name it, or the next, or by the page's opening words."""
+    texts = [re.sub("<.*?>", "", text) for text in drawn(app).texts()]
+    first = next((index for index, text in enumerate(texts) if "real error" in text.lower()), None)
+    if first is not None:
+        near = [*texts[first : first + 2], *(each.value for each in (*app.markdown, *app.caption))]
+        assert any("real error" in text.lower() and re.search("KL|divergence", text) for text in near)
+
+
 def test_a_control_changes_the_address():
-    app = explorer()
-    assert address(ran(app.select_slider(key="explorer/n/slider").set_value(1000)))["n"] == "1000"
+    app = typing(explorer())
+    assert address(ran(app.text_input(key="explorer/n").set_value("1,000")))["n"] == "1000"
 
 
 @pytest.mark.parametrize(
     ("widget", "value", "key", "setting"),
     [
-        ("n/slider", 1000, "n", "1000"),
+        ("n", "1000", "n", "1000"),
         ("unit", "bits", "unit", "bits"),
         ("preset", "Real data: horse kicks", "source", "example"),
     ],
 )
 def test_a_change_counts_though_its_callback_was_cut_short(widget, value, key, setting):
-    app = explorer()
+    app = typing(explorer())
     app.session_state[f"explorer/{widget}"] = value  # which calls no callback
     assert address(ran(app))[key] == setting
 
 
 def test_old_values_that_come_back_with_a_change_do_not_undo_a_preset():
-    app = explorer()
+    app = typing(explorer())
     old = address(app)["truth"]
     chosen = address(
         ran(app.selectbox(key="explorer/preset").set_value("Well specified: the labels come true"))
     )
     assert chosen["truth"] != old
     app.selectbox(key="explorer/truth").set_value(old)
-    assert address(ran(app.select_slider(key="explorer/n/slider").set_value(1000))) == chosen | {"n": "1000"}
+    assert address(ran(app.text_input(key="explorer/n").set_value("1,000"))) == chosen | {"n": "1000"}
 
 
-def test_the_preset_that_a_slider_left_does_not_come_back_with_the_next_change():
-    app = explorer()
+def test_the_preset_that_a_number_left_does_not_come_back_with_the_next_change():
+    app = typing(explorer())
     preset = app.selectbox(key="explorer/preset").value
-    moved = address(ran(app.select_slider(key="explorer/n/slider").set_value(1000)))
+    moved = address(ran(app.text_input(key="explorer/n").set_value("1,000")))
     app.selectbox(key="explorer/preset").set_value(preset)
     assert address(ran(app.radio(key="explorer/unit").set_value("bits"))) == moved | {"unit": "bits"}
     assert address(ran(app.selectbox(key="explorer/preset").set_value(preset)))["n"] != "1000"
@@ -118,7 +141,7 @@ def test_a_damaged_link_says_what_fell_back_and_keeps_the_rest():
 
 
 def test_a_mistyped_value_is_refused_and_stays_in_its_box():
-    app = ran(explorer().toggle(key="typed").set_value(True))
+    app = typing(explorer())
     ran(app.text_input(key="explorer/model/gamma-poisson/rate").set_value("-3"))
     assert "Rate must be a number from" in app.error[0].value
     assert app.text_input(key="explorer/model/gamma-poisson/rate").value == "-3"
@@ -126,6 +149,7 @@ def test_a_mistyped_value_is_refused_and_stays_in_its_box():
     assert not ran(app.text_input(key="explorer/model/gamma-poisson/rate").set_value("1e12")).error
 
 
+@pytest.mark.slow
 def test_training_waits_its_turn_and_holds_up_no_other_page(monkeypatch):
     turns = iter([False, False, True])
     queue = Mock(acquire=Mock(side_effect=lambda timeout: next(turns)))
@@ -137,9 +161,35 @@ def test_training_waits_its_turn_and_holds_up_no_other_page(monkeypatch):
     assert (queue.acquire.call_count, queue.release.call_count) == (3, 1)
 
 
-def test_pasted_data_reach_their_own_visitor_only():
-    first = ran(explorer().radio(key="explorer/source").set_value("own"))
-    ran(first.text_area(key="explorer/pasted").set_value("3 1 4 1 5"))
-    assert address(first)["source.values"] == "1,3,4,5" and not first.error
-    second = ran(explorer().radio(key="explorer/source").set_value("own"))
-    assert "no data yet" in second.error[0].value
+def own(values):
+    return EXPERIMENT.scenario({"source": "own", "source.values": values, "source.counts": [1] * len(values)})
+
+
+def test_a_preset_leaves_a_visitors_data_to_come_back():
+    app = visit("pages/Explorer.py", own([3, 4]).to_query())
+    ran(app.selectbox(key="explorer/preset").set_value(EXPERIMENT.presets[1].title))
+    assert "source.values" not in address(app)
+    assert address(ran(app.radio(key="explorer/source").set_value("own")))["source.values"] == "3,4"
+
+
+def test_data_too_many_for_the_address_stay_in_the_session_and_their_loss_is_explained():
+    scenario = own(list(range(1400)))
+    query = state.link(scenario)
+    assert not state.fits_link(scenario) and not any(key.startswith("source.") for key in query)
+    assert visit("pages/Explorer.py", query).warning[0].value == words.plain(state.LOST)
+
+    app = visit("pages/Explorer.py", scenario.to_query())
+    app.query_params["unit"] = "bits"  # as on going Back to another address without the data
+    assert not any("too many for the address" in each.value for each in ran(app).warning)
+    assert app.session_state["kept/scenarios"]["explorer"] == EXPERIMENT.scenario(
+        {**scenario, "unit": "bits"}
+    )
+
+
+def test_checks_does_not_call_the_default_scenario_yours(monkeypatch):
+    monkeypatch.setattr("oracle.ui.checks.standing", lambda fault: [])
+    monkeypatch.setattr("oracle.ui.checks.own", lambda scenario, fault: [f"n is {scenario['n']}"])
+    fresh = " ".join(drawn(visit("pages/Checks.py")).texts())
+    assert "default scenario" in fresh and "Your scenario" not in fresh
+    changed = " ".join(drawn(ran(explorer(n="37").switch_page("pages/Checks.py"))).texts())
+    assert "Your scenario" in changed and "n is 37" in changed and "default scenario" not in changed
