@@ -63,12 +63,16 @@ def serve(command: Sequence[str], folder: Path = ROOT, port: int = 0) -> Iterato
             process.kill()
 
 
+def launch_chromium(playwright: Any) -> Any:
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+
+
 @contextmanager
 def chromium() -> Iterator[Any]:
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+        yield launch_chromium(playwright)
 
 
 SETTLED = """(before) => {

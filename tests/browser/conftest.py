@@ -1,16 +1,36 @@
+import shutil
+
 import pytest
 from browser.browsing import APP
 
-from benchmarks.serving import chromium, serve
+from benchmarks.serving import launch_chromium, serve
+
+FIREFOX = shutil.which("firefox") or shutil.which("firefox-esr")
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
+@pytest.fixture(scope="session")
+def browsers():
+    """By name, each launched when it is first wanted."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        launched = {}
+        ways = {
+            "chromium": lambda: launch_chromium(playwright),
+            "firefox": lambda: playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX),
+        }
+        yield lambda name: launched.get(name) or launched.setdefault(name, ways[name]())
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
+def browser(browsers, request):
+    name = getattr(request, "param", "chromium")
+    if name == "firefox" and not FIREFOX:
+        pytest.skip("no Firefox on PATH")
+    return browsers(name)
+
+
+@pytest.fixture(scope="session")
 def server():
     with serve(APP) as running:
         yield running
@@ -20,4 +40,7 @@ def server():
 @pytest.fixture
 def page(browser):
     with browser.new_context(viewport={"width": 1360, "height": 900}) as context:
+        errors = []
+        context.on("weberror", lambda error: errors.append(error.error))
         yield context.new_page()
+        assert not errors

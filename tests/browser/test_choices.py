@@ -1,20 +1,27 @@
-"""Menus, presets and typed values that redraw in place, held against the page that its link draws afresh."""
+"""Menus, presets and typed values that redraw in place, held against what the link shows to a new visitor."""
 
 import random
 
 import pytest
-from browser.browsing import choose, expect, needs_chromium, visit
-from browser.filling import FIGURES, afresh, drag, open_drawers, shown
+from browser.browsing import (
+    MAIN_SLIDER,
+    afresh,
+    choose,
+    drag,
+    expect,
+    needs_chromium,
+    open_drawers,
+    open_menu,
+    press,
+    query,
+    shown,
+    visit,
+)  # fmt: skip
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-pytestmark = needs_chromium
+from benchmarks.serving import redrawn
 
-WITH_CONTROLS = f"""() => [
-    ...({FIGURES})(),
-    ...[...document.querySelectorAll('.stMain :is(.stSlider, .stSelectbox, .stRadio, .stCheckbox, .stCaption)')]
-        .map(control => control.textContent + [...control.querySelectorAll('input')]
-            .map(input => [input.value, input.checked, input.max])),
-]"""
+pytestmark = needs_chromium
 
 
 @pytest.mark.parametrize(
@@ -33,29 +40,26 @@ def test_choices_leave_the_page_that_its_link_draws(page, server, address):
     chance = random.Random(address)
     visit(page, f"{server.url}/{address}")
     open_drawers(page)
-    page.get_by_text("bits", exact=True).click()
-    assert "bits" in str(shown(page)) and "nats" not in str(shown(page))
+    press(page, "bits")
+    assert "bits" in str(shown(page)[0]) and "nats" not in str(shown(page)[0])
     for _ in range(3):
-        menu = chance.choice(page.locator(".stSelectbox:visible").get_by_role("combobox").all())
-        menu.scroll_into_view_if_needed()
-        shown(page)  # scrolling closes a menu
-        menu.click()
-        options = page.get_by_role("listbox").get_by_role("option")
-        options.first.wait_for()
-        options.nth(chance.randrange(min(5, options.count()))).click()
-        assert shown(page, WITH_CONTROLS) == afresh(page, WITH_CONTROLS)
+        options = open_menu(
+            page, chance.choice(page.locator(".stSelectbox:visible").get_by_role("combobox").all())
+        )
+        with redrawn(page):
+            chance.choice(options.and_(page.locator('[aria-selected="false"]')).all()[:4]).click()
+        assert shown(page) == afresh(page)
 
 
 def test_a_menu_a_preset_and_the_unit_keep_the_charts(page, server):
     visit(page, f"{server.url}/Explorer")
     open_drawers(page)
-    chart = page.locator("svg.marks").first.element_handle()
+    chart = page.locator(".chart svg").first.element_handle()
     choose(page, "True process", "Zero-inflated")
-    expect(page.locator(".stSlider", has_text="Dispersion")).to_have_count(0)
-    page.get_by_text("bits", exact=True).click()
+    expect(page.get_by_role("slider", name="Dispersion")).to_have_count(0)
+    press(page, "bits")
     choose(page, "Preset", "Well specified")
-    page.wait_for_url("**truth=poisson**")
-    assert shown(page, WITH_CONTROLS) == afresh(page, WITH_CONTROLS)
+    assert query(page)["truth"] == "poisson" and shown(page) == afresh(page)
     assert "Entropy (bits)" in chart.text_content() and chart.evaluate("chart => chart.isConnected")
 
 
@@ -67,37 +71,38 @@ def test_a_setting_comes_and_goes_with_no_whole_rerun(page, server):
         heard.clear()
         choose(page, "Hypothesis class", model)
         expect(page.locator(".stCheckbox", has_text="Learn the noise level")).to_have_count(count)
-        assert shown(page, WITH_CONTROLS) == afresh(page, WITH_CONTROLS)
+        assert shown(page) == afresh(page)
         ends = [said for said in map(ForwardMsg.FromString, heard) if said.HasField("script_finished")]
         assert ends and ForwardMsg.FINISHED_SUCCESSFULLY not in [end.script_finished for end in ends]
 
 
 def test_a_colour_scale_names_the_unit(page, server):
     visit(page, f"{server.url}/Prior")
-    title = page.locator("svg.marks .role-legend-title")
+    title = page.locator(".chart .role-legend-title")
     expect(title).to_have_text("Mutual information (nats)")
-    page.get_by_text("bits", exact=True).click()
+    press(page, "bits")
     expect(title).to_have_text("Mutual information (bits)")
 
 
 def test_a_mistyped_value_is_named_until_it_is_put_right(page, server):
     visit(page, f"{server.url}/Explorer")
-    page.get_by_text("Type exact values").click()
+    press(page, "Type exact values")
     box, first = page.get_by_role("textbox", name="Mean"), shown(page)
-    box.fill("many")
-    box.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("It is still 6")
-    box.fill("7.25")
-    box.press("Enter")
-    page.wait_for_url("**truth.mean=7.25**")
-    expect(page.get_by_role("alert")).to_have_count(0)
-    assert first != shown(page) == afresh(page)
+    for text, alerts in (("many", ["It is still 6"]), ("7.25", [])):
+        with redrawn(page):
+            box.fill(text)
+            box.press("Enter")
+        expect(page.get_by_role("alert")).to_contain_text(alerts)
+        expect(page.get_by_role("alert")).to_have_count(len(alerts))
+    assert query(page)["truth.mean"] == "7.25"
+    assert first[0] != shown(page)[0] == afresh(page)[0]
 
 
 def test_a_choice_keeps_a_slider_that_the_address_does_not_show_yet(page, server):
     visit(page, f"{server.url}/Out_of_distribution")
-    drag(page, page.locator(".stSlider", has_text="Outsiders start"), 1)
+    drag(page, page.locator(MAIN_SLIDER), 1)
     page.mouse.up()
     page.get_by_text("bits", exact=True).click()
     page.wait_for_url("**unit=bits")
-    assert "view.near=8" in page.url and shown(page) == afresh(page)
+    expect(page.locator(".chart").first).to_contain_text("(bits)")
+    assert query(page)["view.near"] == "8" and shown(page) == afresh(page)

@@ -1,13 +1,27 @@
 """Requests that cross the server's answers on a slow line."""
 
+import re
 from contextlib import contextmanager
 
 import pytest
-from browser.browsing import APP, FINDING, expect, needs_chromium, visit
-from browser.filling import afresh, open_drawers, shown
+from browser.browsing import (
+    FINDING,
+    MAIN_SLIDER,
+    afresh,
+    blocks,
+    expect,
+    follow,
+    give_scenario,
+    needs_chromium,
+    open_drawers,
+    press,
+    query,
+    shown,
+    visit,
+)  # fmt: skip
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from benchmarks.serving import serve
+from benchmarks.serving import fetched, redrawn
 from oracle import experiments
 
 pytestmark = needs_chromium
@@ -17,7 +31,7 @@ class SlowLine:
     """Holds back what the server says, so that the browser's next request is made in ignorance of it."""
 
     def __init__(self, page):
-        self.held = None
+        self.page, self.held, self.finished = page, None, 0
         page.route_web_socket("**/_stcore/stream", self._connect)
 
     def _connect(self, browser):
@@ -25,18 +39,40 @@ class SlowLine:
         browser.connect_to_server().on_message(self._relay)
 
     def _relay(self, message):
-        if self.held is None or ForwardMsg.FromString(message).HasField("file_urls_response"):
+        said = ForwardMsg.FromString(message)
+        if self.held is None or said.HasField("file_urls_response"):
             self.browser.send(message)  # an upload waits for its address
         else:
             self.held.append(message)
+            self.finished += (
+                said.HasField("script_finished") and said.script_finished != said.FINISHED_EARLY_FOR_RERUN
+            )
+
+    def answered(self, action):
+        """Act, and wait until the server has answered, unheard."""
+        before = self.finished
+        action()
+        while self.finished == before:
+            self.page.evaluate("new Promise(requestAnimationFrame)")
 
     @contextmanager
     def holding(self):
-        self.held = []
-        yield
-        held, self.held = self.held, None
-        for message in held:
-            self.browser.send(message)
+        """Afterwards, the browser hears all and shows the last answer."""
+        with redrawn(self.page):
+            self.held = []
+            yield
+            runs = [
+                each
+                for each in map(ForwardMsg.FromString, self.held)
+                if each.delta.new_element.bidi_component.bytes
+            ]
+            last = max(
+                re.findall(rb'"frame", {"run": (\d+)', b"".join(each.SerializeToString() for each in runs))
+            )
+            held, self.held = self.held, None
+            for message in held:
+                self.browser.send(message)
+            self.page.wait_for_function(f"document.documentElement.dataset.run >= {int(last)}")
 
 
 @pytest.mark.parametrize("then", ["unit", "drawer", "click", "back"])
@@ -44,19 +80,21 @@ def test_a_slider_counts_though_the_next_change_comes_before_its_answer(page, se
     line = SlowLine(page)
     visit(page, f"{server.url}/Regression")
     open_drawers(page)
-    slider = page.locator(".stSlider", has_text="Degree").locator("input")
+    slider = page.get_by_role("slider", name="Degree")
     with line.holding():
-        slider.press("ArrowRight")
-        page.wait_for_timeout(1000)
-        {
-            "unit": page.get_by_text("bits", exact=True).click,
-            "drawer": page.get_by_text("Link, file and Python").click,
-            "click": page.locator("svg.clickable").click,
-            "back": lambda: slider.press("ArrowLeft"),
-        }[then]()
-        page.wait_for_timeout(1000)
-    assert shown(page) == afresh(page)
-    assert f"model.degree={1 if then == 'back' else 2}" in page.url
+        line.answered(lambda: slider.press("ArrowRight"))
+        assert all(dimmed for _, dimmed in blocks(page))
+        line.answered(
+            {
+                "unit": page.get_by_text("bits", exact=True).click,
+                "drawer": page.get_by_text("Link, file and Python").click,
+                "click": page.locator(".clickable .plot").click,
+                "back": lambda: slider.press("ArrowLeft"),
+            }[then]
+        )
+    assert shown(page)[0] == afresh(page)[0]
+    assert query(page)["model.degree"] == ("1" if then == "back" else "2")
+    assert len(query(page)["source.added_x"].replace(",", " ").split()) == (then == "click")
 
 
 def test_a_quick_move_there_and_back_needs_nothing_that_the_browser_has_dropped(page, server):
@@ -64,35 +102,25 @@ def test_a_quick_move_there_and_back_needs_nothing_that_the_browser_has_dropped(
     visit(
         page, f"{server.url}/Prior?version=1&seed=77"
     )  # new stops to fetch, and each request ages the messages
-    page.get_by_text("bits", exact=True).dispatch_event("click")
-    page.wait_for_url("**unit=bits")
-    page.wait_for_selector('body[data-lacking="0"]', state="attached", timeout=120_000)
+    press(page, "bits")
+    fetched(page)
     first = shown(page)
     with line.holding():
         for key in ("ArrowRight", "ArrowLeft"):
-            page.locator(".st-key-main .stSlider input").press(key)
-            page.wait_for_timeout(1000)
-    page.wait_for_timeout(1000)
+            line.answered(lambda key=key: page.locator(MAIN_SLIDER).press(key))
     assert not page.get_by_role("dialog").count()
     assert shown(page) == first
 
 
-def test_a_late_request_from_the_page_left_behind_leaves_the_new_one_standing(page):
-    line, saved = SlowLine(page), experiments.find("active-learning").scenario().to_json().encode()
-    with serve(APP) as cold:  # so that the new page is still computing when the request comes
-        visit(page, cold.url)
-        page.get_by_text("Link, file and Python").click()
-        shown(page)
-        with line.holding():
-            page.locator("input[type=file]").set_input_files(
-                {"name": "saved.json", "mimeType": "application/json", "buffer": saved}
-            )
-            page.wait_for_timeout(500)
-            page.locator(".st-key-main .stSlider input").press("ArrowRight")
-            page.wait_for_timeout(500)
-        page.wait_for_url("**/Active_learning*")
-        assert shown(page) == afresh(page)
-        expect(page.locator(FINDING)).to_contain_text("BALD")
-        page.evaluate("history.go(-2)")  # past the bare address; the link must not be followed again
-        expect(page.locator(FINDING)).not_to_contain_text("BALD")
-        assert shown(page) and "/Active_learning" not in page.url
+def test_a_late_request_from_the_page_left_behind_leaves_a_whole_page_and_loses_nothing(page, server):
+    line, saved = SlowLine(page), experiments.find("prior").scenario({"seed": 5}).to_json().encode()
+    visit(page, server.url)
+    press(page, "Link, file and Python")
+    with line.holding():
+        line.answered(lambda: give_scenario(page, saved))
+        line.answered(lambda: page.locator(MAIN_SLIDER).press("ArrowRight"))
+    assert shown(page)[0] == afresh(page)[0]
+    follow(page, "Prior")
+    assert query(page)["seed"] == "5"
+    follow(page, "")
+    expect(page.locator(FINDING)).to_contain_text("After 300 observations")

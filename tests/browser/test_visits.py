@@ -1,35 +1,72 @@
-"""A visitor's ways in and out: links, uploads and downloads."""
+"""A visitor's ways in and out, and how the pages look."""
 
-import io
-from pathlib import Path
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
-import pandas as pd
 import pytest
-from browser.browsing import APP, FINDING, choose, download, expect, needs_chromium, visit
+from browser.browsing import (
+    APP,
+    FINDING,
+    LABELS,
+    MAIN_SLIDER,
+    download,
+    expect,
+    give_scenario,
+    needs_chromium,
+    press,
+    query,
+    visit,
+)  # fmt: skip
 
-from benchmarks.serving import serve, settled
+from benchmarks.serving import redrawn, serve
 from oracle import experiments
-from oracle.ui.frame import PAGES
 
 pytestmark = needs_chromium
-ADDRESSES = ["" if file == "app.py" else Path(file).stem for group in PAGES.values() for file in group]
+
+# The least contrast of any coloured term with what lies behind it, by painting the layers onto one pixel.
+CONTRAST = """() => {
+    const pen = new OffscreenCanvas(1, 1).getContext('2d', {willReadFrequently: true});
+    const paint = (colour, alpha = 1) => {
+        Object.assign(pen, {fillStyle: colour, globalAlpha: alpha}).fillRect(0, 0, 1, 1);
+        const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map(value => value / 255)
+            .map(value => value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4);
+        return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+    };
+    return [...document.querySelectorAll('.stMain :is(b, span)[style*="color"]')].map(term => {
+        const layers = [];
+        for (let each = term; each; each = each.parentElement) layers.unshift(getComputedStyle(each));
+        const behind = layers.map(layer => paint(layer.backgroundColor)).at(-1);
+        const ink = paint(layers.at(-1).color, layers.reduce((alpha, layer) => alpha * layer.opacity, 1));
+        return [Math.max(ink / behind, behind / ink), term.outerHTML];
+    }).sort((a, b) => a[0] - b[0])[0];
+}"""
 
 
-@pytest.mark.parametrize("address", ADDRESSES)
+@pytest.mark.parametrize("address", LABELS)
 def test_a_deep_link_is_the_first_request_after_a_cold_start(page, address):
-    requested, errors = set(), []
+    requested = set()
     page.on("request", lambda request: requested.add(urlsplit(request.url).hostname))
-    page.on("pageerror", lambda error: errors.append(error))
+    page.emulate_media(color_scheme="dark")
     with serve(APP) as cold:
         visit(page, f"{cold.url}/{address}")
         assert urlsplit(page.url).path == f"/{address}" and "Traceback" not in cold.log()
         assert not page.locator('.stException, .katex-error, [data-testid="stAlertContentError"]').count()
         assert "NaN" not in page.locator(".stMain").inner_text()
+        page.wait_for_function("!document.getAnimations().length")
+        faintest = page.evaluate(CONTRAST)
+        assert not faintest or faintest[0] >= 4.5
         page.set_viewport_size({"width": 390, "height": 800})
         page.wait_for_function("(m = document.querySelector('.stMain')).scrollWidth <= m.clientWidth")
-    assert not errors and requested <= {"127.0.0.1", None}
+    assert requested <= {"127.0.0.1", None}
+
+
+def test_start_fits_its_slider_and_curves_on_a_phones_first_screen(page, server):
+    page.set_viewport_size({"width": 390, "height": 740})
+    visit(page, server.url)
+    chart = page.locator(".chart").first
+    for seen in (page.locator(MAIN_SLIDER), chart.locator("svg")):
+        expect(seen).to_be_in_viewport(ratio=0.99)
+    assert {"Mutual information", "Real error"} <= set(chart.locator("text").all_text_contents())
 
 
 def test_the_keyboard_moves_the_slider_and_the_link_brings_it_back(page, server):
@@ -40,33 +77,18 @@ def test_the_keyboard_moves_the_slider_and_the_link_brings_it_back(page, server)
     expect(page.locator(FINDING)).to_contain_text("After 300 observations")
 
 
-def test_an_upload_its_downloads_and_its_scenario_file(page, server):
-    name = "=[a](b) <i>x.y</i> :red[z]"
-    content = f"Horse kicks\n\n{name};years\n0;109\n1;65\n\n2;22\n3;3\n4;1\n".encode()
-    visit(page, f"{server.url}/Explorer")
-    page.get_by_text("Your own data").click()
-    page.locator(".st-key-explorer-upload input").set_input_files(
-        {"name": "k.csv", "mimeType": "text/csv", "buffer": content}
-    )
-    choose(page, "Column of counts", "years")
-    expect(page.locator(FINDING)).to_contain_text(
-        "After 200 observations, expected entropy (“aleatoric”) is 1.031"
-    )
-    expect(page.locator(".sentence")).to_contain_text(name)
-    settled(page)
-
-    curve = pd.read_csv(io.BytesIO(download(page, page.get_by_role("button", name="CSV").last)))
-    assert curve["expected_entropy"].iloc[-1] == pytest.approx(1.030530887, abs=1e-9)
-    page.get_by_text("Link, file and Python").click()
-    saved = download(page, page.get_by_role("button", name="Save scenario file"))
-    assert experiments.load(saved)[0].to_query() == dict(parse_qsl(urlsplit(page.url).query))
-
+def test_another_pages_file_leads_there_and_one_back_returns(page, server):
+    scenario = experiments.find("prior").scenario({"seed": 5})
     visit(page, server.url)
-    page.get_by_text("Link, file and Python").click()
-    page.locator("input[type=file]").set_input_files(
-        {"name": "s.json", "mimeType": "application/json", "buffer": saved}
-    )
-    expect(page.locator(FINDING)).to_contain_text("is 1.031")
+    press(page, "Link, file and Python")
+    start = page.url
+    with redrawn(page):
+        give_scenario(page, scenario.to_json().encode())
+        page.wait_for_url("**/Prior?*")
+    assert query(page) == scenario.to_query()
+    with redrawn(page):
+        page.go_back()
+    assert page.url == start
 
 
 def test_a_damaged_links_text_stays_text(page, server):
@@ -77,31 +99,18 @@ def test_a_damaged_links_text_stays_text(page, server):
     assert not alert.locator("a, b, em, .katex").count()
 
 
-def test_a_click_adds_a_point(page, server):
-    visit(page, f"{server.url}/Regression")
-    ticks = page.locator("svg.marks").first.locator(".role-axis-label")
-    for count, (x, y) in enumerate((("2", "6"), ("4", "0")), 1):
-        across, up = (ticks.nth(i).get_by_text(at, exact=True).bounding_box() for i, at in enumerate((x, y)))
-        page.mouse.click(across["x"] + across["width"] / 2, up["y"] + up["height"] / 2)
-        expect(page.locator(".sentence")).to_contain_text(["point that you", "2 points that you"][count - 1])
-        settled(page)
-    query = dict(parse_qsl(urlsplit(page.url).query))
-    assert (query["source.added_x"], query["source.added_y"]) == ("2,4", "6,0")
-
-
 def test_typed_values_draw_their_frame_without_a_slider(page, server):
     visit(page, f"{server.url}/Explorer")
-    page.get_by_text("Type exact values").click()
+    press(page, "Type exact values")
     box = page.get_by_role("textbox", name="Amount of data")
     box.fill("123")
     box.press("Enter")
     expect(page.locator(FINDING)).to_contain_text("After 123 observations")
-    expect(page.locator(".stVegaLiteChart").first.locator(".mark-symbol.role-mark path")).to_have_count(2)
+    expect(page.locator(".chart").first.locator(".mark-symbol.role-mark path")).to_have_count(2)
 
 
 def test_a_chart_saves_as_a_picture_and_as_a_drawing(page, server):
     visit(page, server.url)
     drawing = ElementTree.fromstring(download(page, page.get_by_role("button", name="SVG").nth(1)))
     assert {"Outcome, y", "Predictive"} <= set(drawing.itertext())
-    page.locator(".stVegaLiteChart").first.hover()
-    assert download(page, page.get_by_role("button", name="Download as PNG").first).startswith(b"\x89PNG")
+    assert download(page, page.get_by_role("button", name="PNG").first).startswith(b"\x89PNG")

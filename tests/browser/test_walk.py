@@ -1,0 +1,134 @@
+"""After any sequence of change, preset, upload, leave, Back and reload, the screen is what `run` gives."""
+
+import random
+import re
+from urllib.parse import urlsplit
+
+import pytest
+from browser.browsing import (
+    ADDRESS_OF,
+    FINDING,
+    afresh,
+    choose,
+    follow,
+    give_scenario,
+    needs_chromium,
+    open_drawers,
+    open_menu,
+    press,
+    query,
+    saved_scenario,
+    shown,
+    visit,
+)  # fmt: skip
+
+from benchmarks.serving import redrawn
+from oracle import experiments
+from oracle.ui.state import link
+
+pytestmark = needs_chromium
+NAMES = ("start", "explorer", "regression", "classification", "likelihood", "prior", "out-of-distribution")
+
+
+class Walk:
+    def __init__(self, page, chance):
+        self.page, self.chance = page, chance
+        self.left = {}
+        """The link that each page had when it was last seen."""
+        self.addresses = [page.url]
+
+    @property
+    def experiment(self):
+        address = urlsplit(self.page.url).path[1:]
+        return experiments.find(next(name for name in NAMES if ADDRESS_OF[name] == address))
+
+    def change(self):
+        open_drawers(self.page)
+        control = self.chance.choice(
+            self.page.locator(".slider input, .st-key-settings [role=combobox]").all()
+        )
+        if control.get_attribute("type") == "range":
+            with redrawn(self.page):
+                control.press("ArrowRight" if control.input_value() == "0" else "ArrowLeft")
+        else:
+            others = open_menu(self.page, control).and_(self.page.locator('[aria-selected="false"]'))
+            with redrawn(self.page):
+                self.chance.choice(others.all()[:4]).click()
+
+    def preset(self):
+        if len(self.experiment.presets) > 1:
+            choose(self.page, "Preset", self.chance.choice(self.experiment.presets[:5]).title)
+
+    def upload(self):
+        """A scenario file, for this page or another."""
+        experiment = experiments.find(self.chance.choice([self.experiment.name, *NAMES[1:3]]))
+        settings = self.chance.choice(experiment.presets).settings
+        scenario = experiment.scenario({**settings, "n": self.chance.randrange(20, 90)})
+        press(self.page, "Link, file and Python")
+        with redrawn(self.page):
+            give_scenario(self.page, scenario.to_json().encode())
+            self.page.wait_for_url(lambda _: query(self.page) == link(scenario))
+        if self.page.locator(".st-key-share details[open]").count():
+            press(self.page, "Link, file and Python")
+
+    def leave(self):
+        name = self.chance.choice([name for name in NAMES if name != self.experiment.name])
+        follow(self.page, ADDRESS_OF[name])
+        assert query(self.page) == self.left.get(name, link(experiments.find(name).scenario()))
+
+    def back(self):
+        if len(self.addresses) > 1:
+            self.addresses.pop()
+            with redrawn(self.page):
+                self.page.evaluate("history.back()")
+            assert self.page.url == self.addresses[-1]
+
+    def reload(self):
+        self.left.clear()
+        with redrawn(self.page):
+            self.page.evaluate("location.reload()")
+        assert self.page.url == self.addresses[-1]
+
+    def check(self):
+        page, experiment = self.page, self.experiment
+        screen = page.locator(f"{FINDING}, .slot .sentence, .stMain [role=alert]").all_text_contents()
+        scenario, problems = experiments.load(saved_scenario(page))
+        assert not problems and query(page) == link(scenario)
+        try:
+            findings = experiment.run(scenario).findings
+        except ValueError as error:
+            assert str(error) in [text.replace("\u2060", "") for text in screen]
+        else:
+            assert findings["answer"] in screen
+            rest = " ".join(screen)
+            for sentence in sorted(findings.values(), key=len, reverse=True):
+                rest = rest.replace(sentence, "")
+            assert not re.search(r"\d", rest)
+        self.left[experiment.name] = query(page)
+        if page.url != self.addresses[-1]:
+            self.addresses.append(page.url)
+
+
+@pytest.mark.parametrize(
+    ("browser", "seed"), [("chromium", 0), ("chromium", 1), ("firefox", 2)], indirect=["browser"]
+)
+def test_the_screen_is_what_run_gives_for_the_saved_scenario(page, server, seed):
+    chance = random.Random(seed)
+    visit(page, f"{server.url}/{ADDRESS_OF[NAMES[1 + seed]]}")
+    walk = Walk(page, chance)
+    steps = [
+        walk.change,
+        walk.change,
+        walk.preset,
+        walk.upload,
+        walk.leave,
+        walk.leave,
+        walk.back,
+        walk.reload,
+    ] * 2
+    chance.shuffle(steps)
+    for step in (walk.change, *steps):
+        print(step.__name__, "from", page.url)
+        step()
+        walk.check()
+    assert shown(page) == afresh(page)
