@@ -21,6 +21,7 @@ CHROMIUM = next(
     ),
     None,
 )
+PATIENCE = 1000 * int(os.environ.get("ORACLE_PATIENCE", "180"))  # for a page to settle
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -85,7 +86,7 @@ SETTLED = """(before) => {
 
 def settled(page: Any, before: str | None = None) -> None:
     """Wait until the script has finished and the page shows a whole frame, of a later run than `before`."""
-    page.wait_for_function(SETTLED, arg=before, timeout=180_000)
+    page.wait_for_function(SETTLED, arg=before, timeout=PATIENCE)
 
 
 @contextmanager
@@ -99,5 +100,5 @@ def redrawn(page: Any) -> Iterator[None]:
 
 def fetched(page: Any) -> None:
     """Wait until the browser has every frame that it asks for beforehand."""
-    page.wait_for_selector('html[data-lacking="false"]', state="attached", timeout=180_000)
+    page.wait_for_selector('html[data-lacking="false"]', state="attached", timeout=PATIENCE)
     settled(page)

@@ -39,7 +39,9 @@ def server():
 
 @pytest.fixture
 def page(browser):
-    with browser.new_context(viewport={"width": 1360, "height": 900}) as context:
+    # Firefox's protocol cannot emulate these.
+    media = dict.fromkeys(("color_scheme", "contrast", "forced_colors", "reduced_motion"), "null")
+    with browser.new_context(viewport={"width": 1360, "height": 900}, **media) as context:
         errors = []
         context.on("weberror", lambda error: errors.append(error.error))
         yield context.new_page()
