@@ -3,8 +3,9 @@
 from oracle.ui import preload  # noqa: F401
 
 # isort: split
+from oracle.colours import COLOURS, SERIES
 from oracle.ui.charts import chart, download
-from oracle.ui.colours import COLOURS, SERIES, tex
+from oracle.ui.colours import tex
 from oracle.ui.controls import Entry, controls
 from oracle.ui.frame import link, page
 from oracle.ui.marks import Axis, Band, Bars, Heat, Line, Mark, Points, ReferenceLine, Steps

@@ -1,39 +1,23 @@
-"""One colour for each quantity, in formulas, charts and sentences alike."""
+"""Each quantity's name in its colour, in sentences and formulas."""
 
 import re
 from collections.abc import Callable
 from functools import cache
 
-# After Okabe and Ito's colour-blind-safe set, moved to a lightness that reads on white and on near-black.
-COLOURS = {
-    "expected_entropy": "#d96408",
-    "mutual_information": "#2681cc",
-    "total": "#009670",
-    "error": "#c7569b",
-    "truth": "#80848f",
-    "data": "#97917f",
-    # For alternatives that are no quantity: priors, rules, classes.
-    "a": "#8468e0",
-    "b": "#b38b00",
-    "c": "#1a9fb0",
-    "d": "#d9485f",
-    "e": "#6f9426",
-}
-SERIES = ("a", "b", "c", "d", "e")
+from oracle.colours import COLOURS
+from oracle.measures import MEASURES
 
-_TERMS = {
-    "expected entropy": "expected_entropy",
-    "mutual information": "mutual_information",
-    "variance within hypotheses": "expected_entropy",
-    "variance between hypotheses": "mutual_information",
-    "variance within members": "expected_entropy",
-    "variance between members": "mutual_information",
-    "total entropy": "total",
-    "true entropy": "truth",
-    "true variance": "truth",
-    "real error": "error",
+_TERMS = {"total entropy": "total", "real error": "error"} | {
+    term.lower(): colour
+    for measure in MEASURES.values()
+    for label, colour in zip(
+        (*measure.labels[1:], f"true {measure.noun}"),
+        ("expected_entropy", "mutual_information", "truth"),
+        strict=True,
+    )
+    for term in (label, label.replace("hypotheses", "members"))
 }
-_TERM = re.compile("|".join(_TERMS), re.IGNORECASE)
+_TERM = re.compile("|".join(map(re.escape, sorted(_TERMS, key=len, reverse=True))), re.IGNORECASE)
 
 
 def paint_terms(text: str, paint: Callable[[str, str], str]) -> str:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
-from oracle.ui.colours import COLOURS
+from oracle.colours import COLOURS
 from oracle.ui.marks import Axis, Band, Bars, Heat, Line, Mark, Points, ReferenceLine, Steps
 
 Spec = dict[str, Any]

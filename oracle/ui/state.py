@@ -80,11 +80,11 @@ def follow_link(experiment: Experiment) -> None:
     if "version" not in query and not query.keys() & current(experiment).keys():
         return
     try:
-        check_version(query.pop("version", None))
+        version = check_version(query.pop("version", None))
     except ValueError as error:
         replace(experiment.scenario(), [f"{error} It fell back on the first preset."])
         return
-    scenario, problems = settle(experiment.name, experiment.fields, query, complete=True)
+    scenario, problems = settle(experiment.name, experiment.fields, query, complete=True, version=version)
     if query.get(_DATA) == "own" and any(
         problem.startswith(f"{_DATA}.") and "is missing" in problem for problem in problems
     ):

@@ -10,7 +10,7 @@ from presets import ALL, PRESETS
 
 from oracle import experiments
 from oracle.scenarios.fields import Choice, Flag, Number, Numbers
-from oracle.scenarios.scenario import settle
+from oracle.scenarios.scenario import VERSION, settle
 
 # Ends that need a file or a formula, that describe nothing, or that are past a stated limit.
 REFUSED = {
@@ -105,7 +105,7 @@ def test_a_preset_runs_and_its_script_prints_the_same_numbers(
 def test_a_preset_survives_its_link_and_its_file(experiment, preset):
     scenario = experiment.scenario(preset.settings)
     query = scenario.to_query()
-    assert query.pop("version") == "1"
+    assert query.pop("version") == str(VERSION)
     assert settle(experiment.name, experiment.fields, query, complete=True) == (scenario, [])
     assert experiments.load(scenario.to_json().encode()) == (scenario, [])
 

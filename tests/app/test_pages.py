@@ -137,7 +137,7 @@ def test_a_damaged_link_says_what_fell_back_and_keeps_the_rest():
     app = explorer(n="[x](y)", seed="9")
     assert r"\[x\]\(y\)" in app.warning[0].value and "fell back on" in app.warning[0].value
     assert (address(app)["n"], address(app)["seed"]) == ("200", "9")
-    assert "reads version 1" in explorer(version="2").warning[0].value
+    assert "reads versions 1 to" in explorer(version="99").warning[0].value
 
 
 def test_a_mistyped_value_is_refused_and_stays_in_its_box():
