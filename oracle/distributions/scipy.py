@@ -1,0 +1,303 @@
+"""SciPy's distributions with array parameters, as Distributions: frozen ones, the newer kind, and a user's own."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import special, stats
+
+from oracle.distributions.base import Distribution, Kind
+from oracle.distributions.normal import Normal
+from oracle.messages import quoted
+from oracle.numerics import Array
+from oracle.numerics.adaptive import integrate
+from oracle.numerics.scan import scan
+from oracle.numerics.special import patch, poisson_peak
+
+_QUANTILES = np.array([1e-12, 1e-5, 0.03, 0.5, 0.97, 1 - 1e-5, 1 - 1e-12])
+_DEVIATIONS = np.array([-9, -4.5, -1.5, 0, 1.5, 4.5, 9])
+_LARGE_COUNT = 1e4  # past it, a difference of log factorials is off by over 1e-11
+
+
+def from_scipy(given: Any) -> Distribution:
+    """`given` as a Distribution, which it may be already."""
+    distribution = adapt(given)
+    if (bad := invalid(distribution)).any():
+        where = f" at {list(map(int, np.argwhere(bad)[0]))}" if bad.ndim else ""
+        raise ValueError(f"a parameter of the distribution{where} is NaN or outside its range")
+    return distribution
+
+
+def adapt(given: Any) -> Distribution:
+    """`from_scipy`, with the parameters' values unchecked."""
+    if isinstance(given, Distribution):
+        return given
+    if is_frozen(given):
+        return from_family(given.dist, parameters_of(given))
+    if isinstance(given, stats.Normal):
+        return Normal(np.array(given.mu, dtype=float), np.array(given.sigma, dtype=float))
+    if isinstance(given, type) or not hasattr(given, "icdf"):
+        raise ValueError(
+            "a SciPy distribution of one outcome is needed, with its parameters, such as stats.poisson(rates); "
+            f"not {quoted(given)}"
+        )
+    shape = np.shape(given.support()[0])
+    with np.errstate(all="ignore"):  # a density has no pmf, or one of 0
+        discrete = hasattr(given, "pmf") and np.any(given.pmf(given.icdf(0.4)) > 0)
+    return RandomVariable(
+        given, np.arange(math.prod(shape)).reshape(shape), "counts" if discrete else "reals"
+    )
+
+
+def invalid(distribution: Distribution) -> Array:
+    """Which entries are no distribution. A Normal may have a scale of 0, as a tree's forecast has."""
+    if isinstance(distribution, Normal):
+        valid = np.isfinite(distribution.location) & (distribution.scale >= 0) & (distribution.scale < np.inf)
+    else:
+        valid = np.less_equal(*distribution.support())
+    return ~np.broadcast_to(valid, distribution.batch_shape)
+
+
+def is_frozen(given: Any) -> bool:
+    return isinstance(getattr(given, "dist", None), stats.rv_continuous | stats.rv_discrete)
+
+
+def parameters_of(frozen: Any) -> dict[str, Any]:
+    """By name, as they were given."""
+    names = [*(frozen.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]
+    return dict(zip(names, frozen.args, strict=False)) | frozen.kwds
+
+
+def from_family(family: Any, parameters: dict[str, Any]) -> Distribution:
+    """One of SciPy's families at these parameters."""
+    arrays = {name: np.array(each, dtype=float) for name, each in ({"loc": 0} | parameters).items()}
+    try:
+        np.broadcast_shapes(*(each.shape for each in arrays.values()))
+    except ValueError:
+        found = ", ".join(f"{name} has shape {arrays[name].shape}" for name in parameters)
+        raise ValueError(f"the parameters must broadcast together, but {found}") from None
+    if type(family) is type(stats.norm):
+        return Normal(arrays["loc"], arrays.get("scale", np.ones(())))
+    if isinstance(family, stats.rv_discrete) and np.any(arrays["loc"] != np.floor(arrays["loc"])):
+        raise ValueError("counts must be whole numbers, and so must the loc that shifts them")
+    return (FrozenPoisson if type(family) is type(stats.poisson) else Frozen)(family, arrays)
+
+
+class Adapter(Distribution):
+    """SciPy's formulas where it has them. Its numerical fallbacks state no error, so ours stand in for those."""
+
+    @abstractmethod
+    def _formula(self, name: str, *values: Array) -> Array | None:
+        """The "mean", "var" or "entropy", or the "cdf", "sf" or "ppf" at `values`; None without a formula."""
+
+    def _cdf(self, y: Array) -> Array:
+        found = self._formula("cdf", y)
+        return self._mass_between(-np.inf, y) if found is None else found
+
+    def _sf(self, y: Array) -> Array:
+        if (found := self._formula("sf", y)) is not None:
+            return found
+        found = self._formula("cdf", y)
+        if found is None or np.any(found > 1 - 1e-8):
+            return self._mass_between(y if self.kind == "reals" else np.floor(y) + 1, np.inf)
+        return 1 - found
+
+    def _mass_between(self, low: Array, high: Array) -> Array:
+        first, last = self.support()
+        entries = np.arange(math.prod(self.batch_shape)).reshape(self.batch_shape)
+        whole = self.kind != "reals"
+        low, high, entries = np.broadcast_arrays(
+            np.maximum(low, first), np.minimum(np.floor(high) if whole else high, last), entries
+        )
+        mass = np.where(np.isnan(low) | np.isnan(high), np.nan, 0)
+        some = (low <= high) & (low < np.inf) & (high > -np.inf)
+        if some.any():
+            entries, knots = entries[some], self.knots()
+            mass[some] = integrate(
+                lambda y, rows: np.nan_to_num(np.exp(self.take(entries[rows, None]).log_prob(y))),
+                knots.reshape(-1, knots.shape[-1])[entries],
+                (low[some], high[some]),
+                whole=whole,
+                floor=1e-100,
+            ).value
+        return np.minimum(mass, 1)
+
+    def knots(self) -> Array:
+        low, high = (end + np.zeros(self.batch_shape) for end in self.support())
+        levels, deviations = (each.reshape(-1, *[1] * low.ndim) for each in (_QUANTILES, _DEVIATIONS))
+        with np.errstate(all="ignore"):
+            if self.kind == "reals":
+                found = self._formula("ppf", levels)
+            elif (variance := self._formula("var")) is None:
+                found = None
+            else:  # the quantiles of a heavy tail take SciPy for ever
+                found = np.rint(self.mean() + np.sqrt(variance) * deviations)
+            if found is None or np.isnan(found).any() or np.isinf(found[1:-1]).any():
+                found = scan(self.log_prob, low, high, _QUANTILES, whole=self.kind != "reals")
+        return np.moveaxis(np.clip(found, low, high), 0, -1).clip(-1e100, 1e100)
+
+    def mean(self) -> Array:
+        found = self._formula("mean")
+        return super().mean() if found is None else found
+
+    def variance(self) -> Array:
+        found = self._formula("var")
+        return super().variance() if found is None else np.where(np.isnan(found), np.inf, found)[()]
+
+
+@dataclass(frozen=True, eq=False)
+class Frozen(Adapter):
+    """An `rv_continuous` or `rv_discrete` with its parameters."""
+
+    family: Any
+    parameters: dict[str, Array]
+
+    @property
+    def kind(self) -> Kind:
+        return "counts" if isinstance(self.family, stats.rv_discrete) else "reals"
+
+    def _parameters(self) -> dict[str, Array]:
+        return self.parameters
+
+    def take(self, index: Array) -> "Frozen":
+        shape = self.batch_shape
+        at = np.unravel_index(index, shape or (1,))
+        # One value for all stays one, which saves SciPy most of its work on it. `loc` carries the shape.
+        taken = {
+            name: each if each.ndim == 0 else np.broadcast_to(each, shape)[at]
+            for name, each in self.parameters.items()
+        }
+        if not any(each.ndim for each in taken.values()):
+            taken["loc"] = np.broadcast_to(taken["loc"], np.shape(index))
+        return replace(self, parameters=taken)
+
+    def shifted(self, origin: Array) -> "Frozen":
+        """The distribution of y − origin, which keeps digits that y would lose far from 0."""
+        return replace(self, parameters=self.parameters | {"loc": self.parameters["loc"] - origin})
+
+    def support(self) -> tuple[Array, Array]:
+        with np.errstate(all="ignore"):
+            return self.family.support(**self.parameters)
+
+    def log_prob(self, y: Any) -> Array:
+        with np.errstate(all="ignore"):
+            if self.kind == "reals":
+                # Far out, a plainly written density overflows to ∞/∞.
+                return np.fmax(
+                    self.family.logpdf(y, **self.parameters), np.where(np.isnan(y), np.nan, -np.inf)
+                )
+            # At large counts SciPy's pmf keeps more digits than its logpmf, until it underflows.
+            logs, large = self.family.logpmf(y, **self.parameters), np.abs(y) > _LARGE_COUNT
+            if np.any(large):
+                logs = patch(logs, large & (logs > -600), self._log_of_pmf, y, *self.parameters.values())[()]
+            return logs
+
+    def entropy(self) -> Array:
+        found = self._formula("entropy") if self.kind == "reals" else None  # SciPy's sums stop short
+        return super().entropy() if found is None else found
+
+    def _log_of_pmf(self, y: Array, *values: Array) -> Array:
+        return np.log(self.family.pmf(y, **dict(zip(self.parameters, values, strict=True))))
+
+    def ppf(self, probability: Any) -> Array:
+        return self.family.ppf(probability, **self.parameters)
+
+    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        # NumPy's samplers of counts take a number of trials as an integer only.
+        parameters = {
+            name: each.astype(np.int64) if self.kind == "counts" and np.all(each % 1 == 0) else each
+            for name, each in self.parameters.items()
+        }
+        return self.family.rvs(**parameters, size=shape, random_state=generator)
+
+    def _formula(self, name: str, *values: Array) -> Array | None:
+        # These are the methods that SciPy documents for a subclass to override.
+        hooks = ("_stats", "_munp") if name in ("mean", "var") else (f"_{name}",)
+        base = stats.rv_discrete if self.kind == "counts" else stats.rv_continuous
+        if all(getattr(type(self.family), hook, None) is getattr(base, hook, None) for hook in hooks):
+            return None
+        with np.errstate(all="ignore"):
+            return getattr(self.family, name)(*values, **self.parameters)
+
+
+class FrozenPoisson(Frozen):
+    """SciPy's own formula takes a factorial for each entry, and is off by 1e-8 at a rate of ten million."""
+
+    def support(self) -> tuple[Array, Array]:
+        rate = self.parameters["mu"]
+        return np.where((rate >= 0) & (rate < np.inf), self.parameters["loc"], np.nan), np.inf
+
+    def log_prob(self, y: Any) -> Array:
+        rate, count = self.parameters["mu"], np.asarray(y, dtype=float) - self.parameters["loc"]
+        possible = np.isfinite(count) & (count >= 0) & (count == np.floor(count))
+        outside, count = np.where(np.isnan(count), np.nan, -np.inf), np.where(possible, count, 0)
+        with np.errstate(all="ignore"):
+            if np.max(count, initial=0) <= _LARGE_COUNT and np.all(rate > 0):
+                logs = count * np.log(rate) - rate
+                logs -= np.where(possible, special.gammaln(count + 1), -outside)
+                return logs[()]
+            gap = rate - count
+            logs = np.where(
+                gap > -count / 2, special.xlog1py(count, gap / count), special.xlogy(count, rate / count)
+            )
+            return (np.where(count > 0, logs, 0) - gap + np.where(possible, poisson_peak(count), outside))[()]
+
+
+@dataclass(frozen=True, eq=False)
+class RandomVariable(Adapter):
+    """Entries of one of SciPy's newer distributions, such as `2 * stats.make_distribution(stats.t)(df=3) + 1`.
+
+    SciPy has no way to take a part of one, so every call evaluates all of its entries.
+    """
+
+    variable: Any
+    index: Array
+    """Positions in the variable's flattened batch."""
+    outcomes: Kind
+
+    @property
+    def kind(self) -> Kind:
+        return self.outcomes
+
+    def _parameters(self) -> dict[str, Array]:
+        return {"index": self.index}
+
+    def support(self) -> tuple[Array, Array]:
+        low, high = (np.ravel(end)[self.index] for end in self.variable.support())
+        return low, high
+
+    def log_prob(self, y: Any) -> Array:
+        return self._call("logpdf" if self.kind == "reals" else "logpmf", y)
+
+    def ppf(self, probability: Any) -> Array:
+        return self._call("icdf", probability)
+
+    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return self.ppf(generator.random(shape))
+
+    def _formula(self, name: str, *values: Array) -> Array | None:
+        if self.kind == "counts" and name != "ppf":
+            values = tuple(map(np.floor, values))  # between counts, SciPy interpolates
+        try:
+            return self._call(
+                {"var": "variance", "sf": "ccdf", "ppf": "icdf"}.get(name, name), *values, method="formula"
+            )
+        except NotImplementedError:
+            return None
+
+    def _call(self, name: str, *values: Array, **options: str) -> Array:
+        method, shape = getattr(self.variable, name), np.shape(self.variable.support()[0])
+        with np.errstate(all="ignore"):
+            if not values:
+                return np.broadcast_to(method(**options), shape).flat[self.index]
+            given, index = np.broadcast_arrays(np.asarray(values[0], dtype=float), self.index)
+            # A table with a column for each entry, which holds the values that are meant for it.
+            order, counts = np.argsort(index, axis=None, kind="stable"), np.bincount(index.ravel())
+            row = np.empty(index.size, dtype=int)
+            row[order] = np.arange(index.size) - np.repeat(np.cumsum(counts) - counts, counts)
+            table = np.full((counts.max(initial=1), math.prod(shape)), np.nan)
+            table[row, index.ravel()] = given.ravel()
+            found = np.reshape(method(table.reshape(-1, *shape), **options), table.shape)
+        return found[row, index.ravel()].reshape(index.shape)[()]
