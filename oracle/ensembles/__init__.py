@@ -2,7 +2,7 @@
 
 # No module here may be called `audit`: importing it would replace the function.
 from oracle.ensembles.auditing import audit
-from oracle.ensembles.categorical import decompose_ensemble
+from oracle.ensembles.categorical import Ensemble, decompose_ensemble
 from oracle.ensembles.gaussian import decompose_gaussian_ensemble
 
-__all__ = ["audit", "decompose_ensemble", "decompose_gaussian_ensemble"]
+__all__ = ["Ensemble", "audit", "decompose_ensemble", "decompose_gaussian_ensemble"]

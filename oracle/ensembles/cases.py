@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from oracle.ensembles.categorical import split
+from oracle.ensembles.categorical import Ensemble
 from oracle.ensembles.layout import AXES, parse, role
-from oracle.ensembles.predictions import Predictions
 from oracle.models.families import DirichletCategorical
 from oracle.numerics import Array
 
@@ -83,7 +82,7 @@ def cases(names: tuple[str, ...]) -> list[Case]:
 
 def _case(name: str, description: str, rows: Any, infinite: Any = None, extreme: bool = False) -> Case:
     rows = np.array(rows, dtype=float)
-    exact = split(Predictions(rows, "member item class", "probabilities")).between
+    exact = Ensemble(rows, "member item class").split().between
     return Case(
         name=name,
         description=description,

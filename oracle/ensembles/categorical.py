@@ -1,137 +1,233 @@
-"""The split of an ensemble's class predictions, item by item."""
+"""An ensemble of class predictions, as a posterior with an entry for each item."""
 
 import warnings
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
-from oracle.ensembles import finite, float32, terms
+from oracle.distributions import Categorical, Kind
+from oracle.ensembles import finite, routes, terms
 from oracle.ensembles.finite import EnsembleSplit
-from oracle.ensembles.labels import SCORES, Votes, log_mean_exp
+from oracle.ensembles.labels import ONE_HOT, SCORES, Votes, log_mean_exp
 from oracle.ensembles.layout import in_blocks
-from oracle.ensembles.predictions import Predictions
+from oracle.ensembles.predictions import UNCHECKED, Predictions
+from oracle.measures import Average, Measure, Terms, resolve
 from oracle.numerics import Array
-from oracle.results import check_measure
+from oracle.posterior import Posterior, Summand
 
-_BLOCK = 2**19  # values
+_BLOCK = 2**16  # values
+_UNDERFLOW = 660  # nats; a smaller probability than this surprisal's may have lost digits
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Ensemble(Posterior):
+    """Several models, the members, that give class probabilities for the same items.
+
+    With weights w that sum to 1, an item's predictive is q = Σ w p. Its total is G(q), and Σ w G(p) of that is
+    within members. θ is one member, the same for all items, and is drawn as its probabilities.
+
+    array: a NumPy array, memory map or CPU tensor, or a list of them. It is read in blocks and never copied
+        whole. Rows within 0.02 of summing to 1 are renormalised.
+    layout: the axes in order, such as "member item class". With no "class", each value is the probability or
+        logit of class 1 of two. "member" and "item" may repeat, and the results keep the item axes. "chain" and
+        "draw" are member axes too; along "draw" the members are autocorrelated.
+    kind: "probabilities" or "logits". Log-probabilities are logits.
+    weights: one for each member, in any scale. They are equal by default.
+
+    >>> ensemble = oracle.Ensemble([[[0.9, 0.1]], [[0.1, 0.9]]], "member item class", weights=[3, 1])
+    >>> ensemble.decompose("brier").between.round(9)
+    array([0.24])
+    """
+
+    arranged: Predictions
+    weights: Array | None
+    """One for each member, summing to 1; None if they are equal."""
+
+    def __init__(self, array: Any, layout: str, kind: str = "probabilities", weights: Any = None) -> None:
+        predictions = Predictions(array, layout, kind)
+        vars(self).update(arranged=predictions, weights=finite.weights_of(weights, predictions))
+        predictions.rows(slice(0, self._step(_BLOCK)))  # a wrong layout or kind is refused at once
+
+    @classmethod
+    def of(cls, predictions: Predictions, weights: Array | None = None) -> Self:
+        """From predictions that are arranged already, and weights that sum to 1."""
+        ensemble = cls.__new__(cls)
+        vars(ensemble).update(arranged=predictions, weights=weights)
+        return ensemble
+
+    def __repr__(self) -> str:
+        given = self.arranged
+        return f"Ensemble(members={given.members}, items={given.item_shape}, classes={given.classes})"
+
+    @property
+    def batch_shape(self) -> tuple[int, ...]:  # type: ignore[override]
+        return self.arranged.item_shape
+
+    @property
+    def kind(self) -> Kind:
+        return "classes"
+
+    @property
+    def members(self) -> Categorical:
+        """Every member's prediction, with batch shape (member, *items): a copy of the whole, in float64."""
+        return Categorical(self._collect(lambda rows: rows, self.arranged.members))
+
+    @property
+    def predictive(self) -> Categorical:
+        return Categorical(self._collect(lambda rows: terms.mean_row(rows, self.weights)))
+
+    def likelihood(self, theta: Array) -> Categorical:
+        return Categorical(theta)
+
+    def take(self, index: Array) -> Self:
+        return self.of(self.arranged.subset(index), self.weights)
+
+    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        chosen = generator.choice(self.arranged.members, shape[0], p=self.weights)
+        return self._collect(lambda rows: rows[chosen], shape[0])
+
+    def average(self, function: Summand, floor: Array = 0.0) -> Average:
+        return Average(terms.average(function(self.members), self.weights), "sums over the members")
+
+    def terms(self, measure: Measure) -> Terms:
+        found = self.split(measure)
+        return Terms(found.total, found.within, found.between, found.method, notes=found.notes)
+
+    def decompose(
+        self, measure: str | Measure = "entropy", *, jackknife: bool = False, **labels: Any
+    ) -> EnsembleSplit:
+        """Split each item's uncertainty. The keywords are those of `decompose_ensemble`."""
+        return self._warning(measure, jackknife, labels)
+
+    def _warning(self, measure: str | Measure, jackknife: bool, labels: dict[str, Any]) -> EnsembleSplit:
+        given = {name: value for name, value in labels.items() if value is not None}
+        result = self.split(
+            measure, jackknife=jackknife, labels=Votes(self.arranged, **given) if given else None
+        )
+        for note in result.notes:
+            if note != UNCHECKED:  # that holds for all logits, and is no sign of a mistake
+                keywords = " Pass label_probabilities= or vote_counts=." * (note == ONE_HOT)
+                warnings.warn(note + keywords, stacklevel=3)
+        return result
+
+    def split(
+        self,
+        measure: str | Measure = "entropy",
+        *,
+        jackknife: bool = False,
+        labels: Votes | None = None,
+        items: slice | None = None,
+    ) -> EnsembleSplit:
+        """As `decompose`, but warnings stay in the notes. With `items`, flat arrays for that range alone."""
+        measure, given, weights = resolve(measure), self.arranged, self.weights
+        measure.require(self.kind)
+        correlated = bool(finite.draws_in_chain(given))
+        jackknife = (jackknife or correlated) and finite.allows_jackknife(given.members, weights)
+        route = routes.choose(given, weights, measure, drifts=jackknife, mean=labels is not None)
+        first, stop, _ = (items or slice(None)).indices(given.items)
+        names = ["within", "between", *(labels.scores if labels else ())]
+        names += ["bias", "standard_error", *["r_hat"] * correlated] if jackknife else []
+        columns = {name: np.empty(stop - first) for name in names}
+
+        @np.errstate(under="ignore")
+        def work(place: slice) -> None:
+            items = slice(first + place.start, first + place.stop)
+            block = route.split(items)
+            found = {"within": block.within, "between": terms.average(block.shares, weights)}
+            if jackknife:
+                trace = _most_varied(given.rows(items), weights) if correlated else None
+                found |= finite.errors(given, block.shares, block.drifts, weights, trace)
+            if labels:
+                found |= labels.score(self._surprisal(block.mean, items), items)
+            for name, values in found.items():
+                columns[name][place] = values
+
+        several = given.members * (stop - first) * given.width >= routes.COMPILED_FROM and items is None
+        in_blocks(work, stop - first, self._step(route.values), "Splitting each item" * several)
+        ceiling = finite.ceiling(measure, given.members, weights)
+        np.clip(columns["between"], 0, ceiling, out=columns["between"])
+        columns["total"] = columns["within"] + columns["between"]
+        columns |= {name: labels.masked(columns[name]) for name in SCORES if labels and name in columns}
+
+        notes = [finite.ONE_MEMBER] * (given.members == 1) + [*given.doubts] + [UNCHECKED] * given.unverified
+        notes += finite.error_notes(given, columns.pop("r_hat", None)) if jackknife else ()
+        return EnsembleSplit(
+            **{name: values if items else given.shaped(values) for name, values in columns.items()},
+            measure=measure,
+            unit=measure.unit_for(self.kind),
+            method=route.method,
+            members=given.members,
+            ceiling=ceiling,
+            notes=(*notes, *(labels.notes if labels else ())),
+        )
+
+    def _surprisal(self, mean: Array, items: slice) -> Array:
+        surprisal = terms.surprisal(mean)
+        if self.arranged.logits and (lost := surprisal > _UNDERFLOW).any():
+            logs = self.arranged.logarithms(self.arranged.block(items))
+            surprisal[lost] = -log_mean_exp(logs[:, lost], self.weights)
+        return surprisal
+
+    def _step(self, values: int) -> int:
+        """Items in a block: a power of two, so that blocks seldom straddle the lines of an image."""
+        return 1 << max((values // (self.arranged.members * self.arranged.classes)).bit_length() - 1, 0)
+
+    def _collect(self, function: Callable[[Array], Array], *leading: int) -> Array:
+        """What `function` gives for each block of rows, in the shape (*leading, *items, class)."""
+        given = self.arranged
+        found = np.empty((*leading, given.items, given.classes))
+
+        @np.errstate(under="ignore")
+        def work(items: slice) -> None:
+            found[..., items, :] = function(given.rows(items))
+
+        in_blocks(work, given.items, self._step(_BLOCK))
+        return found.reshape(*leading, *given.item_shape, given.classes)
+
+
+def _most_varied(rows: Array, weights: Array | None) -> Array:
+    """Each member's probability of the class on which they differ most, (member, item)."""
+    spread = terms.average(np.square(rows - terms.mean_row(rows, weights)), weights)
+    return rows[:, np.arange(len(spread)), spread.argmax(axis=1)]
 
 
 def decompose_ensemble(
     array: Any,
     layout: str,
     kind: str = "probabilities",
-    measure: str = "entropy",
+    measure: str | Measure = "entropy",
     *,
+    weights: Any = None,
     jackknife: bool = False,
     labels: Any = None,
-    vote_counts: Any = None,
-    label_probabilities: Any = None,
-    ignore_label: Any = None,
     classes: Any = None,
+    ignore_label: Any = None,
+    label_probabilities: Any = None,
+    vote_counts: Any = None,
 ) -> EnsembleSplit:
-    """Split each item's predictive uncertainty into parts within and between members, in nats.
+    """Split each item's uncertainty into parts within and between members: `Ensemble(...).decompose(...)`.
 
-    array: a NumPy array, memory map or CPU tensor. Rows within 0.02 of summing to 1 are renormalised.
-    layout: the axes in order, such as "member item class". With no "class", each value is the probability
-        or logit of class 1 of two. "member" and "item" may repeat; the results keep the item axes.
-    kind: "probabilities" or "logits". Log-probabilities are logits.
-    measure: "entropy", "variance" or "pairwise".
-    jackknife: also estimate the `bias` and `standard_error` of the part between members (three or more).
-    labels: a class number for each item, or several on one more axis (-1 pads). Gives `log_loss`, and with
+    Under the entropy, total = H(mean p), within = mean H(p), and between is the mutual information, in nats.
+
+    array, layout, kind, weights: as for `Ensemble`.
+    jackknife: also estimate the `bias` and `standard_error` of the part between members (three or more). It
+        assumes independent members, except along a "draw" axis, where these are always given.
+    labels: a class for each item, or several votes on one more axis (-1 pads). Gives `log_loss`, and with
         several votes `vote_entropy` and `vote_bias`.
+    classes: what the labels call the classes, in the order of the class axis. By default they count from 0.
+    ignore_label: a label, such as 255 or -100, whose items are masked in `log_loss` and left out of its mean.
+    label_probabilities: in place of labels, each item's one-hot or soft label.
     vote_counts: in place of labels, each item's number of votes for each class.
+
+    >>> split = oracle.decompose_ensemble([[[0.9, 0.1]], [[0.1, 0.9]]], "member item class", labels=[1])
+    >>> split.mutual_information.round(4), split.log_loss.round(4)
+    (array([0.3681]), array([0.6931]))
     """
     predictions = Predictions(array, layout, kind)
-    given = {"labels": labels, "vote_counts": vote_counts, "label_probabilities": label_probabilities}
-    given |= {"ignore_label": ignore_label, "classes": classes}
-    votes = Votes(predictions, **given) if any(each is not None for each in given.values()) else None
-    result = split(predictions, measure, jackknife=jackknife, votes=votes)
-    for note in result.notes:
-        warnings.warn(note, stacklevel=2)
-    return result
-
-
-def split(
-    predictions: Predictions, measure: str = "entropy", *, jackknife: bool = False, votes: Votes | None = None
-) -> EnsembleSplit:
-    """As `decompose_ensemble`, but warnings stay in the result's notes."""
-    check_measure(measure)
-    members = predictions.members
-    jackknife = jackknife and members >= finite.FEWEST_FOR_JACKKNIFE
-    quick = measure == "entropy" and not jackknife and float32.suits(predictions)
-    names = ["within", "between"]
-    names += ["bias", "standard_error"] if jackknife else []
-    names += [] if votes is None else ["log_loss", "vote_entropy", "vote_bias"][: 3 if votes.several else 1]
-    columns = {name: np.empty(predictions.items) for name in names}
-
-    def work(items: slice) -> None:
-        with np.errstate(under="ignore"):
-            found = (
-                _mostly_single(predictions, items)
-                if quick
-                else _double(predictions, items, measure, jackknife)
-            )
-            if votes is not None:
-                found |= votes.score(-log_mean_exp(predictions.logarithms(predictions.block(items))), items)
-        for name, values in found.items():
-            columns[name][items] = values
-
-    values = _BLOCK if quick else _BLOCK // 8
-    in_blocks(work, predictions.items, max(1, values // (members * predictions.classes)))
-    ceiling = finite.ceiling(measure, members)
-    np.clip(columns["between"], 0, ceiling, out=columns["between"])
-    columns["total"] = columns["within"] + columns["between"]
-
-    if votes is not None:
-        columns |= {name: votes.masked(columns[name]) for name in names if name in SCORES}
-    notes: tuple[str, ...] = (finite.ONE_MEMBER,) if members == 1 else ()
-    notes += predictions.doubts
-    return EnsembleSplit(
-        **{name: predictions.shaped(values) for name, values in columns.items()},
-        measure=measure,
-        method="sums over the members in " + ("float32, or float64 where needed" if quick else "float64"),
-        members=members,
-        ceiling=ceiling,
-        notes=notes + (votes.notes if votes else ()),
+    given = {"labels": labels, "classes": classes, "ignore_label": ignore_label}
+    given |= {"label_probabilities": label_probabilities, "vote_counts": vote_counts}
+    return Ensemble.of(predictions, finite.weights_of(weights, predictions))._warning(
+        measure, jackknife, given
     )
-
-
-def _mostly_single(predictions: Predictions, items: slice) -> dict[str, Array]:
-    within, between, sure = float32.split(predictions, items)
-    if not sure.all():
-        rows = predictions.precise_rows(items, ~sure)
-        within[~sure], shares = _by_entropy(rows, terms.mean_row(rows))
-        between[~sure] = shares.mean(axis=0)
-    return {"within": within, "between": between}
-
-
-def _double(predictions: Predictions, items: slice, measure: str, jackknife: bool) -> dict[str, Array]:
-    values = predictions.block(items)
-    rows = predictions.normalised(values, items)
-    drifts = None
-    if measure == "entropy":
-        mean = terms.mean_row(rows)
-        within, shares = _by_entropy(rows, mean)
-        drifts = terms.drifts(rows, mean) if jackknife else None
-    elif measure == "variance":
-        within = terms.gini(rows).mean(axis=0)
-        gaps = rows - terms.mean_row(rows)
-        shares = np.einsum("mnk,mnk->mn", gaps, gaps)
-    else:
-        within = terms.entropy(rows).mean(axis=0)
-        shares = terms.covariances(rows, predictions.logarithms(values))
-    found = {"within": within, "between": shares.mean(axis=0)}
-    if jackknife:
-        found["bias"], found["standard_error"] = finite.jackknife(shares, drifts)
-    return found
-
-
-def _by_entropy(rows: Array, mean: Array) -> tuple[Array, Array]:
-    """Expected entropy, and each member's share of mutual information."""
-    shares = terms.divergences(rows, mean)
-    total = terms.entropy(mean)
-    # The subtraction saves a logarithm of every value, and is replaced where it loses three digits.
-    within = total - shares.mean(axis=0)
-    if (cancelled := within < total / 1024).any():
-        within[cancelled] = terms.entropy(rows[:, cancelled]).mean(axis=0)
-    return within, shares

@@ -7,15 +7,14 @@ from itertools import permutations
 import numpy as np
 
 from oracle.ensembles.cases import Case
-from oracle.ensembles.categorical import split
+from oracle.ensembles.categorical import Ensemble
 from oracle.ensembles.finite import EnsembleSplit
-from oracle.ensembles.predictions import Predictions
 from oracle.ensembles.verdicts import Function, Verdict, agrees, judge
 from oracle.numerics import Array
 
 
 def _split(case: Case, measure: str = "entropy", kind: str = "probabilities") -> EnsembleSplit:
-    return split(Predictions(case.probabilities, "member item class", kind), measure)
+    return Ensemble(case.probabilities, "member item class", kind).split(measure)
 
 
 def _factor(of: Callable[[int, int], float]) -> Callable[[Case], Array]:

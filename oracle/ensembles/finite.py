@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from oracle.distributions import Kind
 from oracle.ensembles import terms
 from oracle.ensembles.layout import Arranged, as_array
+from oracle.measures import BRIER, ENTROPY, SPHERICAL, VARIANCE, ZERO_ONE, Measure, resolve
 from oracle.numerics import Array, chains
 from oracle.results import Split
 
@@ -25,29 +27,45 @@ _LEAST_WEIGHT = 1e-290  # of the largest; below it a member's ratio to the mean 
 
 @dataclass(frozen=True, kw_only=True)
 class EnsembleSplit(Split):
-    """Each term has one value an item. What was not asked for, or cannot be estimated, is None."""
+    """Each term has one value an item. What was not asked for, or cannot be estimated, is None.
+
+    `standard_error` is the jackknife's estimate of how much `between` would vary over fresh sets of members.
+    """
 
     members: int
     ceiling: float
     """The most that `between` can be with this many members: log M for mutual information."""
     bias: Any = None
     """Jackknife estimate of `between` less its value for infinitely many members."""
-    standard_error: Any = None
-    """Jackknife estimate of how much `between` would vary over fresh sets of members."""
     log_loss: Any = None
     """−log of the mean prediction at the item's label, averaged over its votes."""
     vote_entropy: Any = None
     """The entropy of the shares of the item's votes."""
     vote_bias: Any = None
     """Miller and Madow's first-order estimate of `vote_entropy` less the voters' true entropy."""
-    notes: tuple[str, ...] = ()
-    """The warnings that came with this result."""
 
 
-def ceiling(measure: str, members: int, *, bounded: bool = True) -> float:
-    if measure == "entropy" or members == 1:
+def ceiling(
+    measure: str | Measure,
+    members: int,
+    weights: Array | None = None,
+    kind: Kind = "classes",
+    bounded: bool = True,
+) -> float:
+    """The most that `between` can be: G of the weights, for members that share no outcome.
+
+    There is no such bound under a measure that grows with the distance between outcomes.
+    """
+    measure = resolve(measure)
+    if members == 1 or (measure is ENTROPY and weights is None):
         return math.log(members)
-    return 1 - 1 / members if measure == "variance" and bounded else math.inf
+    if measure not in (ENTROPY, BRIER, ZERO_ONE, SPHERICAL) and (measure, kind, bounded) != (
+        VARIANCE,
+        "classes",
+        True,
+    ):
+        return math.inf
+    return float(measure.table_entropy(np.full(members, 1 / members) if weights is None else weights))
 
 
 def weights_of(weights: Any, arranged: Arranged) -> Array | None:
@@ -94,10 +112,12 @@ def errors(
     finite = np.isfinite(shares).all(axis=0)
     shares = np.where(finite, shares, 0)
     with np.errstate(over="ignore"):
-        drifts = shares * odds**2 if drifts is None else np.where(finite, np.maximum(drifts, 0), 0)
+        drifts = shares * odds**2 if drifts is None else np.where(finite, drifts, 0)
         changes = (terms.average(shares, weights) - shares) * odds - drifts
         # With equal weights the first part of the changes sums to 0, and would only add rounding.
-        bias = (members - 1) * (0.0 - drifts if weights is None else changes).mean(axis=0)
+        bias = (members - 1) * (
+            changes.mean(axis=0) if weights is not None else 0.0 - drifts.mean(axis=0).clip(0)
+        )
         error = math.sqrt(members - 1) * changes.std(axis=0)
     found = {}
     if draws_in_chain(arranged):

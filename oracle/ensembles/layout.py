@@ -92,7 +92,7 @@ class Arranged:
         self._order = [axis for name in AXES for axis in self._axes[name]]
 
     def part(self, index: tuple[slice, ...]) -> Array:
-        """The values under a slice for each of the array's own axes. Nothing else touches the values."""
+        """The values under a slice for each of the array's own axes. `read` touches them by no other way."""
         return self.array[index]
 
     def read(self, items: slice) -> Array:
@@ -103,6 +103,13 @@ class Arranged:
             part = self.part(tuple(along.get(axis, slice(None)) for axis in range(len(self.names))))
             parts.append(part.transpose(self._order).reshape(self.members, -1, self.width))
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+
+    def gather(self, index: Array) -> Array:
+        """The items with these numbers: the member axes, then those of `index`, then any class axis."""
+        every, view = (slice(None),) * len(self.member_shape), self.array.transpose(self._order)
+        if not self.item_shape:
+            return view[(*every, None)][(*every, index)]
+        return view[every + np.unravel_index(index, self.item_shape)]
 
     def by_chain(self, values: Array) -> Array:
         """Values with the members on their first axis, as (chain, draw, ...). The layout must have "draw"."""

@@ -12,9 +12,9 @@ from oracle.numerics import Array
 KINDS = ("probabilities", "logits")
 SLACK = 0.02  # how far from 1 a row may sum
 LIMIT = SLACK + 1e-6  # this lets in a row such as 0.49 + 0.49, however it rounds
+FEW_CLASSES = 32  # an inner loop follows memory, and is slow over no more than these
 UNCHECKED = "The class axis of logits cannot be checked, as any axis gives rows that sum to 1. Make sure of the layout."
 _NOT_LOGITS = "These were read as logits, but the first rows look like probabilities. If they are, the results are wrong."
-_FEW_CLASSES = 32
 _SAMPLE = 16  # items from which the look of the whole is judged
 
 
@@ -39,20 +39,23 @@ class Predictions(Arranged):
             )
 
     def unchecked(self, items: slice, dtype: Any = np.float64) -> Array:
-        """These items' values, (member, item, class), with a long axis innermost. It may be the user's memory."""
+        """These items' values, (member, item, class). They may be the user's own memory."""
         raw = self.read(items)
-        if self.binary:
-            value = raw[..., 0].astype(dtype)
-            pair = (np.minimum(-value, 0), np.minimum(value, 0)) if self.logits else (1 - value, value)
-            return np.stack(pair, axis=1).swapaxes(1, 2)
-        if self.classes <= _FEW_CLASSES and raw.shape[1] > self.classes:
-            # An inner loop follows memory, and is slow over a handful of classes.
-            return np.ascontiguousarray(raw.swapaxes(1, 2), dtype).swapaxes(1, 2)
-        return raw.astype(dtype, order="K" if raw.strides[2] == raw.itemsize else "C", copy=False)
+        if not self.binary:
+            return raw.astype(dtype, copy=False)
+        value = raw[..., 0].astype(dtype)
+        pair = (np.minimum(-value, 0), np.minimum(value, 0)) if self.logits else (1 - value, value)
+        return np.stack(pair, axis=1).swapaxes(1, 2)
 
     def block(self, items: slice, dtype: Any = np.float64) -> Array:
         """The checked values of these items, (member, item, class): logits less their largest, if logits."""
-        values = self.unchecked(items, dtype)
+        values = self.unchecked(items) if self.binary else self.read(items)
+        if self.classes <= FEW_CLASSES and values.shape[1] > self.classes:
+            values = np.ascontiguousarray(values.swapaxes(1, 2), dtype).swapaxes(1, 2)
+        else:
+            values = values.astype(
+                dtype, order="K" if values.strides[2] == values.itemsize else "C", copy=False
+            )
         if self.logits:
             top = values.max(axis=2, keepdims=True)
             if not np.isfinite(top).all():
@@ -71,6 +74,17 @@ class Predictions(Arranged):
         if not self.logits and (np.abs(sums - 1) > SLACK - 1e-4).any():
             self._check(items)  # in float64, so that every route draws the same line
         return np.divide(rows, sums[..., None], out=None if rows is values else rows)
+
+    def rows(self, items: slice) -> Array:
+        """These items' probabilities, checked and renormalised, (member, item, class)."""
+        return self.normalised(self.block(items), items)
+
+    def subset(self, index: Array) -> "Predictions":
+        """A copy of the items with these numbers, in the shape of `index`."""
+        names = (*self.member_names, *["item"] * np.ndim(index), *["class"] * (not self.binary))
+        subset = Predictions(self.gather(index), " ".join(names), self.kind)
+        subset.doubts = self.doubts  # a few items chosen from many are no sign of a wrong layout
+        return subset
 
     def precise_rows(self, items: slice, chosen: Array) -> Array:
         """In float64, the normalised rows of some items of a block that has passed the checks."""

@@ -14,6 +14,7 @@ import oracle
 
 LAYOUT = "member item class"
 MEASURES = ["entropy", "variance", "pairwise"]
+pytestmark = pytest.mark.usefixtures("route")
 
 
 def logits(members=5, items=4, classes=6, shared=0.0, own=2.0, seed=0):

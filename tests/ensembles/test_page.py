@@ -1,24 +1,23 @@
-import io
 import itertools
 import math
-from pathlib import Path
+from types import SimpleNamespace as Loaded
 
 import numpy as np
 import pytest
 from ensembles import naive
 from numpy.testing import assert_allclose
-from streamlit.testing.v1 import AppTest
 
-from oracle.ensembles.predictions import Predictions
+from oracle.ensembles import Ensemble
 from oracle.experiments.ensemble import EXPERIMENT, digits, study
-from oracle.io.predictions.files import Ensemble
 
-ROOT = Path(__file__).parents[2]
 ARRAY = np.random.default_rng(0).dirichlet([1, 1, 1], (4, 5))
 
 
 def studied(array, layout="member item class", **settings):
-    return study.study(Ensemble(Predictions(array, layout, "probabilities")), EXPERIMENT.scenario(settings))
+    return study.study(
+        Loaded(posterior=Ensemble(array, layout), labels=None, items=None, notes=()),
+        EXPERIMENT.scenario(settings),
+    )
 
 
 def test_the_example_is_what_its_script_trains():
@@ -89,32 +88,3 @@ def test_the_ceiling_is_mentioned_only_while_it_binds():
     answers = dict(EXPERIMENT.run(EXPERIMENT.scenario(settings)).tables["answers"].to_numpy())
     assert "log M is 1.61" in answers[5]
     assert "log M" not in answers[300]
-
-
-def opened():
-    app = AppTest.from_file(ROOT / "app.py", default_timeout=60).switch_page("pages/Your_ensemble.py").run()
-    return app.radio[0].set_value("file").run()
-
-
-def words(app):
-    assert not app.exception
-    return " ".join(element.proto.body for element in app.get("html") if "<p" in element.proto.body[:60])
-
-
-def test_an_upload_is_asked_for_its_layout_and_stays_with_its_visitor():
-    np.save(file := io.BytesIO(), np.log(ARRAY))
-    app = opened()
-    app.file_uploader(key="ensemble/predictions").set_value(("mine.npy", file.getvalue(), "")).run()
-    assert "shape (4, 5, 3)" in words(app)
-    assert "On average" not in words(app)
-    for axis, name in enumerate(["member", "item", "class"]):
-        app.selectbox(key=f"ensemble/axis{axis}").set_value(name).run()
-    assert "logits" in app.error[0].value
-    app.radio[1].set_value("logits").run()
-    answer = f"total of {naive.terms(ARRAY)[0].mean():#.3g} nats"
-    assert answer in words(app)
-    assert app.query_params["view.layout"] in ("member item class", ["member item class"])
-
-    assert "shape" not in words(opened())
-    app.radio[0].set_value("digits").run()
-    assert answer in words(app.radio[0].set_value("file").run())

@@ -5,10 +5,11 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from oracle.experiments.base import MEASURE_OPTIONS, Experiment, Preset, Report
+from oracle.experiments.base import Experiment, Preset, Report
 from oracle.experiments.ensemble import sampling, study
-from oracle.experiments.ensemble.summary import COLUMNS
-from oracle.io.predictions.files import Ensemble, File, load
+from oracle.experiments.ensemble.summary import Loaded, as_loaded
+from oracle.io.predictions.files import File, load
+from oracle.measures import MEASURES
 from oracle.numerics import Array
 from oracle.scenarios.fields import SEED, Choice, Option, Text, options
 from oracle.scenarios.scenario import Scenario
@@ -24,7 +25,7 @@ _FILE = (
 _VIEWS = {"digits": Option("Example"), "file": Option("Your file", _FILE), "sampling": Option("Convergence")}
 _MEASURE_HELP = (
     "Entropy gives mutual information. Variance is the law of total variance, summed over classes. "
-    "Pairwise KL is the mean divergence between two members."
+    "Pairwise KL is the mean divergence between two members. The rest come from other scoring rules."
 )
 
 
@@ -37,15 +38,15 @@ def run(scenario: Scenario) -> Report:
 
 
 @cache
-def _example() -> Ensemble:
+def _example() -> Loaded:
     from oracle.experiments.ensemble.digits import FILE
 
-    return load(File(FILE.name, FILE, study.LARGEST_ARRAY), "member item class", None)
+    return as_loaded(load(File(FILE.name, FILE, study.LARGEST_ARRAY), "member item class", None))
 
 
 @lru_cache(maxsize=256)  # ten numbers each
 def _smaller(measure: str, seed: int) -> tuple[Array, Array]:
-    return study.against_size(_example().predictions, measure, np.random.default_rng(seed))
+    return study.against_size(_example().posterior.arranged, measure, np.random.default_rng(seed))
 
 
 def snippet(scenario: Scenario) -> str:
@@ -61,19 +62,23 @@ def snippet(scenario: Scenario) -> str:
             'array = np.load(files("oracle.experiments.ensemble") / "digits.npz")["probabilities"]\n'
         )
         arguments = "'member item class'"
-    in_unit = "" if measure == "variance" else scenario.unit.in_code
+    in_unit = scenario.unit.in_code * MEASURES[measure].in_nats
     return (
         f"{start}result = oracle.decompose_ensemble(array, {arguments}, measure={measure!r})\n"
-    ) + "".join(
-        f'print("{name} =", np.mean(result.{name}){in_unit})\n' for name in ("total", *COLUMNS[measure])
-    )
+    ) + "".join(f'print("{name} =", np.mean(result.{name}){in_unit})\n' for name in MEASURES[measure].keys)
 
 
 EXPERIMENT = Experiment(
     "ensemble",
     (
         Choice("view", "Show", "digits", _VIEWS),
-        Choice("measure", "Measure", "entropy", MEASURE_OPTIONS, help=_MEASURE_HELP),
+        Choice(
+            "measure",
+            "Measure",
+            "entropy",
+            options({name: each.title for name, each in MEASURES.items()}),
+            help=_MEASURE_HELP,
+        ),
         sampling.POSTERIOR,
         sampling.MEMBERS,
         replace(SEED, help="Another seed draws other members, or other subsets of them."),

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from oracle import progress
-from oracle.ensembles import decompose_ensemble, decompose_gaussian_ensemble
+from oracle.ensembles import Ensemble, decompose_gaussian_ensemble
 from oracle.ensembles.finite import FEWEST_FOR_JACKKNIFE
 from oracle.experiments.bands import band
 from oracle.experiments.base import Report
@@ -60,7 +60,7 @@ def _estimates(posterior: Family, members: int, seed: int) -> dict[str, float]:
             draws.reshape(members, repeats), 1, "member item", jackknife=True
         )
     else:
-        result = decompose_ensemble(draws.reshape(members, repeats, -1), "member item class", jackknife=True)
+        result = Ensemble(draws.reshape(members, repeats, -1), "member item class").split(jackknife=True)
     corrected = np.mean(result.between - result.bias)
     return band(result.between) | {"corrected": corrected, "ceiling": result.ceiling}
 
@@ -111,7 +111,7 @@ def snippet(scenario: Scenario) -> str:
         call = 'decompose_gaussian_ensemble(draws.reshape(members, repeats), 1, "member item")'
     else:
         model = f"DirichletCategorical(alpha=[{settings['concentration']!r}] * {settings['classes']})"
-        call = 'decompose_ensemble(draws.reshape(members, repeats, -1), "member item class")'
+        call = 'decompose_ensemble(draws.reshape(members, repeats, -1), "draw item class")'
     in_unit = scenario.unit.in_code
     return f"""import numpy as np
 import oracle

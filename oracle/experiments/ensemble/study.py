@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 
 from oracle import progress
-from oracle.ensembles.categorical import split
+from oracle.ensembles.categorical import Ensemble
 from oracle.ensembles.predictions import Predictions
 from oracle.experiments.base import Report
-from oracle.experiments.ensemble.summary import COLUMNS, scale_of, summarise
-from oracle.io.predictions.files import Ensemble
+from oracle.experiments.ensemble.summary import Loaded, as_loaded, parts_of, summarise
 from oracle.numerics import Array
 from oracle.scenarios.scenario import Scenario
 
@@ -17,30 +16,36 @@ LARGEST_ARRAY = 50_000_000  # bytes
 MOST_VALUES = 12_500_000
 MOST_ITEMS = 100_000
 MOST_PER_ITEM = 1_000_000  # members × classes
+MOST_DRAWN = 400_000  # members × items, where each member is a distribution of counts or reals
 MOST_AXES = 6
 LIMITS = (
     f"Up to {LARGEST_UPLOAD} MB ({LARGEST_ARRAY // 10**6} MB unpacked), {MOST_VALUES:,} values, "
-    f"{MOST_ITEMS:,} items, and {MOST_PER_ITEM:,} members × classes."
+    f"{MOST_ITEMS:,} items, and {MOST_PER_ITEM:,} members × classes. "
+    f"Gaussian members and draws may have {MOST_DRAWN:,} members × items."
 )
 MOST_PLOTTED = 2000
 _SUBSET_VALUES = 500_000  # a small ensemble is shuffled and regrouped until it has given this many
 
 
-def study(ensemble: Ensemble, scenario: Scenario, smaller: tuple[Array, Array] | None = None) -> Report:
-    """`smaller` is what `against_size` gives, if that is known already."""
-    predictions, measure = ensemble.predictions, scenario["measure"]
-    per_item = predictions.members * predictions.classes
-    if (
-        per_item > MOST_PER_ITEM
-        or predictions.items > MOST_ITEMS
-        or per_item * predictions.items > MOST_VALUES
-    ):
+def study(loaded: Loaded, scenario: Scenario, smaller: tuple[Array, Array] | None = None) -> Report:
+    """`smaller` is what `against_size` gives, if that is known already. Only classes get the table "sizes"."""
+    loaded = as_loaded(loaded)
+    given, measure, classes = (
+        loaded.posterior.arranged,
+        scenario["measure"],
+        loaded.posterior.kind == "classes",
+    )
+    per_item = given.members * (given.classes if classes else 1)
+    most = MOST_VALUES if classes else MOST_DRAWN
+    if per_item > MOST_PER_ITEM or given.items > MOST_ITEMS or per_item * given.items > most:
+        size = f"{given.members:,} members and {given.items:,} items" + (
+            f" of {given.classes:,} classes" if classes else ""
+        )
         raise ValueError(
-            f"With {predictions.members:,} members, {predictions.items:,} items and {predictions.classes:,} "
-            f"classes, this is too large for the page. {LIMITS} The ensemble command takes any size."
+            f"With {size}, this is too large for the page. {LIMITS} The command line takes any size."
         )
     progress.report(0.0, "Splitting each item")
-    report = summarise(ensemble, measure, scenario.unit)
+    report = summarise(loaded, measure, scenario.unit)
     random = np.random.default_rng(scenario["seed"])
     items = report.tables["items"]
     plotted, shown = items, "Each point is an item"
@@ -48,25 +53,26 @@ def study(ensemble: Ensemble, scenario: Scenario, smaller: tuple[Array, Array] |
         extreme = items["item"].isin(report.tables["extremes"]["item"]).to_numpy()
         plotted = items.iloc[np.argsort(random.random(len(items)) - extreme)[:MOST_PLOTTED]].sort_index()
         shown = f"The points are {MOST_PLOTTED:,} of the {len(items):,} items, the extreme ones among them"
-    within, between = COLUMNS[measure]
-    members, means = smaller or against_size(predictions, measure, random)
-    # Averaged over all subsets of a size, the part within members is that of the whole ensemble.
-    sizes = pd.DataFrame({"members": members, within: report.quantities[within]})
-    sizes[between] = means * scale_of(measure, scenario.unit)
-    sizes["total"] = sizes[within] + sizes[between]
+    tables = {**report.tables, "plotted": plotted}
+    if classes and loaded.posterior.weights is None:
+        named, (members, means) = parts_of(report, scenario), smaller or against_size(given, measure, random)
+        # Averaged over all subsets of a size, the part within members is that of the whole ensemble.
+        within, between = report.quantities[named.within], means * named.scale
+        columns = {
+            "members": members,
+            named.within: within,
+            named.between: between,
+            "total": within + between,
+        }
+        tables["sizes"] = pd.DataFrame(columns)
     caption = f"{shown}. To the right, each member is unsure; higher up, the members disagree."
-    return Report(
-        report.quantities,
-        {**report.findings, "plotted": caption},
-        {**report.tables, "plotted": plotted, "sizes": sizes},
-    )
+    return Report(report.quantities, {**report.findings, "plotted": caption}, tables)
 
 
 def against_size(predictions: Predictions, measure: str, random: np.random.Generator) -> tuple[Array, Array]:
     """Some sizes, and the mean part between members over all items and random sub-ensembles of each."""
     members, values = predictions.members, predictions.read(slice(0, predictions.items))
     layout = "member item" if predictions.binary else "member item class"
-    kind = "logits" if predictions.logits else "probabilities"
     shuffles = min(max(_SUBSET_VALUES // values.size, 1), 100)
     orders = random.permuted(np.tile(np.arange(members), (shuffles, 1)), axis=1)
     sizes = np.unique(np.geomspace(1, members, 10).round().astype(int))
@@ -78,6 +84,7 @@ def against_size(predictions: Predictions, measure: str, random: np.random.Gener
         step = max(1, _SUBSET_VALUES // (groups.size * predictions.width))
         for start in range(0, predictions.items, step):
             part = values[:, start : start + step][groups.T].reshape(size, -1, predictions.width)
-            result = split(Predictions(part[..., 0] if predictions.binary else part, layout, kind), measure)
+            smaller = Predictions(part[..., 0] if predictions.binary else part, layout, predictions.kind)
+            result = Ensemble.of(smaller).split(measure)
             means[index] += np.sum(result.between / (len(groups) * predictions.items))
     return sizes, means

@@ -2,70 +2,121 @@
 
 import math
 from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from oracle.ensembles.categorical import split
-from oracle.ensembles.finite import FEWEST_FOR_JACKKNIFE
+from oracle.ensembles import Ensemble
+from oracle.ensembles.finite import FEWEST_FOR_JACKKNIFE, EnsembleSplit, draws_in_chain
+from oracle.ensembles.labels import SCORES
 from oracle.experiments.base import Report
-from oracle.io.predictions.files import Ensemble
+from oracle.measures import MEASURES, resolve
+from oracle.numerics import Array
+from oracle.scenarios.scenario import Scenario
 from oracle.scenarios.units import Unit, number
 
-# For each measure, the names of the parts within and between members: in a table, then in a sentence.
-COLUMNS = {
-    "entropy": ("expected_entropy", "mutual_information"),
-    "variance": ("within", "between"),
-    "pairwise": ("expected_entropy", "between"),
-}
-WORDS = {
-    "entropy": ("expected entropy", "mutual information"),
-    "variance": ("variance within members", "variance between members"),
-    "pairwise": ("expected entropy", "pairwise KL"),
-}
+Loaded = Any
 _EXTREME = 4  # items in each list
-_LABEL_COLUMNS = ("log_loss", "vote_entropy", "vote_bias")
+
+
+class Parts(NamedTuple):
+    """What the parts within and between members are called under a measure: in a table, and in a sentence."""
+
+    within: str
+    between: str
+    within_words: str
+    between_words: str
+    unit: str
+    scale: float
+    """From the library's unit to that one."""
+    suffix: str
+    """What follows a value in a sentence."""
+
+
+def parts(name: str, unit: Unit, classes: bool = True) -> Parts:
+    measure = resolve(name)
+    within, between = (
+        label.replace(measure.title, measure.noun)
+        if label.startswith(measure.title)
+        else label[0].lower() + label[1:]
+        for label in (each.replace("hypotheses", "members") for each in measure.labels[1:])
+    )
+    if measure.in_nats:
+        return Parts(*measure.keys[1:], within, between, unit.name, unit.convert(1.0), f" {unit.name}")
+    own = measure.unit_for("classes" if classes else "reals")
+    own = "squared probability" if classes and measure.unit.startswith("squared") else own
+    return Parts(*measure.keys[1:], within, between, own, 1.0, "")
+
+
+def parts_of(report: Report, scenario: Scenario) -> Parts:
+    return parts(scenario["measure"], scenario.unit, "classes" in report.quantities)
+
+
+COLUMNS = {name: parts(name, Unit())[:2] for name in MEASURES}
+WORDS = {name: parts(name, Unit())[2:4] for name in MEASURES}
 
 
 def unit_of(measure: str, unit: Unit) -> str:
-    return "squared probability" if measure == "variance" else unit.name
+    return parts(measure, unit).unit
 
 
-def scale_of(measure: str, unit: Unit) -> float:
-    return 1.0 if measure == "variance" else unit.convert(1.0)
+def as_loaded(given: Any) -> Loaded:
+    if hasattr(given, "posterior"):
+        return given
+    posterior = Ensemble.of(given.predictions)
+    return SimpleNamespace(posterior=posterior, labels=given.votes, items=given.items, notes=given.notes)
 
 
-def summarise(ensemble: Ensemble, measure: str, unit: Unit) -> Report:
-    """The quantities are means over items. Findings whose key begins with "note" are warnings."""
-    predictions, scale = ensemble.predictions, scale_of(measure, unit)
-    result = split(predictions, measure, jackknife=True, votes=ensemble.votes)
-    within, between = COLUMNS[measure]
-    terms = {"total": result.total, within: result.within, between: result.between}
+def item_terms(
+    loaded: Loaded, measure: str, unit: Unit, items: slice | None = None
+) -> tuple[dict[str, Array], EnsembleSplit]:
+    """A flat column for each term, and the split. An ensemble of classes may be asked for a range of `items`."""
+    chosen = {} if items is None else {"items": items}
+    result = loaded.posterior.split(measure, jackknife=True, labels=loaded.labels, **chosen)
+    named = parts(measure, unit)
+    terms = {"total": result.total, named.within: result.within, named.between: result.between}
     terms |= {"bias": result.bias, "standard_error": result.standard_error}
-    columns = {name: np.ravel(values) * scale for name, values in terms.items() if values is not None}
-    for name in _LABEL_COLUMNS:
-        if (values := getattr(result, name)) is not None:
-            columns[name] = unit.convert(np.ravel(values))
-    with np.errstate(over="ignore"):
-        means = {name: float(values.mean()) for name, values in columns.items()}
-    items = pd.DataFrame({"item": ensemble.items or np.arange(predictions.items)} | columns)
-    counts = {"members": result.members, "items": predictions.items, "classes": predictions.classes}
-    quantities = means | {"ceiling": result.ceiling * scale} | counts
+    terms |= {name: getattr(result, name) for name in SCORES}
+    scales = dict.fromkeys(SCORES, unit.convert(1.0))
+    given = {name: values for name, values in terms.items() if values is not None}
+    return {name: np.ravel(values) * scales.get(name, named.scale) for name, values in given.items()}, result
 
-    findings = _findings(quantities, items, measure, unit) | _label_findings(ensemble, means, items, unit)
-    findings |= {f"note_{index}": note for index, note in enumerate(ensemble.notes + result.notes)}
-    return Report(quantities, findings, {"items": items, "extremes": _extremes(items, measure)})
+
+def summarise(loaded: Loaded, measure: str, unit: Unit) -> Report:
+    """The quantities are means over items. Findings whose key begins with "note" are warnings."""
+    loaded = as_loaded(loaded)
+    arranged, classes = loaded.posterior.arranged, loaded.posterior.kind == "classes"
+    named, (columns, result) = parts(measure, unit, classes), item_terms(loaded, measure, unit)
+    with np.errstate(over="ignore"):
+        means = {name: float(values.mean()) for name, values in columns.items() if np.ma.count(values)}
+    items = pd.DataFrame({"item": loaded.items or np.arange(arranged.items)} | columns)
+    quantities = means | {
+        "ceiling": result.ceiling * named.scale,
+        "members": result.members,
+        "items": arranged.items,
+    }
+    quantities |= {"classes": arranged.classes} if classes else {}
+
+    findings = _findings(quantities, items, named, result.ceiling, bool(draws_in_chain(arranged)))
+    findings |= _label_findings(loaded, means, items, unit)
+    notes = (*loaded.notes, *result.notes)
+    findings |= {f"note_{index}": note for index, note in enumerate(notes)}
+    return Report(quantities, findings, {"items": items, "extremes": _extremes(items, named)})
 
 
 def _count(count: float, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def _findings(values: Mapping[str, float], items: pd.DataFrame, measure: str, unit: Unit) -> dict[str, str]:
+def _findings(
+    values: Mapping[str, float], items: pd.DataFrame, named: Parts, ceiling: float, chains: bool
+) -> dict[str, str]:
     def show(value: float) -> str:
-        return number(value) + ("" if measure == "variance" else f" {unit.name}")
+        return number(value) + named.suffix
 
-    (within, between), (within_words, between_words) = COLUMNS[measure], WORDS[measure]
+    within, between, within_words, between_words = named[:4]
     members = _count(values["members"], "member")
     answer = (
         f"On average over {_count(values['items'], 'item')}, the total of {show(values['total'])} splits "
@@ -74,12 +125,13 @@ def _findings(values: Mapping[str, float], items: pd.DataFrame, measure: str, un
     )
     if math.isinf(values[between]):
         answer += (
-            f" The {between_words} is infinite for {_count(int(np.isinf(items[between]).sum()), 'item')}, "
-            "where one member gives 0 to a class that another allows."
+            f" The {between_words} is infinite for {_count(int(np.isinf(items[between]).sum()), 'item')}"
         )
+        answer += ", where one member gives 0 to a class that another allows." if "classes" in values else "."
     limits = []
     if math.isfinite(values["ceiling"]):
-        formula = {"entropy": " (log M)", "variance": " (1 − 1/M)"}.get(measure, "")
+        formulas = {" (log M)": math.log(values["members"]), " (1 − 1/M)": 1 - 1 / values["members"]}
+        formula = next((text for text, value in formulas.items() if math.isclose(value, ceiling)), "")
         limits.append(
             f"With {members}, {between_words} cannot exceed {show(values['ceiling'])}{formula}; "
             f"the largest here is {number(items[between].max())}."
@@ -90,40 +142,49 @@ def _findings(values: Mapping[str, float], items: pd.DataFrame, measure: str, un
         limits.append(
             f"By the jackknife, infinitely many members like these would give about {show(-values['bias'])} "
             f"more {between_words} on average, and an item's value has a mean standard error of "
-            f"{number(values['standard_error'])}."
+            f"{number(values['standard_error'])}. "
+            + (
+                "That allows for the draws' autocorrelation."
+                if chains
+                else "That assumes independent members."
+            )
         )
     return {"answer": answer, "limits": " ".join(limits)}
 
 
 def _label_findings(
-    ensemble: Ensemble, means: Mapping[str, float], items: pd.DataFrame, unit: Unit
+    loaded: Loaded, means: Mapping[str, float], items: pd.DataFrame, unit: Unit
 ) -> dict[str, str]:
-    if ensemble.votes is None:
+    if "log_loss" not in items:
         return {}
+    if "log_loss" not in means:
+        return {"log_loss": "Every item's label is ignored, so there is no log loss."}
     loss = (
         f"Against the labels, the mean prediction has a log loss of {number(means['log_loss'])} {unit.name}."
     )
+    if ignored := int(items["log_loss"].isna().sum()):
+        loss += f" That leaves out {_count(ignored, 'item')} with an ignored label."
     if impossible := int(np.isinf(items["log_loss"]).sum()):
         loss += f" For {_count(impossible, 'item')}, every member rules out a label that was given."
-    if not ensemble.votes.several:
+    if "vote_entropy" not in means:
         return {"log_loss": loss}
     against = f", against an expected entropy of {number(means.get('expected_entropy'))}"
     votes = (
         f"The votes' own entropy averages {number(means['vote_entropy'])} {unit.name}"
         f"{against if 'expected_entropy' in means else ''}. Few votes understate the voters' true entropy: "
-        f"with {number(ensemble.votes.mean_cast)} an item on average, by about {number(-means['vote_bias'])} "
+        f"with {number(loaded.labels.mean_cast)} an item on average, by about {number(-means['vote_bias'])} "
         "(Miller–Madow), and by more where classes that voters might choose drew no vote."
     )
     return {"log_loss": loss, "votes": votes}
 
 
-def _extremes(items: pd.DataFrame, measure: str) -> pd.DataFrame:
-    (within, between), (within_words, between_words) = COLUMNS[measure], WORDS[measure]
+def _extremes(items: pd.DataFrame, named: Parts) -> pd.DataFrame:
+    within, between, within_words, between_words = named[:4]
     orders = {f"most {between_words}": -items[between], f"most {within_words}": -items[within]}
     orders["least total"] = items["total"]
     if "log_loss" in items:
-        orders["most log loss"] = -items["log_loss"]
-    rows = np.argsort(list(orders.values()), kind="stable")[:, :_EXTREME]
-    extremes = items.iloc[rows.ravel()].reset_index(drop=True)
-    extremes.insert(0, "extreme", np.repeat(list(orders), rows.shape[1]))
+        orders["most log loss"] = -items["log_loss"].dropna()
+    rows = {name: order.sort_values(kind="stable").index[:_EXTREME] for name, order in orders.items()}
+    extremes = items.loc[np.concatenate(list(rows.values()))].reset_index(drop=True)
+    extremes.insert(0, "extreme", np.repeat(list(rows), [len(each) for each in rows.values()]))
     return extremes
