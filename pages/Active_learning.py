@@ -1,8 +1,8 @@
-"""Four rules for buying labels, scored by the real error."""
+"""Acquisition functions, scored by the real error."""
 
 from oracle import ui
 from oracle.experiments.active_learning import EXPERIMENT
-from oracle.experiments.active_learning.learners import RULES
+from oracle.experiments.active_learning.learners import ACQUISITIONS
 from oracle.experiments.bands import MEANING
 from oracle.scenarios.scenario import Scenario
 
@@ -14,16 +14,23 @@ def figures(scenario: Scenario) -> None:
     ui.caption(
         "**BALD** buys the label with the largest mutual information: the one that says most about the model's "
         "parameters. **EPIG** buys the one that says most about the labels of the target inputs, where the error "
-        "is measured. Every rule draws on the same pool, and the posterior is exact."
+        "is measured. Every strategy draws on the same pool, and the posterior is exact."
     )
+    if scenario["batch"] > 1:
+        ui.caption(
+            "In a batch, each of those buys the top of one ranking. **BatchBALD** (Kirsch et al. 2019) builds the "
+            "batch one pick at a time, for the largest joint information between its labels and the parameters."
+        )
 
-    colours = {"bald": "mutual_information", "total": "total", "epig": "a", "random": "b"}
+    colours = {"bald": "mutual_information", "batchbald": "c", "total": "total", "epig": "a", "random": "b"}
     regression, shown = scenario["task"] == "regression", scenario["shown"]
     fit, bought, errors = (report.tables[name] for name in ("fit", "bought", "errors"))
     ui.chart(
-        f"The picks, one by one: {RULES[shown]}",
+        f"The picks, one by one: {ACQUISITIONS[shown]}",
         [
-            ui.Rule(report.tables["target_range"], "x", None, "data", "Edges of the targets", size=1.5),
+            ui.ReferenceLine(
+                report.tables["target_range"], "x", None, "data", "Edges of the targets", size=1.5
+            ),
             ui.Band(fit, "x", "low", colours[shown], y2="high", frame="labels"),
             ui.Line(report.tables["truth"], "x", "truth", "truth", "Truth"),
             ui.Line(fit, "x", "mean", colours[shown], "Prediction", frame="labels"),
@@ -36,14 +43,26 @@ def figures(scenario: Scenario) -> None:
         caption="Drag the slider to step through the first seed's picks. The band is two standard deviations of "
         "the model's doubt about the curve.",
     )
-    ui.sentence(report.findings.get("outliers"))
+    ui.sentence(report.findings.get("batches"), report.findings.get("outliers"))
 
-    marks: list[ui.Mark] = [ui.Rule(answers[["labels"]], "labels", None, "data", frame="labels", size=1)]
-    for rule, name in RULES.items():
-        where = "rule", rule
-        marks.append(ui.Band(errors, "labels", "low", colours[rule], y2="high", where=where, opacity=0.13))
+    marks: list[ui.Mark] = [
+        ui.ReferenceLine(answers[["labels"]], "labels", None, "data", frame="labels", size=1)
+    ]
+    for acquisition in errors["rule"].unique():
+        where, name = ("rule", acquisition), ACQUISITIONS[acquisition]
         marks.append(
-            ui.Line(errors, "labels", "mean", colours[rule], name, where=where, dashed=rule == "total")
+            ui.Band(errors, "labels", "low", colours[acquisition], y2="high", where=where, opacity=0.13)
+        )
+        marks.append(
+            ui.Line(
+                errors,
+                "labels",
+                "mean",
+                colours[acquisition],
+                name,
+                where=where,
+                dashed=acquisition == "total",
+            )
         )
     ui.chart(
         "Real error on the targets",
@@ -51,7 +70,7 @@ def figures(scenario: Scenario) -> None:
         x=ui.Axis("Labels bought"),
         y=ui.Axis(f"Real error ({scenario.unit.name})", scale="log"),
         frame=scenario["picks"],
-        caption=f"The KL divergence from the truth to the prediction. Each line is {MEANING}. One rule is said "
+        caption=f"The KL divergence from the truth to the prediction. Each line is {MEANING}. One strategy is said "
         "to beat another when its mean is lower and a sign test over the seeds agrees, at the 5% level.",
         height=320,
     )
@@ -79,6 +98,7 @@ ui.controls(
     main=["picks"],
     drawers={
         "Truth and model": ["shown", "task"],
+        "Batches": ["batch", "copies"],
         "Pool and targets": ["outliers", "reach", "candidates", "targets"],
         "Seeds and units": ["seeds", "seed", "unit"],
     },

@@ -64,9 +64,7 @@ def figures(scenario: Scenario) -> None:
 
     if "numbers" in report.tables:
         ui.heading("With the numbers in")
-        boards.digits(
-            report.tables["numbers"], "" if scenario["measure"] == "variance" else scenario.unit.name
-        )
+        boards.digits(report.tables["numbers"], report.quantities["terms_unit"])
         ui.sentence(report.findings["check"], report.findings.get("limits"))
         ui.download("Exact values", report.tables["numbers"])
 

@@ -7,6 +7,7 @@ import numpy as np
 import sympy as sp
 from scipy import special
 
+from oracle.measures import BRIER, ENTROPY, PAIRWISE, VARIANCE, Measure, resolve
 from oracle.numerics import logspace
 from oracle.numerics.logspace import LogSpace
 from oracle.numerics.peaked import Resolution, masses
@@ -19,60 +20,92 @@ class Estimate(NamedTuple):
     """The change from a coarser rule, plus the share of probability that the rule missed."""
 
 
-def integrate(pair: Pair, values: Mapping[str, Any], measure: str) -> list[Estimate]:
+def integrate(pair: Pair, values: Mapping[str, Any], measure: str | Measure) -> list[Estimate]:
     """Total, within and between, for a pair with one parameter. An estimate may be NaN."""
     with np.errstate(all="ignore"):
-        (coarse, _), (fine, missed) = (
-            _terms(pair, values, measure, rule) for rule in (Resolution(90, 100), Resolution(130, 150))
-        )
+        grids = [
+            _Grid(pair, values, resolution) for resolution in (Resolution(90, 100), Resolution(130, 150))
+        ]
+        coarse, fine = map(_DEFINITIONS[resolve(measure)], grids)
         return [
-            Estimate(float(b), float(abs(a - b) + missed * max(1, abs(b))))
+            Estimate(float(b), float(abs(a - b) + grids[1].missed * max(1, abs(b))))
             for a, b in zip(coarse, fine, strict=True)
         ]
 
 
-def _terms(pair: Pair, values: Mapping[str, Any], measure: str, rule: Resolution) -> tuple[list[Any], float]:
-    parameters: sp.Set
-    (y, outcomes), ((t, parameters),) = pair.outcome, pair.parameters.items()
-    symbols = set().union(
-        *(part.free_symbols for part in (pair.likelihood, pair.prior, outcomes, parameters))
-    )
-    if t in outcomes.free_symbols:
-        raise ValueError("the outcome's support depends on the parameter")
-    given = {symbol: sp.Rational(values[symbol.name]) for symbol in symbols - {y, t}}
-    known = {symbol: logspace.plain(np.float64(value)) for symbol, value in given.items()}
-    outcomes, parameters = outcomes.subs(given), parameters.subs(given)
+class _Grid:
+    """Points for θ, for y given each θ, and for y alone, with the log of the probability that each stands for."""
 
-    def likelihood(outcome: LogSpace, theta: LogSpace) -> Any:
-        return logspace.evaluate(pair.likelihood, known | {y: outcome, t: theta}).log
+    def __init__(self, pair: Pair, values: Mapping[str, Any], resolution: Resolution) -> None:
+        parameters: sp.Set
+        (self.y, outcomes), ((self.t, parameters),) = pair.outcome, pair.parameters.items()
+        if self.t in outcomes.free_symbols:
+            raise ValueError("the outcome's support depends on the parameter")
+        given = {
+            symbol: sp.Rational(values[symbol.name])
+            for symbol in pair.hyperparameters | parameters.free_symbols
+        }
+        self.known = {symbol: logspace.plain(np.float64(value)) for symbol, value in given.items()}
+        self.pair, self.resolution, self.parameters = pair, resolution, parameters.subs(given)
+        outcomes = outcomes.subs(given)
+        self.theta, self.of_theta = masses(self.prior, self.parameters, resolution)
+        self.drawn, self.of_drawn = masses(
+            lambda y: self.likelihood(y, _column(self.theta)), outcomes, resolution
+        )
+        self.seen, self.of_seen = masses(self.predictive, outcomes, resolution)
+        self.missed = abs(self.over_both(1) - 1) + abs(_mean(1, self.of_seen) - 1)
 
-    def prior(theta: LogSpace) -> Any:
-        return logspace.evaluate(pair.prior, known | {t: theta}).log
+    def likelihood(self, y: LogSpace, theta: LogSpace) -> Any:
+        return logspace.evaluate(self.pair.likelihood, self.known | {self.y: y, self.t: theta}).log
 
-    def posteriors(outcome: LogSpace) -> tuple[LogSpace, Any]:
-        return masses(lambda theta: likelihood(_column(outcome), theta) + prior(theta), parameters, rule)
+    def prior(self, theta: LogSpace) -> Any:
+        return logspace.evaluate(self.pair.prior, self.known | {self.t: theta}).log
 
-    def predictive(outcome: LogSpace) -> Any:
-        return special.logsumexp(posteriors(outcome)[1], axis=-1)
+    def posteriors(self, y: LogSpace) -> tuple[LogSpace, Any]:
+        return masses(
+            lambda t: self.likelihood(_column(y), t) + self.prior(t), self.parameters, self.resolution
+        )
 
-    # Each pair below is some points and the log of the probability that each stands for.
-    theta, of_theta = masses(prior, parameters, rule)
-    drawn, of_drawn = masses(lambda outcome: likelihood(outcome, _column(theta)), outcomes, rule)
-    seen, of_seen = masses(predictive, outcomes, rule)
-    missed = abs(_mean(_mean(1, of_drawn), of_theta) - 1) + abs(_mean(1, of_seen) - 1)
+    def predictive(self, y: LogSpace) -> Any:
+        return special.logsumexp(self.posteriors(y)[1], axis=-1)
 
-    if measure == "variance":
-        means = _mean(drawn.value, of_drawn)
-        within = _mean(_variance(drawn.value, of_drawn), of_theta)
-        return [_variance(seen.value, of_seen), within, _variance(means, of_theta)], missed
-    within = -_mean(_mean(likelihood(drawn, _column(theta)), of_drawn), of_theta)
-    if measure == "pairwise":
-        total = -_mean(_mean(likelihood(_column(seen), theta), of_theta), of_seen)
-        return [total, within, total - within], missed
-    later, joint = posteriors(seen)
-    log_q = special.logsumexp(joint, axis=-1, keepdims=True)
-    information = _mean(_mean(likelihood(_column(seen), later) - log_q, joint - log_q), of_seen)
-    return [-_mean(log_q[..., 0], of_seen), within, information], missed
+    def over_both(self, values: Any) -> Any:
+        return _mean(_mean(values, self.of_drawn), self.of_theta)
+
+    def log_p(self) -> Any:
+        return self.likelihood(self.drawn, _column(self.theta))
+
+    def entropy(self) -> list[Any]:
+        later, joint = self.posteriors(self.seen)
+        log_q = special.logsumexp(joint, axis=-1, keepdims=True)
+        information = _mean(
+            _mean(self.likelihood(_column(self.seen), later) - log_q, joint - log_q), self.of_seen
+        )
+        return [-_mean(log_q[..., 0], self.of_seen), -self.over_both(self.log_p()), information]
+
+    def variance(self) -> list[Any]:
+        means, spreads = _mean(self.drawn.value, self.of_drawn), _variance(self.drawn.value, self.of_drawn)
+        return [
+            _variance(self.seen.value, self.of_seen),
+            _mean(spreads, self.of_theta),
+            _variance(means, self.of_theta),
+        ]
+
+    def pairwise(self) -> list[Any]:
+        total = -_mean(_mean(self.likelihood(_column(self.seen), self.theta), self.of_theta), self.of_seen)
+        return [total, within := -self.over_both(self.log_p()), total - within]
+
+    def brier(self) -> list[Any]:
+        total = -_mean(np.expm1(self.predictive(self.seen)), self.of_seen)
+        return [total, within := -self.over_both(np.expm1(self.log_p())), total - within]
+
+
+_DEFINITIONS = {
+    ENTROPY: _Grid.entropy,
+    VARIANCE: _Grid.variance,
+    PAIRWISE: _Grid.pairwise,
+    BRIER: _Grid.brier,
+}
 
 
 def _column(points: LogSpace) -> LogSpace:

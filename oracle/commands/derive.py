@@ -3,13 +3,15 @@
 import textwrap
 from argparse import ArgumentParser, Namespace
 
+from oracle.measures import MEASURES
 from oracle.models.families import FAMILIES
-from oracle.results import MEASURES
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("family", choices=FAMILIES, metavar="FAMILY", help=f"one of {', '.join(FAMILIES)}")
-    parser.add_argument("--measure", choices=MEASURES, default="entropy", help="what to split")
+    parser.add_argument(
+        "--measure", choices=MEASURES, default="entropy", help="what to split; not all can be derived"
+    )
     form = parser.add_mutually_exclusive_group()
     for name, what in (
         ("latex", "the steps as a LaTeX document"),
@@ -26,7 +28,7 @@ def run(args: Namespace) -> int:
 
     derivation = derive_pair(FAMILIES[args.family].pair(), args.measure)
     if args.form:
-        example = {field.name: field.default for field in FAMILIES[args.family].declaration.fields}
+        example = {each.name: each.typical for each in FAMILIES[args.family].declaration.parameters}
         print(exports(derivation, example)[args.form], end="")
         return 0
     print(f"Likelihood\n    {plain(derivation.pair.likelihood)}\n\nPrior\n    {plain(derivation.pair.prior)}")

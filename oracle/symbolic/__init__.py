@@ -1,11 +1,19 @@
 """Densities in, expressions out."""
 
 from oracle.symbolic.derivation import Derivation, Step
-from oracle.symbolic.engine import derive, derive_pair, expansion, prove_identity, reverse_information
+from oracle.symbolic.engine import (
+    DERIVATIONS,
+    derive,
+    derive_pair,
+    expansion,
+    prove_identity,
+    reverse_information,
+)
 from oracle.symbolic.exact import evaluate
 from oracle.symbolic.pair import Pair, Simplex
 
 __all__ = [
+    "DERIVATIONS",
     "Derivation",
     "Pair",
     "Simplex",

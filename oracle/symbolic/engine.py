@@ -7,7 +7,8 @@ from typing import Any
 
 import sympy as sp
 
-from oracle.results import check_measure
+from oracle.measures import BRIER, ENTROPY, PAIRWISE, VARIANCE, Measure, resolve
+from oracle.messages import quoted
 from oracle.symbolic import inputs
 from oracle.symbolic.algebra import Refusal, time_limit
 from oracle.symbolic.derivation import Derivation, Step
@@ -26,6 +27,14 @@ from oracle.symbolic.tidy import cancelled
 from oracle.symbolic.working import Q, Working
 from oracle.symbolic.writer import Writer
 
+DERIVATIONS: dict[Measure, tuple[Callable[[Writer], Account], Callable[[Classes], Account]]] = {
+    ENTROPY: (Writer.entropy, Classes.entropy),
+    VARIANCE: (Writer.variance, Classes.variance),
+    PAIRWISE: (Writer.pairwise, Classes.pairwise),
+    BRIER: (Writer.brier, Classes.brier),
+}
+"""How each measure is derived: on ordinary supports, and on the simplex."""
+
 
 def derive(
     likelihood: sp.Expr,
@@ -33,12 +42,12 @@ def derive(
     outcome: tuple[sp.Symbol, sp.Set],
     parameters: Mapping[sp.Symbol, sp.Set],
     *,
-    measure: str = "entropy",
+    measure: str | Measure = "entropy",
 ) -> Derivation:
     """Total, within and between for a conjugate pair, as SymPy expressions in the caller's symbols.
 
     With q(y) = ∫ p(y|θ) p(θ) dθ and G the measure's entropy, the total is G(q), within is E G(p(·|θ)), and
-    between is derived apart from both.
+    between is the rest. `measure` is "entropy", "variance", "pairwise" or, for counts, "brier".
 
     `likelihood` is p(y|θ) and `prior` is p(θ), both normalised. `outcome` is y and its support, and
     `parameters` maps each part of θ to its own. A support is an `Interval`, or `S.Naturals0` or a `Range`
@@ -72,13 +81,20 @@ def _on_simplex(pair: Pair) -> bool:
     return any(isinstance(where, Simplex) for where in pair.parameters.values())
 
 
-def derive_pair(pair: Pair, measure: str = "entropy") -> Derivation:
-    check_measure(measure)
+def derive_pair(pair: Pair, measure: str | Measure = "entropy") -> Derivation:
+    measure = resolve(measure)
+    measure.require("reals" if isinstance(pair.outcome[1], sp.Interval) else "counts")
+    if measure not in DERIVATIONS:
+        raise Refusal(
+            f"the engine cannot derive the measure {quoted(measure.name)}: it integrates powers and logarithms of "
+            f"the densities, which gives {', '.join(each.name for each in DERIVATIONS)}. The others are "
+            "computed numerically, by decompose"
+        )
     return _remembered(pair, measure)
 
 
 @lru_cache(maxsize=64)
-def _remembered(pair: Pair, measure: str) -> Derivation:
+def _remembered(pair: Pair, measure: Measure) -> Derivation:
     try:
         # SymPy calls on mpmath to find the sign of a number.
         with MPMATH_LOCK, time_limit(), lettered(pair.hyperparameters, pair.variables):
@@ -87,13 +103,14 @@ def _remembered(pair: Pair, measure: str) -> Derivation:
         raise Refusal("the densities are nested too deeply to work with") from None
 
 
-def _derive(pair: Pair, measure: str) -> Derivation:
+def _derive(pair: Pair, measure: Measure) -> Derivation:
+    on_supports, on_simplex = DERIVATIONS[measure]
     if _on_simplex(pair):
         classes = Classes(pair)
         given = {classes.alpha: classes.alpha, classes.size: classes.size}
-        return _hand_over(pair, measure, classes.account(measure), given, (), classes.written_out)
+        return _hand_over(pair, measure, on_simplex(classes), given, (), classes.written_out)
     setting = read(pair)
-    account = getattr(Writer(Working(setting)), measure)()
+    account = on_supports(Writer(Working(setting)))
     theirs = {ours: symbol for symbol, ours in setting.symbols.items()}
 
     def finish(expression: sp.Expr) -> sp.Expr:
@@ -105,7 +122,7 @@ def _derive(pair: Pair, measure: str) -> Derivation:
 
 def _hand_over(
     pair: Pair,
-    measure: str,
+    measure: Measure,
     account: Account,
     signed: dict[sp.Expr, sp.Expr],
     positives: tuple[sp.Expr, ...],
@@ -130,6 +147,7 @@ def _hand_over(
     return Derivation(
         **expressions,
         measure=measure,
+        unit=measure.unit_for("classes" if _on_simplex(pair) else "reals"),
         method="series" if series else "closed form",
         steps=tuple(replace(step, expression=release(finish(step.expression))) for step in account.steps),
         conditions=tuple(sorted(conditions, key=str)),
@@ -171,6 +189,6 @@ def expansion(pair: Pair) -> Step | None:
 
 def reverse_information(pair: Pair) -> sp.Expr:
     """E KL(q ‖ p(·|θ)), derived apart from the pairwise KL and from mutual information."""
-    step = _step(derive_pair(pair, "pairwise"), "Reverse mutual information")
+    step = _step(derive_pair(pair, PAIRWISE), "Reverse mutual information")
     assert step is not None
     return step.expression

@@ -236,4 +236,11 @@ def evaluate(derivation: Derivation, values: Mapping[str, Any], digits: int = 50
         context.dps = digits + 2
         total, within, between = (_number((+value)._mpf_, digits) for value in current)
     method = f"{derivation.method}, to {digits} digits"
-    return Split(total=total, within=within, between=between, measure=derivation.measure, method=method)
+    return Split(
+        total=total,
+        within=within,
+        between=between,
+        measure=derivation.definition,
+        unit=derivation.unit,
+        method=method,
+    )

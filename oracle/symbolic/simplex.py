@@ -6,6 +6,7 @@ a, out of a sum A, and then added over the classes.
 
 import sympy as sp
 
+from oracle.measures import BRIER, VARIANCE, Measure
 from oracle.symbolic import steps
 from oracle.symbolic.algebra import Refusal, collect, factored, terms_in
 from oracle.symbolic.asymptotics import leading_terms
@@ -51,6 +52,7 @@ class Classes:
         outside = hold(pair.prior / over) / Gamma(sp.Sum(exponent, *over.limits))
         if tidy(constant + LogGamma(exponent), _DOMAIN) != 0 or outside != 1:
             raise Refusal("the prior does not integrate to 1")
+        self.q = self.mean(_P)
 
     def mean(self, function: sp.Expr) -> sp.Expr:
         """Integrating out the other classes leaves a beta integral over one class's probability."""
@@ -95,16 +97,12 @@ class Classes:
         entropy = sp.Add(*_entropy_parts(self.size))
         return self.mean(_P) * (entropy - entropy.xreplace({_ONE: _ONE + 1, _ALL: _ALL + 1}))
 
-    def account(self, measure: str) -> steps.Account:
-        q = self.mean(_P)
-        predictive = q.xreplace({_ONE: self.alpha[self.y]})
+    def _account(self, terms: tuple[sp.Expr, ...], found: list[Step]) -> steps.Account:
+        predictive = self.q.xreplace({_ONE: self.alpha[self.y]})
         sum_of = (inline(_ALL), sp.Sum(self.alpha[_K], (_K, *self.range)))
         rule = "Dirichlet's integral, with one exponent raised by 1."
         first = self._step("Predictive", rule, f"q({inline(self.y)})", predictive, sum_of)
-        terms, found = {"entropy": self._entropy, "variance": self._variance, "pairwise": self._pairwise}[
-            measure
-        ](q)
-        total, within, between = (Quantity(term) for term in terms)
+        total, within, between = map(Quantity, terms)
         return steps.Account(total, within, between, [first, *found], predictive)
 
     def _identity(self, difference: str, *terms: sp.Expr) -> Step:
@@ -123,8 +121,8 @@ class Classes:
             self._step("Expected entropy", rule, steps.WITHIN, self.add(self.mean(one))),
         ]
 
-    def _entropy(self, q: sp.Expr) -> tuple[tuple[sp.Expr, ...], list[Step]]:
-        found = self._expected_entropy()
+    def entropy(self) -> steps.Account:
+        q, found = self.q, self._expected_entropy()
         total, within, between = self.add(-q * sp.log(q)), found[1].expression, self.add(self._information())
         own, shared = _entropy_parts(self.size)
         entropy = (r"H(\Theta)", shared + sp.Sum(own.xreplace({_ONE: self.alpha[_K]}), (_K, *self.range)))
@@ -139,7 +137,7 @@ class Classes:
             self._identity(steps.ENTROPY_IDENTITY, total, within, between),
             self._expansion(),
         ]
-        return (total, within, between), found
+        return self._account((total, within, between), found)
 
     def _expansion(self) -> Step:
         n, share = sp.Symbol("n", positive=True), sp.Dummy(positive=True)
@@ -156,30 +154,48 @@ class Classes:
             ]
         return steps.expansion(terms, n)
 
-    def _variance(self, q: sp.Expr) -> tuple[tuple[sp.Expr, ...], list[Step]]:
-        one = _P * (1 - _P)
-        total, within, between = map(self.add, (q * (1 - q), self.mean(one), self.mean(_P**2) - q**2))
-        names = r"V(q)", r"\mathbb{E}\,V", rf"\textstyle\sum_k \mathrm{{Var}}\,{inline(self.p[_K])}"
+    def variance(self) -> steps.Account:
+        meaning = "Label-wise: the variance of each class's indicator, added over the classes."
+        return self._quadratic(VARIANCE, "V", _P * (1 - _P), meaning)
+
+    def brier(self) -> steps.Account:
+        return self._quadratic(
+            BRIER, "G", _P - _P**2, "1 less the sum of the squared probabilities, which add up to 1."
+        )
+
+    def _quadratic(self, measure: Measure, letter: str, one: sp.Expr, meaning: str) -> steps.Account:
+        """For an entropy that adds `one` over the classes."""
+        terms = one.xreplace({_P: self.q}), self.mean(one), self.mean(_P**2) - self.q**2
+        total, within, between = map(self.add, terms)
+        names = (
+            f"{letter}(q)",
+            rf"\mathbb{{E}}\,{letter}",
+            rf"\textstyle\sum_k \mathrm{{Var}}\,{inline(self.p[_K])}",
+        )
         rule = "Dirichlet's integral, with one exponent raised by 1 and by 2."
-        label_wise = "Label-wise: the variance of each class's indicator, added over the classes."
-        return (total, within, between), [
-            self._step("Variance of one hypothesis", label_wise, f"V({inline(self.p)})", self._over_p(one)),
-            self._step("Variance within hypotheses", rule, names[1], within),
-            self._step("Total", "The same sum for the predictive.", names[0], total),
-            self._step("Variance between hypotheses", rule, names[2], between),
+        found = [
+            self._step(
+                f"{measure.title} of one hypothesis",
+                meaning,
+                f"{letter}({inline(self.p)})",
+                self._over_p(one),
+            ),
+            self._step(measure.labels[1], rule, names[1], within),
+            self._step(measure.labels[0], "The same sum for the predictive.", names[0], total),
+            self._step(measure.labels[2], rule, names[2], between),
             self._identity(" - ".join(names), total, within, between),
         ]
+        return self._account((total, within, between), found)
 
-    def _pairwise(self, q: sp.Expr) -> tuple[tuple[sp.Expr, ...], list[Step]]:
-        found = self._expected_entropy()
+    def pairwise(self) -> steps.Account:
+        q, found = self.q, self._expected_entropy()
         typical = self.mean(sp.log(_P))
         within, between = found[1].expression, self.add(self.mean(_P * sp.log(_P)) - q * typical)
         total, reverse = self.reduce(within + between), self.add(q * (sp.log(q) - typical))
         rule = "The two hypotheses are independent, so each mean is Dirichlet's integral or its derivative."
         p = inline(self.p)
         divergence = (r"\mathrm{KL}", rf"\sum_k {p}_k (\log {p}_k - \log {p}'_k)")
-        return (total, within, between), [
-            *found,
+        found += [
             self._step("Expected pairwise KL", rule, steps.PAIRWISE, between, divergence),
             self._step("Total", steps.PAIRWISE_TOTAL, r"\mathrm{total}", total),
             self._step(
@@ -190,3 +206,4 @@ class Classes:
             ),
             self._identity(steps.PAIRWISE_IDENTITY, between, self.add(self._information()), reverse),
         ]
+        return self._account((total, within, between), found)

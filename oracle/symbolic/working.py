@@ -160,6 +160,22 @@ class Working:
             divergence = tidy(self.likelihood.expect(join(terms), conditions) + constant, self.domain)
             return divergence, quantity(compute, self.domain, nonnegative=True)
 
+    def collisions(self) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
+        """E p(y|θ)², its sum over y, and Σ q(y)²: the chances that two outcomes agree, if they share θ or not."""
+        setting, y = self.setting, self.y
+        with explained("the mean of a squared probability has no closed form that the engine can find"):
+            twice = recognise_joint(
+                2 * setting.log_likelihood + setting.log_prior, setting.parameters, self.domain
+            )
+        square, ends = product(twice.log_mass, self.domain), self.domain.bounds[y]
+        if not self.two_outcomes:
+            return square, sp.Sum(square, (y, *ends)), sp.Sum(Q(y) ** 2, (y, *ends))
+        shared, apart = (
+            sp.Add(*(product(logarithm.xreplace({y: end}), self.domain) for end in ends))
+            for logarithm in (twice.log_mass, 2 * self.log_predictive)
+        )
+        return square, shared, apart
+
     def reverse_information(self) -> Quantity:
         """E_θ KL(q ‖ p(·|θ)) = E_q[log q(y) − E_θ log p(y|θ)]."""
 

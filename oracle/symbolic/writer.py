@@ -2,6 +2,7 @@
 
 import sympy as sp
 
+from oracle.measures import BRIER
 from oracle.symbolic.algebra import Refusal, factored
 from oracle.symbolic.asymptotics import large_data
 from oracle.symbolic.counts import Counts
@@ -26,7 +27,7 @@ from oracle.symbolic.steps import (
     found,
     identity,
 )
-from oracle.symbolic.tidy import gather_logs, product
+from oracle.symbolic.tidy import gather_logs, product, tidy
 from oracle.symbolic.typeset import board, complete_squares, density, oriented
 from oracle.symbolic.working import Working
 
@@ -151,6 +152,26 @@ class Writer:
             found("Total", f"The predictive's first two moments, by {route}.", total, (names[0],)),
             found("Variance between hypotheses", prior, between, (names[2],)),
             identity(VARIANCE_IDENTITY, (total, within, between), self.domain),
+        ]
+        return Account(total, within, between, steps, self.q)
+
+    def brier(self) -> Account:
+        square, shared, apart = self.working.collisions()
+        total, within, between = (
+            Quantity(tidy(each, self.domain)) for each in (1 - apart, 1 - shared, shared - apart)
+        )
+        over, squared = rf"\textstyle\sum_{{{self.y}}}", rf"{self.over_theta}\,{self.hypothesis}^2"
+        rule = f"The square of the likelihood, times the prior, has the form of {_integral(self.working.posterior)}."
+        route = f"By {self._over_predictive()}."
+        variances = rf"{over} \mathrm{{Var}}_{{{self.theta}}}\,{self.hypothesis}"
+        steps = [
+            self.predictive(),
+            Step("Mean square of a probability", rule, board((squared, density(square))), square),
+            found(BRIER.labels[1], route, within, (r"\mathbb{E}\,G", f"1 - {over} {squared}")),
+            found(BRIER.labels[0], route, total, ("G(q)", f"1 - {over} q({self.y})^2")),
+            found(
+                BRIER.labels[2], "Each variance is a mean square less a squared mean.", between, (variances,)
+            ),
         ]
         return Account(total, within, between, steps, self.q)
 

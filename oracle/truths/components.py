@@ -122,7 +122,7 @@ def _own_counts(name: str, shapes: dict[str, Any], location: float = 0.0) -> Com
     else:
         return None
     return Component(
-        name=_call(name, shapes), discrete=True, low=0.0, high=float(law._last()), formula=law.logpmf,
+        name=_call(name, shapes), discrete=True, low=0.0, high=float(law.support()[1]), formula=law.logpmf,
         draw=law.rvs, location=location,
     )  # fmt: skip
 

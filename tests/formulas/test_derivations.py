@@ -38,6 +38,25 @@ def test_a_typed_pair_by_both_routes_and_by_its_script(likelihood, outcome, expe
     assert list(map(float, printed)) == pytest.approx(expected, abs=1e-12)
 
 
+@pytest.mark.parametrize("model", ["beta-bernoulli", "dirichlet-categorical", "gamma-poisson", "typed"])
+def test_the_brier_score_by_both_routes(model):
+    counts = (
+        {"model.likelihood": "t^y*exp(-t)/y!", "model.outcome": "y in counts"} if model == "typed" else {}
+    )
+    report = EXPERIMENT.run(
+        EXPERIMENT.scenario({"model": model, "measure": "brier", "unit": "bits"} | counts)
+    )
+    assert "agrees" in report.findings["check"] and "bits" not in report.findings["answer"]
+    assert report.tables["numbers"]["difference"].abs().max() < 1e-9
+    if counts:
+        assert "decompose(a=3, b=2)" in report.tables["exports"]["numpy"][0]
+
+
+def test_the_exports_show_the_pages_values():
+    exports = EXPERIMENT.run(EXPERIMENT.scenario()).tables["exports"]
+    assert "decompose(shape=3, rate=2)" in exports["numpy"][0]
+
+
 def test_a_hundred_digits_in_bits_of_a_decimal_taken_exactly():
     settings = {"model": "normal-normal", "model.variance": 0.1, "digits": 100, "unit": "bits"}
     numbers = EXPERIMENT.run(EXPERIMENT.scenario(settings)).tables["numbers"]

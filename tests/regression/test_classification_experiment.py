@@ -60,12 +60,12 @@ def test_averages_against_simpsons_rule(count, sharpness):
         "cells": 3,
     }
     labels, found = Labels(EXPERIMENT.scenario(settings)), run(settings).quantities
-    x, y = labels.sample(200)
+    x, y = labels.sample(200, 0)
     entropy = log_loss = 0
     for cell in range(3):
         alpha = 0.1 + np.bincount(y[(3 * x).astype(int) == cell], minlength=4)
         grid = np.linspace(cell / 3, (cell + 1) / 3, 20_001)
-        truth = labels.probabilities(grid)
+        truth = labels.truth(grid).probabilities()
         entropy += integrate.simpson(special.entr(truth).sum(axis=1), x=grid)
         log_loss -= integrate.simpson(truth @ np.log(alpha / alpha.sum()), x=grid)
     assert found["true_entropy"] == pytest.approx(entropy, abs=1e-10)
@@ -74,6 +74,6 @@ def test_averages_against_simpsons_rule(count, sharpness):
 
 def test_labels_follow_their_probabilities_and_extend_with_n():
     labels = Labels(EXPERIMENT.scenario(NOISY))
-    x, y = labels.sample(100_000)
+    x, y = labels.sample(100_000, 0)
     np.testing.assert_allclose(np.bincount(y[x < 0.2]) / np.sum(x < 0.2), [0.76, *[0.06] * 4], atol=0.01)
-    np.testing.assert_array_equal(labels.sample(9), [x[:9], y[:9]])
+    np.testing.assert_array_equal(labels.sample(9, 0), [x[:9], y[:9]])

@@ -6,9 +6,10 @@ import pytest
 from scipy import integrate, stats
 
 import oracle
-from oracle.experiments.regression import EXPERIMENT, measured, scores, training
+from oracle.experiments.regression import EXPERIMENT, measured, training
 from oracle.experiments.regression.process import Process
 from oracle.io.tables import read_pasted
+from oracle.numerics import student_loss
 
 PRESETS = {preset.title: preset.settings for preset in EXPERIMENT.presets}
 NOISES = ["constant", "growing", "pinched", "heavy-tailed", "two-branched"]
@@ -55,7 +56,7 @@ def test_log_loss_whether_the_predictive_is_narrow_or_wide(df, shape, scale):
     model = oracle.NormalInverseGamma(mean=0, kappa=3, shape=shape, scale=scale)
     truth = stats.t(df, 10 * np.sin(1), 5) if df else stats.norm(10 * np.sin(1), 5)
     expected = oracle.compare(model, truth).cross_entropy
-    assert scores.log_loss(model, process, x)[0] == pytest.approx(expected, rel=1e-9)
+    assert process.truth.cross_entropy(model.predictive, x)[0] == pytest.approx(expected, rel=1e-9)
 
 
 def test_averages_resolve_the_narrow_dip_around_each_observation():
@@ -154,6 +155,9 @@ def test_an_added_point_lowers_mutual_information_wherever_it_is_put():
     right, wrong = (curves(report).loc[0] for report in reports)
     assert right["mutual_information"] == wrong["mutual_information"] < np.log(2) / 2
     assert wrong["divergence"] > 10 * right["divergence"]
+    assert (
+        reports[0].quantities["observations"] == 201 and "201 observations" in reports[0].findings["answer"]
+    )
     assert reports[0].tables["canvas"].equals(reports[1].tables["canvas"])
 
 
@@ -240,5 +244,5 @@ def test_the_fall_of_the_log_density_under_normal_noise(offset, scale):
         lambda z: mpmath.log1p((offset + scale * z) ** 2) * mpmath.npdf(z),
         sorted({-12, -4, 0, 4, 12, *bends}),
     )
-    found = scores._normal_fall(np.array([offset]), np.array([scale]))
+    found = student_loss.under_normal(np.array([offset]), np.array([scale]))
     assert found == pytest.approx(float(exact), rel=1e-9, abs=0)

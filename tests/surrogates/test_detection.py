@@ -12,6 +12,7 @@ import oracle
 from oracle.experiments.detection import EXPERIMENT, line, plane
 from oracle.experiments.detection.ranking import auroc, beta_ranks
 from oracle.experiments.detection.trial import OUTSIDE, gaussian_scores
+from oracle.truths.conditional import RegressionTruth
 
 SCORES = st.lists(st.sampled_from([-np.inf, -1, 0, 5e-324, 1, 1 + 2**-52, np.inf]), min_size=1, max_size=12)
 
@@ -65,7 +66,12 @@ def test_the_total_keeps_an_order_that_rounding_hides():
         mean=np.zeros(400), variance=np.where(OUTSIDE, 1e-30, 1e-40), noise_variance=1
     )
     assert auroc(model.decompose().total, OUTSIDE) == 0.5
-    assert auroc(gaussian_scores(model, np.zeros(200)).orders["total"], OUTSIDE) == 1
+    assert (
+        auroc(
+            gaussian_scores(model, RegressionTruth(np.zeros_like, 1), np.zeros(400)).orders["total"], OUTSIDE
+        )
+        == 1
+    )
 
 
 def test_an_rbf_variance_that_rounds_to_its_prior_is_ranked_as_at_400_digits():
@@ -118,7 +124,8 @@ def test_log_loss_is_the_integral_over_the_truths_outcomes():
     model = oracle.NormalNormal(mean=np.full(400, 0.3), variance=np.full(400, 0.2), noise_variance=0.5)
     truth, predictive = stats.norm(1, 0.5**0.5), stats.norm(0.3, 0.7**0.5)
     expected = integrate.quad(lambda y: -truth.pdf(y) * predictive.logpdf(y), -12, 12)[0]
-    assert gaussian_scores(model, np.ones(200)).log_loss == pytest.approx(expected, rel=1e-9)
+    scores = gaussian_scores(model, RegressionTruth(np.ones_like, 0.5**0.5), np.zeros(400))
+    assert scores.log_loss == pytest.approx(expected, rel=1e-9)
 
 
 def test_more_training_points_extend_the_same_sample():

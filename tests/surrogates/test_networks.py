@@ -12,7 +12,7 @@ from scipy.special import expit
 import oracle
 from oracle import progress
 from oracle.experiments.networks import EXPERIMENT, amortised, deep_ensemble
-from oracle.experiments.networks.imagination import imagine
+from oracle.experiments.networks.resampling import predictive_resampling
 from oracle.experiments.networks.training import train_by_adam
 
 
@@ -52,13 +52,13 @@ def test_ctrl_c_during_training_is_not_swallowed():
         sys.setprofile(None)
 
 
-@pytest.mark.parametrize("truth", deep_ensemble.LOG_ODDS)
+@pytest.mark.parametrize("truth", deep_ensemble.TRUTHS)
 def test_the_terms_of_two_known_members_match_quadrature(truth):
     x = deep_ensemble.GRID
     found = deep_ensemble.terms(np.array([np.column_stack([0 * x, odds]) for odds in (x, 2 - x)]), truth)
 
     def naive(x):
-        p, members = expit(deep_ensemble.LOG_ODDS[truth](x)), expit([x, 2 - x])
+        p, members = expit(deep_ensemble.TRUTHS[truth].function(x)), expit([x, 2 - x])
         q, within = members.mean(), stats.entropy([members, 1 - members]).mean()
         total = stats.entropy([q, 1 - q])
         error = stats.entropy([p, 1 - p], [q, 1 - q])
@@ -108,6 +108,10 @@ def test_the_usual_story_holds_with_more_data():
     assert most.mutual_information < least.mutual_information / 5
     assert most.divergence < least.divergence / 5
     assert 1 / 3 < most.mutual_information / most.divergence < 3
+    assert sweep.mutual_information.loc[:300].is_monotonic_decreasing
+    # Past that it would go on falling as 1/n, were it not for the noise of training.
+    tenfold = preset("usual story", **{"study.n": 10_000}).quantities
+    assert tenfold["mutual_information"] > sweep.mutual_information[300] / 3
 
 
 def test_amortised_networks_match_the_total_and_miss_the_mutual_information():
@@ -143,7 +147,7 @@ def test_imagining_past_the_training_range_fails():
     assert "past its training range" in report.findings["recovery"]
 
 
-def test_imagination_sums_every_path():
+def test_predictive_resampling_sums_every_path():
     def odds(ones, zeros):
         return np.sin(ones) - 0.3 * zeros
 
@@ -155,14 +159,14 @@ def test_imagination_sums_every_path():
             ones, zeros = ones + outcome, zeros + 1 - outcome
         chances.append(chance)
         ends.append(expit(odds(ones, zeros)))
-    information, drift = imagine(lambda a, b: np.column_stack([0 * a, odds(a, b)]), 2, 1, 6)
+    information, drift = predictive_resampling(lambda a, b: np.column_stack([0 * a, odds(a, b)]), 2, 1, 6)
     mean = np.dot(chances, ends)
     assert information[-1] == pytest.approx(entropy(mean) - np.dot(chances, entropy(ends)))
     assert drift[-1] == pytest.approx(mean - expit(odds(2, 1)))
 
 
-def test_exact_imagination_recovers_what_the_imagined_data_take_off_the_mutual_information():
-    information, drift = imagine(amortised.bayes(0.5, 2), 3, 1, 50)
+def test_exact_resampling_recovers_what_the_drawn_data_take_off_the_mutual_information():
+    information, drift = predictive_resampling(amortised.bayes(0.5, 2), 3, 1, 50)
     k = np.arange(51)
     now = oracle.BetaBernoulli(alpha=3.5, beta=3).decompose().mutual_information
     later = oracle.BetaBernoulli(alpha=3.5 + k, beta=53 - k).decompose().mutual_information

@@ -1,6 +1,9 @@
 import pickle
 import re
+from functools import reduce
 
+import mpmath
+import numpy as np
 import pytest
 import sympy as sp
 from symbolic.pairs import (
@@ -108,6 +111,62 @@ def test_sympy_evaluates_a_series_to_the_digits_asked_for(name, values):
     for term in ("total", "within", "between"):
         found = getattr(derivation, term).subs(values).doit().evalf(25)
         assert abs(found / sp.Float(str(getattr(exact, term)), 30) - 1) < 1e-24
+
+
+@pytest.mark.parametrize("kind", [int, float])
+@pytest.mark.parametrize(
+    ("family", "values"),
+    [
+        ("gamma-poisson", {"shape": 600_001, "rate": 100_001}),
+        ("gamma-exponential", {"shape": 10**15, "rate": 2}),
+        ("beta-bernoulli", {"alpha": 600_001, "beta": 100_001}),
+        ("beta-geometric", {"alpha": 600_001, "beta": 100_001}),
+        ("normal-inverse-gamma", {"mean": 0, "kappa": 10**9, "shape": 10**9 + 1, "scale": 5}),
+        ("normal-normal", {"mean": 0, "variance": 1, "noise_variance": 10**15}),
+    ],
+)
+def test_large_numbers_can_be_substituted_at_once_or_in_turn(family, values, kind):
+    model = FAMILIES[family](**values)
+    derivation = model.derivation()
+    given = {derivation.symbols[name]: kind(value) for name, value in values.items()}
+    in_turn = reduce(lambda term, pair: term.subs(*pair), given.items(), derivation.between)
+    expected = pytest.approx(model.decompose().between, rel=1e-10, abs=0)
+    assert float(derivation.between.subs(given).evalf()) == expected
+    assert float(in_turn.evalf()) == expected
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_substitution_keeps_its_digits_at_any_size(seed):
+    shape = 10 ** np.random.default_rng(seed).uniform(-4, 15)
+    derivation = derive_pair(FAMILIES["gamma-exponential"].pair())
+    with mpmath.workdps(60):
+        expected = float(mpmath.digamma(mpmath.mpf(shape) + 1) - mpmath.log(shape))
+    found = derivation.between.subs(derivation.symbols["shape"], shape).evalf()
+    assert float(found) == pytest.approx(expected, rel=1e-13, abs=0)
+
+
+def test_a_term_is_an_ordinary_expression():
+    derivation = derive_pair(FAMILIES["gamma-exponential"].pair())
+    term, shape = derivation.between, derivation.symbols["shape"]
+    plain = sp.polygamma(0, shape + 1) - sp.log(shape)
+    assert term == plain and plain == term and hash(term) == hash(plain) and term - plain == 0
+    assert pickle.loads(pickle.dumps(term)) == plain  # noqa: S301
+    assert term.diff(shape) == plain.diff(shape) and sp.latex(term) == sp.latex(plain)
+    for value in (3, Rational(1, 2), shape + 1, oo):
+        assert term.subs(shape, value) == plain.subs(shape, value)
+
+
+def test_a_notebook_shows_the_steps_as_latex():
+    derivation = derive_pair(FAMILIES["gamma-exponential"].pair())
+    assert derivation._repr_html_() is None
+    assert r"\textbf{6. Mutual information}" in derivation._repr_latex_()
+    assert r"\psi(\alpha + 1)" in derivation._repr_latex_()
+
+
+def test_a_letter_that_is_taken_is_not_used_for_a_word():
+    shape, alpha = sp.symbols("shape alpha")
+    total = derive((EXPONENTIAL[0], gamma_pdf(t, shape, alpha), HALF, HALF)).steps[3].latex
+    assert r"\mathrm{shape}" in total and r"\alpha" in total
 
 
 def test_a_flat_predictive():

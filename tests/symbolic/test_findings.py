@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import sympy as sp
+from scipy import stats
 from symbolic.pairs import PAIRS, VALUES, derive
 
 import oracle
@@ -86,3 +87,51 @@ def test_mutual_information_ignores_how_outcome_and_parameter_are_written():
         derivation = derive(PAIRS[name])
         found.add(str(evaluate(derivation, {key: VALUES[key] for key in derivation.symbols}, 40).between))
     assert len(found) == 1
+
+
+def test_the_brier_score_in_closed_form():
+    coin = oracle.BetaBernoulli(alpha=1, beta=1).derivation("brier")
+    alpha, beta = coin.symbols["alpha"], coin.symbols["beta"]
+    assert coin.method == "closed form" and prove_identity(coin) is True
+    assert sp.cancel(coin.total - 2 * alpha * beta / (alpha + beta) ** 2) == 0
+    assert sp.cancel(coin.between / coin.total - 1 / (alpha + beta + 1)) == 0
+    # Under a flat prior on three classes, E p² = 1/6.
+    exact = oracle.DirichletCategorical(alpha=[1, 1, 1]).exact(30, "brier")
+    assert [str(exact.within), str(exact.between)] == ["0.5", "0.1" + "6" * 28 + "7"]
+
+
+@pytest.mark.parametrize(
+    ("model", "likelihood", "prior", "last"),
+    [
+        (oracle.GammaPoisson(shape=3, rate=2), stats.poisson, stats.gamma(3, scale=0.5), 80),
+        (oracle.BetaBinomial(trials=7, alpha=2, beta=3), lambda t: stats.binom(7, t), stats.beta(2, 3), 7),
+        (oracle.BetaGeometric(alpha=5, beta=2), lambda t: stats.geom(t, loc=-1), stats.beta(5, 2), 300),
+    ],
+)
+def test_the_brier_score_of_counts_as_a_series(model, likelihood, prior, last):
+    nodes, weights = np.polynomial.legendre.leggauss(200)
+    end = prior.isf(1e-16)
+    theta = end * (nodes + 1) / 2
+    weights, p = end / 2 * weights * prior.pdf(theta), likelihood(theta[:, None]).pmf(np.arange(last + 1))
+    exact = model.exact(20, "brier")
+    expected = 1 - np.sum((weights @ p) ** 2), 1 - weights @ (p**2).sum(axis=1)
+    assert [float(exact.total), float(exact.within)] == pytest.approx(expected, rel=1e-10)
+    assert float(exact.between) == pytest.approx(expected[0] - expected[1], rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("family", "measure", "cause"),
+    [
+        ("gamma-exponential", "brier", "for classes and counts"),
+        ("beta-bernoulli", "zero-one", "cannot derive the measure 'zero-one'"),
+        ("normal-normal", "crps", "cannot derive"),
+        (
+            "beta-bernoulli",
+            oracle.Measure(name="brier", entropy=lambda p: 1 - (p**3).sum(-1)),
+            "cannot derive",
+        ),
+    ],
+)
+def test_a_measure_that_cannot_be_derived_is_refused(family, measure, cause):
+    with pytest.raises(ValueError, match=cause):
+        derive_pair(FAMILIES[family].pair(), measure)

@@ -1,4 +1,4 @@
-"""Active learning with exact posteriors: four rules for buying labels, scored by the real error."""
+"""Active learning with exact posteriors: acquisition functions, scored by the real error."""
 
 from functools import lru_cache
 
@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from oracle.experiments.active_learning import findings
-from oracle.experiments.active_learning.learners import RULES
+from oracle.experiments.active_learning.learners import ACQUISITIONS, LARGEST_BATCH
 from oracle.experiments.active_learning.simulation import BUDGET, Simulation, simulate
-from oracle.experiments.active_learning.tasks import REACH, TASK
+from oracle.experiments.active_learning.tasks import JITTER, REACH, TASK
 from oracle.experiments.bands import band, seeds_field
 from oracle.experiments.base import Experiment, Preset, Report
 from oracle.scenarios.fields import SEED, Choice, Number, options
@@ -17,7 +17,15 @@ from oracle.scenarios.units import UNIT
 
 FIELDS = (
     Number("picks", "Labels bought so far", 30, 1, BUDGET, whole=True),
-    Choice("shown", "Show the picks of", "bald", options(RULES)),
+    Choice("shown", "Show the picks of", "bald", options(ACQUISITIONS)),
+    Number(
+        "batch", "Labels in a batch", 1, 1, LARGEST_BATCH, whole=True, since=2, before=1,
+        help="This many are picked before any of their labels is seen.",
+    ),
+    Number(
+        "copies", "Near-duplicates of each candidate", 1, 1, 25, whole=True, since=2, before=1,
+        help=f"Candidates come in groups of this many, within {JITTER:g} of one input. Each has its own label.",
+    ),
     TASK,
     Number("candidates", "Candidates", 500, BUDGET, 2000, log=True, whole=True),
     Number("targets", "Target inputs", 50, 5, 200, log=True, whole=True, help="Where the error is measured."),
@@ -28,7 +36,7 @@ FIELDS = (
     seeds_field(20, 20, 100),
     SEED,
     UNIT,
-)
+)  # fmt: skip
 
 PRESETS = (
     Preset(
@@ -50,10 +58,16 @@ PRESETS = (
         {"outliers": 0.2},
     ),
     Preset(
-        "A classifier, where the rules differ",
+        "A classifier, where the strategies differ",
         "Half of the inputs have coin flips for labels. Total entropy stays high there however many are "
-        "bought, so that rule keeps buying them; mutual information moves on.",
+        "bought, so ranking by it keeps buying them; mutual information moves on.",
         {"task": "cells", "picks": 100, "shown": "total"},
+    ),
+    Preset(
+        "Batches: the top 10 buy the same label ten times",
+        "Near-duplicates share their mutual information, so they top the ranking together, and a batch of them "
+        "says little more than one. BatchBALD counts what the batch says jointly, and spreads out.",
+        {"batch": 10, "copies": 10},
     ),
 )
 
@@ -73,10 +87,13 @@ def run(scenario: Scenario) -> Report:
     if not (slot := _slot(scenario)):
         slot[:] = [simulate(scenario)]
     simulation = slot[0]
+    shown = shown if shown in simulation.errors else "bald"
     labels = np.arange(BUDGET + 1)
     curves = (
-        pd.DataFrame({"rule": rule, "labels": labels} | band(unit.convert(simulation.errors[rule])))
-        for rule in RULES
+        pd.DataFrame(
+            {"rule": acquisition, "labels": labels} | band(unit.convert(simulation.errors[acquisition]))
+        )
+        for acquisition in simulation.errors
     )
     answers = [findings.answer(simulation, count, unit) for count in range(1, BUDGET + 1)]
     relabelled = {"x": simulation.inputs["bald"][0], "x_with_nonsense": simulation.blind_inputs[0]}

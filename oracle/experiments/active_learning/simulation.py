@@ -1,4 +1,4 @@
-"""Every rule on every seed, for the whole budget of labels."""
+"""Every acquisition function on every seed, for the whole budget of labels."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from oracle import progress
-from oracle.experiments.active_learning.learners import RULES, acquire
-from oracle.experiments.active_learning.tasks import Classification, Regression, draw_inputs
+from oracle.experiments.active_learning.learners import ACQUISITIONS, acquire
+from oracle.experiments.active_learning.tasks import classification, draw_inputs, regression
 from oracle.numerics import Array
 from oracle.scenarios.scenario import Scenario
 
@@ -18,8 +18,9 @@ MOST_PAIRS = 4_000_000
 
 @dataclass(frozen=True)
 class Simulation:
-    """Arrays are by seed and by number of labels. The tables are of the first seed; dicts go by rule."""
+    """Arrays are by seed and by number of labels. The tables are of the first seed; dicts go by acquisition."""
 
+    batch: int
     errors: dict[str, Array]
     """The real error in nats, averaged over the targets, from 0 labels on."""
     inputs: dict[str, Array]
@@ -47,33 +48,44 @@ def simulate(scenario: Scenario) -> Simulation:
             f"Repeats × candidates × target inputs may be at most {MOST_PAIRS:,}, and here it is {pairs:,}."
         )
     classify = scenario["task"] == "cells"
-    task = (Classification if classify else Regression)(scenario.under("task"))
+    task = (classification if classify else regression)(scenario.under("task"))
     edge, points = (scenario["reach"], 100) if scenario["outliers"] else (1, 64)
     grid = np.linspace(-edge, edge, 2 * points + 1)[1::2]
 
-    errors = {rule: np.empty((seeds, BUDGET + 1)) for rule in RULES}
-    inputs = {rule: np.empty((seeds, BUDGET)) for rule in RULES}
+    # One at a time, BatchBALD is BALD.
+    batch, compared = (
+        scenario["batch"],
+        [name for name in ACQUISITIONS if name != "batchbald" or scenario["batch"] > 1],
+    )
+    errors = {acquisition: np.empty((seeds, BUDGET + 1)) for acquisition in compared}
+    inputs = {acquisition: np.empty((seeds, BUDGET)) for acquisition in compared}
     blind_inputs = np.empty((seeds, BUDGET))
     fits, bought = {}, {}
     for repeat in range(seeds):
         progress.report(repeat / seeds, f"Seed {repeat + 1} of {seeds}")
         random = np.random.default_rng([scenario["seed"], repeat])
         pool, targets = draw_inputs(scenario, random)
-        labels, nonsense = task.labels(pool, random), task.nonsense(pool, random)
+        labels, nonsense = task.truth.sample(pool, random), task.nonsense.sample(pool, random)
         setting = pool, targets, grid[:0] if repeat else grid, BUDGET
-        for rule in RULES:
-            chosen, means, variances = acquire(task.learner(*setting), rule, labels, BUDGET)
-            errors[rule][repeat] = task.divergence(targets, means[:, :count], variances[:, :count]).mean(
-                axis=1
-            )
-            inputs[rule][repeat] = pool[chosen]
+        for acquisition in compared:
+            learner = task.learner(*setting)
+            chosen, means, variances = acquire(learner, acquisition, labels, BUDGET, batch)
+            predictive = learner.predictive(means[:, :count], variances[:, :count])
+            errors[acquisition][repeat] = task.truth.divergence(predictive, targets).mean(axis=1)
+            inputs[acquisition][repeat] = pool[chosen]
             if not repeat:
-                fits[rule] = _fit(grid, means[1:, count:], variances[1:, count:], classify)
-                bought[rule] = pd.DataFrame(
-                    {"labels": np.arange(1, BUDGET + 1), "x": pool[chosen], "y": labels[chosen]}
+                fits[acquisition] = _fit(grid, means[1:, count:], variances[1:, count:], classify)
+                bought[acquisition] = pd.DataFrame(
+                    {"labels": np.arange(1, BUDGET + 1), "x": pool[chosen], "y": labels[chosen] + 0.0}
                 )
-        blind_inputs[repeat] = pool[acquire(task.learner(*setting), "bald", nonsense, BUDGET)[0]]
+        blind_inputs[repeat] = pool[acquire(task.learner(*setting), "bald", nonsense, BUDGET, batch)[0]]
     fine = np.linspace(-edge, edge, 3 * points)
     return Simulation(
-        errors, inputs, blind_inputs, fits, bought, pd.DataFrame({"x": fine, "truth": task.truth(fine)})
+        batch,
+        errors,
+        inputs,
+        blind_inputs,
+        fits,
+        bought,
+        pd.DataFrame({"x": fine, "truth": task.truth(fine).mean()}),
     )

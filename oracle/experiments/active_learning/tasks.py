@@ -1,17 +1,17 @@
 """A truth that we know, a model of it, and a pool of inputs whose labels can be bought."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit, kl_div
 
 from oracle.experiments.active_learning.learners import CellLearner, GaussianLearner, Learner
 from oracle.models.regression import bases, kernels
 from oracle.models.regression.cells import CellClassifier
 from oracle.numerics import Array
 from oracle.scenarios.fields import Choice, Number, Option, options
+from oracle.truths.conditional import ConditionalTruth, LogisticTruth, RegressionTruth
 
 CURVES = {"wave": lambda x: np.sin(5 * x), "parabola": lambda x: 2 * x**2 - 1, "line": lambda x: x}
 LOG_ODDS = {"half-noise": lambda x: np.where(x < 0, 0.0, 4.0), "wave": lambda x: 4 * np.sin(3 * x)}
@@ -47,63 +47,49 @@ TASK = Choice(
     },
 )
 REACH = 10
+JITTER = 0.002
+"""How far a near-duplicate lies from its original, at most."""
 
 
 def draw_inputs(settings: Mapping[str, Any], random: np.random.Generator) -> tuple[Array, Array]:
     """Candidates and targets. Both are uniform on [−1, 1], but for the candidates that are outliers."""
-    targets = random.uniform(-1, 1, settings["targets"])
-    inside, chance = random.uniform(-1, 1, settings["candidates"]), random.random(settings["candidates"])
+    targets, count = random.uniform(-1, 1, settings["targets"]), settings["candidates"]
+    inside, chance = random.uniform(-1, 1, count), random.random(count)
+    if settings["copies"] > 1:
+        original = random.permutation(count) // settings["copies"]
+        inside = np.clip(inside[original] + random.uniform(-JITTER, JITTER, count), -1, 1)
+        chance = chance[original]
     outside = np.copysign(1 + (settings["reach"] - 1) * np.abs(inside), inside)
     return np.where(chance < settings["outliers"], outside, inside), targets
 
 
-@dataclass(frozen=True)
-class Regression:
-    settings: Mapping[str, Any]
-
-    def truth(self, x: Array) -> Array:
-        return CURVES[self.settings["truth"]](x)
-
-    def labels(self, x: Array, random: np.random.Generator) -> Array:
-        return self.truth(x) + self.settings["noise"] * random.standard_normal(len(x))
-
-    def nonsense(self, x: Array, random: np.random.Generator) -> Array:
-        return 100 * random.standard_normal(len(x))
-
-    def learner(self, pool: Array, targets: Array, drawn: Array, picks: int) -> Learner:
-        return GaussianLearner(self._kernel(), self.settings["noise"] ** 2, pool, targets, drawn, picks)
-
-    def divergence(self, x: Array, means: Array, variances: Array) -> Array:
-        """KL(truth ‖ predictive) at each x."""
-        noise = self.settings["noise"] ** 2
-        excess = (means - self.truth(x)) ** 2 - variances
-        return (np.log1p(variances / noise) + excess / (variances + noise)) / 2
-
-    def _kernel(self) -> kernels.Kernel:
-        if self.settings["model"] == "rbf":
-            return kernels.rbf(self.settings["model.length"])
-        basis = bases.polynomial(self.settings["model.degree"])
-        return lambda first, second: basis(first) @ basis(second).T
+class Task(NamedTuple):
+    truth: ConditionalTruth
+    nonsense: ConditionalTruth
+    """Labels that have nothing to do with the truth."""
+    learner: Callable[[Array, Array, Array, int], Learner]
+    """From the pool, the targets, the inputs to be drawn and the number of picks."""
 
 
-@dataclass(frozen=True)
-class Classification:
-    settings: Mapping[str, Any]
+def regression(settings: Mapping[str, Any]) -> Task:
+    if settings["model"] == "rbf":
+        kernel = kernels.rbf(settings["model.length"])
+    else:
+        basis = bases.polynomial(settings["model.degree"])
 
-    def truth(self, x: Array) -> Array:
-        return expit(LOG_ODDS[self.settings["truth"]](x))
+        def kernel(first: Array, second: Array) -> Array:
+            return basis(first) @ basis(second).T
 
-    def labels(self, x: Array, random: np.random.Generator) -> Array:
-        return (random.random(len(x)) < self.truth(x)).astype(float)
+    truth = RegressionTruth(CURVES[settings["truth"]], settings["noise"])
+    return Task(
+        truth, RegressionTruth(np.zeros_like, 100), partial(GaussianLearner, kernel, settings["noise"] ** 2)
+    )
 
-    def nonsense(self, x: Array, random: np.random.Generator) -> Array:
-        return (random.random(len(x)) < 0.5).astype(float)
 
-    def learner(self, pool: Array, targets: Array, drawn: Array, picks: int) -> Learner:
-        # An odd reach puts a cell's edges on −1 and 1, however many cells there are between.
-        reach = REACH + 1
-        prior = CellClassifier.prior(-reach, reach, reach * self.settings["cells"], 2, self.settings["prior"])
-        return CellLearner(prior, pool, targets, drawn, picks)
-
-    def divergence(self, x: Array, means: Array, variances: Array) -> Array:
-        return kl_div(self.truth(x), means) + kl_div(1 - self.truth(x), 1 - means)
+def classification(settings: Mapping[str, Any]) -> Task:
+    # An odd reach puts a cell's edges on −1 and 1, however many cells there are between.
+    reach = REACH + 1
+    prior = CellClassifier.prior(-reach, reach, reach * settings["cells"], 2, settings["prior"])
+    return Task(
+        LogisticTruth(LOG_ODDS[settings["truth"]]), LogisticTruth(np.zeros_like), partial(CellLearner, prior)
+    )

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
+from oracle.distributions import Categorical
 from oracle.experiments.base import Experiment, Report
-from oracle.experiments.classification.labels import Labels, entropy
+from oracle.experiments.classification.labels import Labels
 from oracle.experiments.classification.settings import CELLS, FIELDS, PRESETS, N
 from oracle.experiments.classification.snippet import snippet
+from oracle.measures import ENTROPY
 from oracle.models.families import DirichletCategorical
 from oracle.models.regression.cells import CellClassifier
 from oracle.numerics import Array
@@ -28,21 +29,20 @@ class _Cells:
     def __init__(self, models: list[CellClassifier]) -> None:
         self.models = models
         self.sizes = np.array([len(model.alpha) for model in models])
-        alpha = np.concatenate([model.alpha for model in models])
-        self.predictive = alpha / alpha.sum(axis=1, keepdims=True)
-        self.split = DirichletCategorical(alpha=alpha).decompose()
+        together = DirichletCategorical(alpha=np.concatenate([model.alpha for model in models]))
+        self.predictive, self.split = together.predictive, together.decompose()
 
     def _mean(self, values: Array) -> Array:
         return np.add.reduceat(values, np.cumsum(self.sizes) - self.sizes) / self.sizes
 
     def averages(self, nearest: list[tuple[Array, float]], unit: Unit) -> list[dict[str, Any]]:
         """For each classifier, given what `Labels.in_cells` says of its cells."""
-        shares = np.concatenate([shares for shares, _ in nearest])
+        shares = Categorical(np.concatenate([shares for shares, _ in nearest]))
         true_entropy = np.array([value for _, value in nearest])
-        unresolved = self._mean(entropy(shares)) - true_entropy
+        unresolved = self._mean(shares.entropy()) - true_entropy
         unresolved = np.where(unresolved > _NEGLIGIBLE, unresolved, 0.0)
         # A sum of two parts that are never negative, so that a small error keeps its digits.
-        divergence = unresolved + self._mean(special.kl_div(shares, self.predictive).sum(axis=1))
+        divergence = unresolved + self._mean(ENTROPY.divergence(shares, self.predictive))
         within = self._mean(self.split.expected_entropy)
         nats = {
             "total": self._mean(self.split.total),
@@ -60,6 +60,7 @@ class _Cells:
 
     def along_x(self, unit: Unit) -> pd.DataFrame:
         """Each cell at both of its edges."""
+        predictive = self.predictive.probabilities()
         return pd.DataFrame(
             {
                 "cells": self.sizes.repeat(2 * self.sizes),
@@ -67,8 +68,8 @@ class _Cells:
                 "expected_entropy": unit.convert(self.split.expected_entropy.repeat(2)),
                 "mutual_information": unit.convert(self.split.mutual_information.repeat(2)),
             }
-            | _lanes("predictive", self.predictive.repeat(2, axis=0))
-            | {f"floor_{k}": k for k in range(self.predictive.shape[1])}
+            | _lanes("predictive", predictive.repeat(2, axis=0))
+            | {f"floor_{k}": k for k in range(predictive.shape[1])}
         )
 
 
@@ -85,7 +86,7 @@ def _lanes(name: str, probabilities: Array) -> dict[str, Array]:
 
 def run(scenario: Scenario) -> Report:
     labels, unit, n, cells = Labels(scenario), scenario.unit, scenario["n"], scenario["cells"]
-    x, y = labels.sample(int(N.high))
+    x, y = labels.sample(int(N.high), scenario["seed"])
 
     def prior(count: int) -> CellClassifier:
         return CellClassifier.prior(0, 1, count, scenario["classes"], scenario["concentration"])
@@ -102,14 +103,15 @@ def run(scenario: Scenario) -> Report:
 
     striped = scenario["truth"] == "stripes"
     grid = _both_sides(np.r_[0, labels.jumps, 1]) if striped else np.linspace(0, 1, 401)
-    truth, drawn = labels.probabilities(grid), min(n, MOST_DRAWN)
+    truth, drawn = labels.truth(grid), min(n, MOST_DRAWN)
     return Report(
         {"cells": cells, "n": n} | by_cells[cells],
         {"answer": _answer(cells, n, by_cells[cells], unit), "limit": _outlook(cells, by_cells[cells], unit)},
         {
             "model": cut.along_x(unit),
             "truth": pd.DataFrame(
-                {"x": grid, "true_entropy": unit.convert(entropy(truth))} | _lanes("true", truth)
+                {"x": grid, "true_entropy": unit.convert(truth.entropy())}
+                | _lanes("true", truth.probabilities())
             ),
             "points": pd.DataFrame({"x": x[:drawn], "label": y[:drawn]}),
             "by_cells": pd.DataFrame(

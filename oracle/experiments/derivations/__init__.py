@@ -10,23 +10,25 @@ from oracle.experiments.derivations import answers
 from oracle.experiments.derivations.script import snippet
 from oracle.experiments.derivations.settings import FIELDS, PRESETS, TYPED, in_bits
 from oracle.io.isolation import Message
+from oracle.measures import MEASURES, Measure
 from oracle.models.families import FAMILIES
 from oracle.scenarios.scenario import Scenario
 from oracle.scenarios.units import number
-from oracle.symbolic.export.terms import TERMS
 
 
 def _run(scenario: Scenario) -> Report:
     answer = (answers.of_typed_pair if scenario["model"] == TYPED else answers.of_family)(scenario)
     tables = {"steps": pd.DataFrame(answer["steps"]), "exports": pd.DataFrame([answer["exports"]])}
     quantities: dict[str, Any] = {"method": answer["method"], "conditions": answer["conditions"]}
+    measure = MEASURES[scenario["measure"]]
+    quantities["terms_unit"] = unit = scenario.unit.name if measure.in_nats else answer["unit"]
     kind = "in closed form" if answer["method"] == "closed form" else "exactly, with a series"
     findings = {"answer": f"The three terms follow from the two densities {kind}."}
     if "exact" in answer:
         tables["numbers"] = table = _numbers(scenario, answer)
         quantities |= zip(("total", "within", "between"), map(float, answer["floats"]), strict=True)
-        quantities |= zip(TERMS[scenario["measure"]], map(float, answer["floats"]), strict=True)
-        findings["answer"] += " " + _reading(scenario, answer["floats"])
+        quantities |= zip(measure.keys, map(float, answer["floats"]), strict=True)
+        findings["answer"] += " " + _reading(measure, answer["floats"], unit)
         findings["check"] = _check(table, answer.get("problem"))
     else:
         findings["problem"] = f"No numbers could be put in. {answers.as_sentence(answer['problem'])}"
@@ -37,11 +39,13 @@ def _run(scenario: Scenario) -> Report:
     return Report(quantities, findings, tables)
 
 
-def _reading(scenario: Scenario, values: list[float]) -> str:
-    unit = " (in y's unit, squared)" if scenario["measure"] == "variance" else f" {scenario.unit.name}"
-    _, within, between = (label[0].lower() + label[1:] for label in TERMS[scenario["measure"]].values())
+def _reading(measure: Measure, values: list[float], unit: str) -> str:
+    _, within, between = (
+        each if each.startswith(measure.noun) else each[0].lower() + each[1:] for each in measure.labels
+    )
     total, first, second = (number(value, 4) for value in values)
-    return f"At these values the total is {total}{unit}: {within} {first} plus {between} {second}."
+    total += f" {unit}" if measure.in_nats else f" ({unit})"
+    return f"At these values the total is {total}: {within} {first} plus {between} {second}."
 
 
 def _numbers(scenario: Scenario, answer: Message) -> pd.DataFrame:
@@ -50,7 +54,7 @@ def _numbers(scenario: Scenario, answer: Message) -> pd.DataFrame:
     estimates = answer.get("quadrature", [(math.nan, math.nan)] * 3)
     rows = []
     for label, digits, exact, estimate in zip(
-        TERMS[scenario["measure"]].values(), answer["exact"], answer["floats"], estimates, strict=True
+        MEASURES[scenario["measure"]].labels, answer["exact"], answer["floats"], estimates, strict=True
     ):
         value, error = (float(each) / per_unit for each in estimate)
         if not (math.isfinite(exact + value) and error <= 1e-3 * abs(value) + 1e-11):
@@ -87,7 +91,7 @@ def _check(table: pd.DataFrame, problem: str | None) -> str:
 def _queue(scenario: Scenario) -> Queue:
     """Typed pairs have a queue of their own."""
     family = FAMILIES.get(scenario["model"])
-    return "short" if family and family.declaration.method == "series" and scenario["digits"] > 30 else None
+    return "short" if family and family.declaration.discrete and scenario["digits"] > 30 else None
 
 
 EXPERIMENT = Experiment("derivations", FIELDS, PRESETS, _run, queue=_queue, snippet=snippet)

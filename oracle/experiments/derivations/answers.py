@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,9 @@ from oracle.checks import forms
 from oracle.experiments.derivations.settings import in_bits, model_of, typed_pair
 from oracle.io import isolation
 from oracle.io.isolation import Message
+from oracle.measures import ENTROPY, MEASURES, PAIRWISE, VARIANCE, Measure
 from oracle.models.families import FAMILIES, Family
+from oracle.numerics import Array
 from oracle.scenarios.scenario import Scenario
 from oracle.symbolic import derive_pair
 from oracle.symbolic.export import worksheet
@@ -36,12 +37,12 @@ def as_sentence(text: str) -> str:
 
 
 @cache
-def _written(family: str, measure: str) -> Message:
+def _written(family: str, measure: Measure) -> Message:
     return worksheet.written(derive_pair(FAMILIES[family].pair(), measure))
 
 
 def of_family(scenario: Scenario) -> Message:
-    model, measure = model_of(scenario), scenario["measure"]
+    model, measure = model_of(scenario), MEASURES[scenario["measure"]]
     progress.report(0.1, "Deriving")
     derivation = model.derivation(measure)
     answer = _written(scenario["model"], measure) | {
@@ -65,11 +66,19 @@ def of_family(scenario: Scenario) -> Message:
     return answer | {"quadrature": [(b, abs(a - b)) for a, b in zip(coarse, fine, strict=True)]}
 
 
-def _by_definition(model: Family, measure: str, points: int) -> Any:
-    if measure == "variance":
-        return forms.variances(model, points)
-    terms = forms.entropies(model, points)
-    if measure == "entropy":
-        return terms
-    total = float(forms.cross_entropy_of_pairs(model, points)[0])
-    return np.array([total, terms[1], total - float(terms[1])])
+def _pairwise(model: Family, points: int) -> Array:
+    total, within = forms.cross_entropy_of_pairs(model, points)[0], forms.entropies(model, points)[1]
+    return np.array([total, within, total - within])
+
+
+def _by_definition(model: Family, measure: Measure, points: int) -> Array:
+    """Total, within and between, by rules over θ and y with this many points."""
+    own = {ENTROPY: forms.entropies, VARIANCE: forms.variances, PAIRWISE: _pairwise}
+    if measure in own:
+        return own[measure](model, points)
+    theta, weights = model.quadrature(points)
+    total, within = (
+        measure.entropy_of(model.predictive),
+        weights @ measure.entropy_of(model.likelihood(theta)),
+    )
+    return np.array([total, within, total - within])

@@ -1,12 +1,15 @@
 """What can be set: a family or a typed pair, its values, the measure and the digits."""
 
-from oracle.experiments.base import MEASURE_OPTIONS, Preset
+from oracle.experiments.base import Preset
 from oracle.io.formulas.syntax import LONGEST
 from oracle.io.formulas.typed import TypedPair
+from oracle.measures import MEASURES
 from oracle.models.families import FAMILIES, Family
+from oracle.scenarios.families import FAMILY_OPTIONS
 from oracle.scenarios.fields import Choice, Number, Option, Text
 from oracle.scenarios.scenario import Scenario
 from oracle.scenarios.units import UNIT
+from oracle.symbolic import DERIVATIONS
 
 TYPED = "typed"
 _GAMMA = "b^a * t^(a-1) * exp(-b*t) / gamma(a)"
@@ -22,8 +25,7 @@ MODEL = Choice(
     "model",
     "Family, or a pair of your own",
     "gamma-exponential",
-    {name: Option(family.declaration.title, family.declaration.fields) for name, family in FAMILIES.items()}
-    | {TYPED: Option("Type a pair…", _TEXTS)},
+    FAMILY_OPTIONS | {TYPED: Option("Type a pair…", _TEXTS)},
 )
 FIELDS = (
     MODEL,
@@ -31,9 +33,10 @@ FIELDS = (
         "measure",
         "Measure",
         "entropy",
-        MEASURE_OPTIONS,
+        {measure.name: Option(measure.title) for measure in DERIVATIONS},
         help="Variance is split by the law of total variance. Pairwise KL puts the mean divergence between "
-        "two hypotheses in the place of mutual information, and derives reverse mutual information too.",
+        "two hypotheses in the place of mutual information, and derives reverse mutual information too. "
+        "The Brier score, 1 − Σ p², is for classes and counts.",
     ),
     Number("digits", "Digits", 20, 1, 100, whole=True, help="Significant digits of the exact values."),
     UNIT,
@@ -55,6 +58,12 @@ PRESETS = (
         "Classes: pairwise KL",
         "For a Dirichlet, the expected KL between two hypotheses is mutual information plus its reverse.",
         {"model": "dirichlet-categorical", "model.alpha": (1, 2, 3), "measure": "pairwise"},
+    ),
+    Preset(
+        "Coin flips: the Brier score",
+        "Another scoring rule gives another split of the same beliefs. The share between hypotheses is "
+        "1/(α + β + 1), whatever was observed.",
+        {"model": "beta-bernoulli", "model.alpha": 3, "model.beta": 2, "measure": "brier"},
     ),
     Preset(
         "Typed: Rayleigh",
@@ -90,4 +99,4 @@ def typed_pair(scenario: Scenario) -> TypedPair:
 
 
 def in_bits(scenario: Scenario) -> bool:
-    return scenario["unit"] == "bits" and scenario["measure"] != "variance"
+    return scenario["unit"] == "bits" and MEASURES[scenario["measure"]].in_nats

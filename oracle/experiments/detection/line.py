@@ -6,10 +6,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from oracle.experiments.detection.ranking import beta_ranks
-from oracle.experiments.detection.trial import TESTS, Scores, Trial, gaussian_scores, streams
+from oracle.experiments.detection.trial import (
+    TESTS,
+    Scores,
+    Trial,
+    gaussian_scores,
+    insiders_log_loss,
+    streams,
+)
 from oracle.models.families import BetaBernoulli
 from oracle.models.regression import LinearRegression, bases
 from oracle.models.regression.cells import CellClassifier
@@ -17,6 +23,7 @@ from oracle.numerics import Array
 from oracle.scenarios.fields import Number
 from oracle.scenarios.scenario import Scenario
 from oracle.scenarios.units import Unit
+from oracle.truths.conditional import LogisticTruth, RegressionTruth
 
 REGRESSION_FIELDS = (
     Number("near", "Outsiders start at |x| =", 3, 1, 8),
@@ -43,6 +50,10 @@ BASES = {
 CLASSIFIER = "Cells"
 
 
+def _signal(x: Array) -> Array:
+    return np.sin(2 * x)
+
+
 def outsider_range(settings: Mapping[str, Any]) -> tuple[float, float]:
     """Of |x|. The classifier has no setting for it, as all of its empty cells are alike."""
     near = settings.get("near", 1)
@@ -62,7 +73,7 @@ def _grid(settings: Mapping[str, Any]) -> Array:
 def _fitted(noise: float, n: int, seed: tuple[int, int]) -> tuple[Array, Array, dict[str, LinearRegression]]:
     inputs, labels, _ = streams(seed)
     x = inputs.uniform(-1, 1, n)
-    y = np.sin(2 * x) + noise * labels.standard_normal(n)
+    y = RegressionTruth(_signal, noise).sample(x, labels)
     prior = partial(LinearRegression, prior_variance=1, noise_variance=noise**2)
     return x, y, {name: prior(basis=basis).update(x, y) for name, basis in BASES.items()}
 
@@ -72,9 +83,11 @@ def regression_trial(settings: Mapping[str, Any], n: int, seed: tuple[int, int])
     tests = _test_inputs(settings, streams(seed)[2])
     # Far from the bumps the variance underflows to 0. That ties outsiders only with one another, which
     # AUROC never compares: every insider lies under a bump.
-    signal = np.sin(2 * tests[:TESTS])
+    truth = RegressionTruth(_signal, settings["noise"])
     models: dict[str, Any] = {name: posterior.at(tests) for name, posterior in posteriors.items()}
-    return Trial(x, y, tests, posteriors, {name: gaussian_scores(m, signal) for name, m in models.items()})
+    return Trial(
+        x, y, tests, posteriors, {name: gaussian_scores(m, truth, tests) for name, m in models.items()}
+    )
 
 
 def regression_picture(settings: Mapping[str, Any], trial: Trial, unit: Unit) -> pd.DataFrame:
@@ -85,7 +98,7 @@ def regression_picture(settings: Mapping[str, Any], trial: Trial, unit: Unit) ->
         {
             "model": np.repeat(list(trial.posteriors), len(x)),
             "x": np.tile(x, len(models)),
-            "truth": np.tile(np.sin(2 * x), len(models)),
+            "truth": np.tile(_signal(x), len(models)),
             "prediction": np.concatenate([model.mean for model in models]),
             "mutual_information": unit.convert(information),
         }
@@ -126,19 +139,18 @@ for name, basis in bases.items():
 def classifier_trial(settings: Mapping[str, Any], n: int, seed: tuple[int, int]) -> Trial:
     inputs, labels, testing = streams(seed)
     x, tests = inputs.uniform(-1, 1, n), _test_inputs(settings, testing)
-    y = (labels.random(n) < expit(settings["signal"] * np.sin(2 * x))).astype(int)
+    truth = LogisticTruth(lambda x: settings["signal"] * _signal(x))
+    y = truth.sample(x, labels)
     # A cell's edges fall on −1 and 1, however many cells there are between.
     prior = CellClassifier.prior(-3, 3, 3 * settings["cells"], 2, settings["prior"])
     posterior = prior.update(x, y)
     counts = np.rint(posterior.alpha - prior.alpha)[posterior.cell(tests)]
     # Sorted, so that mirror-image cells get the very same float.
     fewer, more = np.sort(counts, axis=1).T + settings["prior"]
-    zeros, ones = counts[:TESTS].T + settings["prior"]
-    truth = expit(settings["signal"] * np.sin(2 * tests[:TESTS]))
     scores = Scores(
         beta_ranks(counts, settings["prior"]),
         BetaBernoulli(alpha=fewer, beta=more).decompose().mutual_information,
-        float(np.mean(np.log(ones + zeros) - truth * np.log(ones) - (1 - truth) * np.log(zeros))),
+        insiders_log_loss(posterior.at(tests), truth, tests),
     )
     return Trial(x, y, tests, {CLASSIFIER: posterior}, {CLASSIFIER: scores})
 

@@ -12,6 +12,7 @@ from oracle.models.regression import GaussianProcess, kernels
 from oracle.numerics import Array
 from oracle.scenarios.fields import Choice, Number, options
 from oracle.scenarios.units import Unit
+from oracle.truths.conditional import RegressionTruth
 
 FIELDS = (
     Choice("shape", "Training inputs", "blobs", options({"blobs": "Two blobs", "rings": "Two rings"})),
@@ -25,18 +26,17 @@ _RADII, _RING = np.array([1.5, 3.3]), 0.15
 _MARGIN = 0.3
 _SIDE = EDGE / 16
 _LEFT, _BOTTOM = (corner.ravel() for corner in np.meshgrid(*[np.arange(-EDGE, EDGE, _SIDE)] * 2))
+_CLUSTERS = {"blobs": lambda x: np.sign(x[:, 0]), "rings": lambda x: np.sign(np.hypot(*x.T) - _RADII.mean())}
 
 
-def _insiders(shape: str, n: int, random: np.random.Generator) -> tuple[Array, Array]:
-    """Points from the two clusters in turn, and the truth's mean at each."""
+def _insiders(shape: str, n: int, random: np.random.Generator) -> Array:
+    """Points from the two clusters in turn."""
     cluster = np.arange(n) % 2
     turn, out = random.random((n, 2)).T
     direction = np.column_stack([np.cos(2 * np.pi * turn), np.sin(2 * np.pi * turn)])
     if shape == "blobs":
-        points = _CENTRES[cluster] + _BLOB * np.sqrt(out)[:, None] * direction
-    else:
-        points = (_RADII[cluster] + _RING * (2 * out - 1))[:, None] * direction
-    return points, 2.0 * cluster - 1
+        return _CENTRES[cluster] + _BLOB * np.sqrt(out)[:, None] * direction
+    return (_RADII[cluster] + _RING * (2 * out - 1))[:, None] * direction
 
 
 def _outsiders(shape: str, random: np.random.Generator) -> Array:
@@ -65,28 +65,32 @@ class _Fit(NamedTuple):
 
     def posterior(self) -> GaussianProcess:
         x, y, _, _ = _sample(self.source)
-        prior = GaussianProcess(kernel=self.kernel(*self.arguments), noise_variance=self.source.noise**2)
+        prior = GaussianProcess(
+            kernel=self.kernel(*self.arguments), noise_variance=self.source.noise**2, tolerance=1e-3
+        )
         return prior.update(x, y)
 
 
 @lru_cache(maxsize=80)  # under 25 kB each
-def _sample(source: _Source) -> tuple[Array, Array, Array, Array]:
-    """Training inputs, their labels, test inputs, and the truth's mean at the insiders among those."""
+def _sample(source: _Source) -> tuple[Array, Array, Array, RegressionTruth]:
+    """Training inputs, their labels, test inputs, and the truth."""
     inputs, labels, testing = streams(source.seed)
-    x, signal = _insiders(source.shape, source.n, inputs)
-    y = signal + source.noise * labels.standard_normal(source.n)
-    insiders, signal = _insiders(source.shape, TESTS, testing)
-    return x, y, np.vstack([insiders, _outsiders(source.shape, testing)]), signal
+    x, truth = (
+        _insiders(source.shape, source.n, inputs),
+        RegressionTruth(_CLUSTERS[source.shape], source.noise),
+    )
+    tests = np.vstack([_insiders(source.shape, TESTS, testing), _outsiders(source.shape, testing)])
+    return x, truth.sample(x, labels), tests, truth
 
 
 @lru_cache(maxsize=240)  # under 15 kB each
 def _scores(fit: _Fit) -> Scores:
-    _, _, tests, signal = _sample(fit.source)
+    _, _, tests, truth = _sample(fit.source)
     posterior = fit.posterior()
     # Away from the data the RBF variance, 1 − (what they explain), rounds to 1; the part explained keeps
     # its digits. With lengths from 0.3 up, that part cannot underflow at an insider.
-    order = -np.sum(posterior._explained(tests) ** 2, axis=0) if fit.kernel is kernels.rbf else None
-    return gaussian_scores(posterior.at(tests), signal, order)
+    order = -posterior.explained_variance(tests) if fit.kernel is kernels.rbf else None
+    return gaussian_scores(posterior.at(tests), truth, tests, order)
 
 
 @lru_cache(maxsize=24)  # under 10 kB each

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oracle.models.families import NormalNormal
+from oracle.models.families import Family, NormalNormal
 from oracle.numerics import Array
+from oracle.truths.conditional import ConditionalTruth
 
 TESTS = 200
 """Insiders, and as many outsiders."""
@@ -40,16 +41,17 @@ def streams(seed: tuple[int, int]) -> list[np.random.Generator]:
     return np.random.default_rng(seed).spawn(3)
 
 
-def gaussian_scores(model: NormalNormal, signal: Array, order: Array | None = None) -> Scores:
-    """`signal` is the truth's mean at the insiders. `order` stands in for a variance that has lost digits."""
+def insiders_log_loss(model: Family, truth: ConditionalTruth, tests: Array) -> float:
+    return float(truth.cross_entropy(model.predictive.take(np.arange(TESTS)), tests[:TESTS]).mean())
+
+
+def gaussian_scores(
+    model: NormalNormal, truth: ConditionalTruth, tests: Array, order: Array = None
+) -> Scores:
+    """`model` has an entry for each test input. `order` stands in for a variance that has lost digits."""
     split = model.decompose()
-    spread = model.variance[:TESTS] + model.noise_variance
-    squares = (model.mean[:TESTS] - signal) ** 2 + model.noise_variance
     # Total and mutual information both rise with the variance v. The total itself would not do: in
     # log(σ² + v), any v below 1e-16 σ² is lost.
     order = model.variance if order is None else order
-    return Scores(
-        {"mutual_information": order, "expected_entropy": split.expected_entropy, "total": order},
-        split.mutual_information,
-        float(np.mean(np.log(2 * np.pi * spread) + squares / spread) / 2),
-    )
+    orders = {"mutual_information": order, "expected_entropy": split.expected_entropy, "total": order}
+    return Scores(orders, split.mutual_information, insiders_log_loss(model, truth, tests))

@@ -55,9 +55,10 @@ PRESETS = (
         {"vary": "members", "n": 30},
     ),
     _preset(
-        "The usual story holds: more data",
+        "The usual story holds, up to a point: more data",
         "With networks that can draw the truth, each trained on its own resample, more data bring expected "
-        "entropy to the true entropy, and mutual information falls with the real error.",
+        "entropy to the true entropy, and mutual information falls with the real error. After a few hundred "
+        "points it stops falling: the members still disagree by the noise of their own training.",
         "ensemble",
         {"vary": "n", "bootstrap": True},
     ),

@@ -13,7 +13,7 @@ from oracle import progress
 from oracle.experiments.bands import band
 from oracle.experiments.base import Report
 from oracle.experiments.networks import amortised_findings
-from oracle.experiments.networks.imagination import Predictor, imagine
+from oracle.experiments.networks.resampling import Predictor, predictive_resampling
 from oracle.experiments.networks.training import Network, check_work, divergence, train_by_lbfgs
 from oracle.numerics import Array
 from oracle.scenarios.fields import Choice, Number, Option
@@ -144,7 +144,7 @@ def run(scenario: Scenario) -> Report:
         | {round(n) for n in np.geomspace(1, largest, 12)}
         | {round(n) for n in np.geomspace(largest, BEYOND * largest, 7)}
     )
-    by_size, imagined, first = [], [], []
+    by_size, resampled, first = [], [], []
     for repeat in range(seeds):
         ensemble = []
         for member in range(members):
@@ -152,7 +152,7 @@ def run(scenario: Scenario) -> Report:
             progress.report(done / (seeds * members), f"Training network {done + 1} of {seeds * members}")
             ensemble.append(curriculum.predictor(train(curriculum, (scenario["seed"], repeat), member)))
         by_size.append(pd.DataFrame([at_size(ensemble, n, trained, tested) for n in sizes]))
-        imagined.append(imagine(ensemble[0], ones, zeros, steps))
+        resampled.append(predictive_resampling(ensemble[0], ones, zeros, steps))
         first.append(ensemble[0](np.array([ones]), np.array([zeros]))[0])
 
     curves = pd.concat(
@@ -161,8 +161,8 @@ def run(scenario: Scenario) -> Report:
     )
     exact = oracle.BetaBernoulli(alpha=trained[0] + ones, beta=trained[1] + zeros).decompose()
     routes = {
-        "recovered": [information for information, _ in imagined],
-        "recoverable": [imagine(bayes(*trained), ones, zeros, steps)[0]],
+        "recovered": [information for information, _ in resampled],
+        "recoverable": [predictive_resampling(bayes(*trained), ones, zeros, steps)[0]],
         "mutual_information": [np.full(steps, exact.mutual_information)],
     }
     recovery = pd.concat(
@@ -179,7 +179,7 @@ def run(scenario: Scenario) -> Report:
     }
     extras = {
         "prediction": float(softmax(first[0])[1]),
-        "drift": float(np.mean([abs(drift[-1]) for _, drift in imagined])),
+        "drift": float(np.mean([abs(drift[-1]) for _, drift in resampled])),
     }
     quantities = amortised_findings.quantities(tables, largest) | extras
     return Report(

@@ -1,6 +1,5 @@
 """A deep ensemble on a classification truth that we know, as one of the choices behind it changes."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -18,13 +17,14 @@ from oracle.numerics import Array
 from oracle.scenarios.fields import Choice, Flag, Number, options
 from oracle.scenarios.scenario import Scenario
 from oracle.scenarios.units import Unit, number
+from oracle.truths.conditional import LogisticTruth
 
 # Inputs are uniform on [−2, 2]; a mean over these midpoints is the mean over inputs.
 GRID = (np.arange(400) + 0.5) / 100 - 2
-LOG_ODDS: dict[str, Callable[[Array], Array]] = {
-    "wave": lambda x: 3 * np.sin(2 * x),
-    "boundary": lambda x: 12 * x,
-    "coin": np.zeros_like,
+TRUTHS = {
+    "wave": LogisticTruth(lambda x: 3 * np.sin(2 * x)),
+    "boundary": LogisticTruth(lambda x: 12 * x),
+    "coin": LogisticTruth(np.zeros_like),
 }
 VARIED = {
     "decay": "Weight decay",
@@ -40,12 +40,12 @@ LADDERS = {
     "members": (2, 3, 5, 10),
     "n": (10, 30, 100, 300, 1000),
 }
-TRUTHS = {"wave": "A noisy wave", "boundary": "One sharp boundary", "coin": "A fair coin everywhere"}
+_TITLES = {"wave": "A noisy wave", "boundary": "One sharp boundary", "coin": "A fair coin everywhere"}
 FIELDS = (
     Choice(
         "vary", "Vary", "decay", options(VARIED), help="The chart retrains the ensemble along this choice."
     ),
-    Choice("truth", "Truth", "wave", options(TRUTHS), help="How the probability of class 1 depends on x."),
+    Choice("truth", "Truth", "wave", options(_TITLES), help="How the probability of class 1 depends on x."),
     Number("n", VARIED["n"], 100, 5, 10_000, log=True, whole=True),
     Number("width", VARIED["width"], 32, 1, 256, log=True, whole=True, help="Units in each of two layers."),
     Number("decay", VARIED["decay"], 1e-4, 1e-8, 1, log=True, help="The loss gains decay × |weights|² / 2."),
@@ -76,7 +76,7 @@ def training_data(truth: str, n: int, seed: tuple[int, int]) -> tuple[Array, Any
     """Inputs and labels. Raising n extends the same sample."""
     position, chance = np.random.default_rng(seed).random((n, 2)).T
     x = 4 * position - 2
-    return x, (chance < expit(LOG_ODDS[truth](x))).astype(int)
+    return x, (chance < TRUTHS[truth](x).pmf(1)).astype(int)
 
 
 @lru_cache(maxsize=1024)  # 6.4 kB each
@@ -93,14 +93,13 @@ def member_logits(recipe: Recipe, seed: tuple[int, int], member: int) -> Array:
 def terms(logits: Array, truth: str) -> dict[str, Array]:
     """The ensemble's three terms, the true entropy and the real error, at each input of the grid."""
     split = oracle.decompose_ensemble(logits, layout="member item class", kind="logits")
-    log_truth = log_softmax(np.column_stack([np.zeros_like(GRID), LOG_ODDS[truth](GRID)]), axis=-1)
     log_predictive = logsumexp(log_softmax(logits, axis=-1), axis=0) - np.log(len(logits))
     return {
         "total": split.total,
         "expected_entropy": split.expected_entropy,
         "mutual_information": split.mutual_information,
-        "true_entropy": -np.sum(np.exp(log_truth) * log_truth, axis=-1),
-        "divergence": divergence(log_truth, log_predictive),
+        "true_entropy": TRUTHS[truth].entropy(GRID),
+        "divergence": divergence(np.log(TRUTHS[truth](GRID).probabilities()), log_predictive),
     }
 
 
@@ -178,7 +177,7 @@ def run(scenario: Scenario) -> Report:
         "member": np.repeat(np.arange(1, len(first) + 1), len(shown)),
         "x": np.tile(shown, len(first)),
         "probability": expit(first[:, ::3, 1]).ravel(),
-        "truth": np.tile(expit(LOG_ODDS[recipe.truth](shown)), len(first)),
+        "truth": np.tile(TRUTHS[recipe.truth](shown).pmf(1), len(first)),
     }
     x, y = training_data(recipe.truth, min(recipe.n, 1000), seeds[0])
     return Report(

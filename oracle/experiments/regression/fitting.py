@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from oracle.experiments.regression.settings import MOST_ROWS_FOR_A_PROCESS, REACH, SHOWN
 from oracle.models.families import NormalInverseGamma, NormalNormal
@@ -16,6 +15,8 @@ from oracle.scenarios.units import number
 
 Regression = LinearRegression | GaussianProcess
 DRAWS = tuple(f"draw_{index}" for index in (1, 2, 3, 4))
+GP_TOLERANCE = 1e-3
+"""What a Gaussian process's bound on its rounding may reach. Refining further would stall the sliders."""
 MOST_DRAWN = 1000  # points on a chart
 GRID = np.linspace(-SHOWN, SHOWN, 121).round(1)
 
@@ -43,7 +44,9 @@ def prior(scenario: Scenario, rows: int) -> Regression:
                 f"Here a Gaussian process takes at most {MOST_ROWS_FOR_A_PROCESS:,} observations, not "
                 f"{rows:,}. Use fewer, or another hypothesis class."
             )
-        return GaussianProcess(kernel=kernels.rbf(settings["length"], variance), noise_variance=noise)
+        return GaussianProcess(
+            kernel=kernels.rbf(settings["length"], variance), noise_variance=noise, tolerance=GP_TOLERANCE
+        )
     if kind == "polynomial":
         basis = bases.polynomial(settings["degree"], scale=REACH)
     elif kind == "bumps":
@@ -75,7 +78,7 @@ def added_note(count: int) -> dict[str, str]:
 
 def at_each(models: Sequence[Regression], x: Array) -> NormalNormal | NormalInverseGamma:
     """The models of y, with a row for each of `models` and a column for each input."""
-    families, rows = zip(*(model._at(x) for model in models), strict=True)
+    families, rows = zip(*(model.parameters_at(x) for model in models), strict=True)
     # What is the same along a row stays one column, and is worked on once.
     return families[0](**{name: np.reshape([row[name] for row in rows], (len(rows), -1)) for name in rows[0]})
 
@@ -84,21 +87,14 @@ def curves(
     models: Sequence[Regression], at: NormalNormal | NormalInverseGamma, x: Array, seed: int, up: Scaling
 ) -> dict[str, Array]:
     """One model after another: the prediction at `x`, from `at_each`, and the two terms in nats."""
-    split, reach = at.decompose(), at.predictive.scale * _reach(at)
+    split, reach = at.decompose(), at.predictive.ppf(0.975) - at.mean
     heights = {"mean": at.mean, "low": at.mean - reach, "high": at.mean + reach}
-    heights |= zip(DRAWS, np.stack([model._draws(x, len(DRAWS), seed) for model in models], 1), strict=True)
+    heights |= zip(DRAWS, np.stack([model.curves(x, len(DRAWS), seed) for model in models], 1), strict=True)
     columns = {name: up.outward(values) for name, values in heights.items()} | {
         "expected_entropy": split.expected_entropy + np.log(up.size),
         "mutual_information": split.mutual_information,
     }
     return {name: values.ravel() for name, values in columns.items()}
-
-
-def _reach(at: NormalNormal | NormalInverseGamma) -> Array:
-    """Half the width of the central 95%, in the predictive's scale. Along a row the shape is the same."""
-    return (
-        special.ndtri(0.975) if isinstance(at, NormalNormal) else special.stdtrit(2 * at.shape[:, :1], 0.975)
-    )
 
 
 def _levels(heights: Array) -> Array:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from oracle import progress
 from oracle.experiments.base import Report
-from oracle.experiments.regression import fitting, scores
+from oracle.experiments.regression import fitting
 from oracle.experiments.regression.fitting import GRID, MOST_DRAWN, Regression, Scaling
+from oracle.experiments.regression.limits import Limit, kl_projection
 from oracle.experiments.regression.process import Process
 from oracle.experiments.regression.settings import SHOWN, N
 from oracle.numerics import Array
@@ -19,6 +19,7 @@ from oracle.numerics.averages import average
 from oracle.scenarios.scenario import Scenario
 from oracle.scenarios.units import Unit, after, number
 from oracle.truths.comparison import QUANTITIES
+from oracle.truths.conditional import RegressionTruth
 
 _NEGLIGIBLE = 1e-9  # nats; the averages are no better than this
 _IN_NATS = {"total", "expected_entropy", "mutual_information", *QUANTITIES}
@@ -31,7 +32,7 @@ def run(scenario: Scenario) -> Report:
     averages, findings, tables = _sweep(others, stops)
     now = averages[stops.index(n)]
     return Report(
-        {name: value if name == "n" else unit.convert(value) for name, value in now.items()},
+        {name: unit.convert(value) if name in _IN_NATS else value for name, value in now.items()},
         {"answer": _answer(now, unit)} | findings,
         tables,
     )
@@ -53,7 +54,7 @@ def _sweep(
     added_x, added_y = fitting.added(scenario, Scaling(), Scaling())
     prior = fitting.prior(scenario, stops[-1])
     grid = _grid(process)
-    true_entropy, average_entropy = process.entropy(grid), process.average_entropy()
+    true_entropy, average_entropy = process.truth.entropy(grid), process.average_entropy()
 
     models = [prior.update(added_x, added_y)]
     for seen, stop in pairwise((0, *stops)):
@@ -64,16 +65,16 @@ def _sweep(
     curves = {"n": np.repeat(stops, len(grid)), "x": np.tile(grid, len(stops))}
     curves |= fitting.curves(models, at, grid, scenario["seed"], Scaling())
     curves["true_entropy"] = np.tile(true_entropy, len(stops))
-    curves["divergence"] = (scores.log_loss(at, process, grid) - true_entropy).ravel()
+    curves["divergence"] = process.truth.divergence(at.predictive, grid).ravel()
     averages = [
-        {"n": stop} | _named(average_entropy, *terms)
+        {"n": stop, "observations": stop + len(added_x)} | _named(average_entropy, *terms)
         for stop, terms in zip(stops, _averages(models, process), strict=True)
     ]
 
-    limit = scores.limit(prior, process)
+    limit = kl_projection(prior, process)
     limits = _limits(limit, average_entropy)
     growth = pd.DataFrame(averages).assign(finding=[_answer(row, unit) for row in averages])
-    truth = _truth(process, grid)
+    truth = _bands(process.truth, grid)
     band = np.append(truth["low"], truth["high"])
     # Room for wild points, but not so much that one of them flattens the curve.
     heights = np.append(
@@ -122,7 +123,11 @@ def _averages(models: list[Regression], process: Process) -> list[list[float]]:
     def terms(x: Array) -> list[Array]:
         at = fitting.at_each(models, x)
         split = at.decompose()
-        return [split.expected_entropy, split.mutual_information, scores.log_loss(at, process, x)]
+        return [
+            split.expected_entropy,
+            split.mutual_information,
+            process.truth.cross_entropy(at.predictive, x),
+        ]
 
     return average(terms, process.panels(0.5)).reshape(3, -1).T.tolist()
 
@@ -139,37 +144,32 @@ def _named(true_entropy: float, within: float, between: float, log_loss: float) 
     }
 
 
-def _limits(limit: scores.Limit | str, true_entropy: float) -> dict[str, float | None]:
+def _limits(limit: Limit | str, true_entropy: float) -> dict[str, float | None]:
     if isinstance(limit, str):
         return {"limit_entropy": None, "misspecification": None}
     rest = float(limit.log_loss - true_entropy)
     return {"limit_entropy": limit.entropy, "misspecification": rest if rest > _NEGLIGIBLE else 0.0}
 
 
-def _truth(process: Process, grid: Array) -> pd.DataFrame:
+def _bands(truth: RegressionTruth, grid: Array) -> pd.DataFrame:
     """Each branch, with the central 95% of its noise."""
-    reach = special.ndtri(0.975) if process.df is None else special.stdtrit(process.df, 0.975)
-    spread = reach * process.scale(grid)
-    return pd.concat(
-        [
-            pd.DataFrame(
-                {"branch": index, "x": grid, "mean": mean, "low": mean - spread, "high": mean + spread}
-            )
-            for index, mean in enumerate(process.branches(grid), 1)
-        ],
-        ignore_index=True,
-    )
+    spread = truth.noise(grid).ppf(0.975)
+    tables = [
+        pd.DataFrame({"branch": index, "x": grid, "mean": mean, "low": mean - spread, "high": mean + spread})
+        for index, mean in enumerate(truth.branches(grid), 1)
+    ]
+    return pd.concat(tables, ignore_index=True)
 
 
 def _answer(row: dict[str, Any], unit: Unit) -> str:
     return (
-        f"{after(row['n'])}, expected entropy is {unit.show(row['expected_entropy'])} where the true entropy is "
+        f"{after(row['observations'])}, expected entropy is {unit.show(row['expected_entropy'])} where the true entropy is "
         f"{unit.show(row['true_entropy'])}. Mutual information is {unit.show(row['mutual_information'])} "
         f"where the real error is {unit.show(row['divergence'])}. All four are averages over the inputs."
     )
 
 
-def _outlook(limit: scores.Limit | str, misspecification: float | None, prior: Regression, unit: Unit) -> str:
+def _outlook(limit: Limit | str, misspecification: float | None, prior: Regression, unit: Unit) -> str:
     if isinstance(limit, str):
         return limit
     if not misspecification:

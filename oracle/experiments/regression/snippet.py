@@ -1,5 +1,6 @@
 """A script on the public API that reproduces the two terms."""
 
+from oracle.experiments.regression.fitting import GP_TOLERANCE
 from oracle.experiments.regression.process import Process
 from oracle.scenarios.scenario import Scenario
 
@@ -33,7 +34,7 @@ def _model(scenario: Scenario) -> str:
     if scenario["model"] == "gaussian-process":
         return (
             f"kernel = lambda a, b: {variance} * np.exp(-((a - b.T) / {scenario['model.length']}) ** 2 / 2)\n"
-            f"model = oracle.GaussianProcess(kernel=kernel, noise_variance={noise})"
+            f"model = oracle.GaussianProcess(kernel=kernel, noise_variance={noise}, tolerance={GP_TOLERANCE})"
         )
     rest = f" / {noise}, noise_prior=(2, {noise})" if scenario["learn_noise"] else f", noise_variance={noise}"
     return (

@@ -3,6 +3,7 @@
 import keyword
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -11,14 +12,13 @@ from sympy.printing.str import StrPrinter
 from oracle.symbolic import Derivation
 from oracle.symbolic.export import helpers
 from oracle.symbolic.export.rewriting import logarithm, quotient, without_cancellation, without_overflow
-from oracle.symbolic.export.terms import TERMS
 from oracle.symbolic.special import hold
 
 _WIDTH = 88
 _RESERVED = {"np", "mp", "special", "abs", "sum", "len", "max", "int", "range", "ValueError", "log_q"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Library:
     imports: str
     module: str
@@ -148,15 +148,22 @@ def python_names(names: list[str], reserved: set[str]) -> dict[str, str]:
     return {name: name + "_" * (keyword.iskeyword(name) or name in reserved) for name in names}
 
 
-def _statements(derivation: Derivation, printer: _Printer) -> list[str]:
+def _printer(derivation: Derivation, library: _Library) -> _Printer:
+    reserved = _RESERVED | set(derivation.definition.keys)
+    return _Printer(library, python_names([*derivation.symbols, derivation.pair.outcome[0].name], reserved))
+
+
+@lru_cache(maxsize=64)
+def _statements(derivation: Derivation, library: _Library) -> list[str]:
     """Assignments of each sum, innermost first, and then of the three terms."""
+    printer = _printer(derivation, library)
     terms, q = (
         hold(sp.Tuple(derivation.total, derivation.within, derivation.between)),
         hold(derivation.predictive),
     )
-    names, (outcome, support) = term_names(derivation), derivation.pair.outcome
+    names, (outcome, support) = derivation.definition.keys, derivation.pair.outcome
     y, series = printer.doprint(outcome), derivation.method == "series"
-    if series and printer.library is _NUMPY and not any(isinstance(term, sp.Piecewise) for term in terms):
+    if series and library is _NUMPY and not any(isinstance(term, sp.Piecewise) for term in terms):
         # The third term's own series can cancel far more than this difference does.
         difference = sp.Symbol(names[0]) - sp.Symbol(names[1])
         terms = sp.Tuple(*terms[:2], difference if terms[2].has(sp.Sum) else terms[2])
@@ -166,7 +173,7 @@ def _statements(derivation: Derivation, printer: _Printer) -> list[str]:
 
     def assign(start: str, expression: sp.Expr, end: str = "") -> list[str]:
         expression = without_overflow(expression)
-        if printer.library is _NUMPY:
+        if library is _NUMPY:
             expression = without_cancellation(expression, outcome, heavy_tail)
         return printer.lines(start, expression, end)
 
@@ -188,10 +195,6 @@ def _statements(derivation: Derivation, printer: _Printer) -> list[str]:
     ]
 
 
-def term_names(derivation):
-    return list(TERMS[derivation.measure])
-
-
 def _literal(value: Any, library: _Library) -> str:
     """Python for a number, a fraction or a list of numbers."""
     if isinstance(value, list | tuple):
@@ -209,9 +212,9 @@ def function(derivation: Derivation, library_name: str, example: Mapping[str, An
 
     Its docstring shows a call at the `example` values.
     """
-    library, terms = LIBRARIES[library_name], TERMS[derivation.measure]
-    names = python_names([*derivation.symbols, derivation.pair.outcome[0].name], _RESERVED | set(terms))
-    printer = _Printer(library, names)
+    library, terms = LIBRARIES[library_name], derivation.definition.keys
+    printer = _printer(derivation, library)
+    names = printer.names
     vectors = [name for name, symbol in derivation.symbols.items() if isinstance(symbol, sp.IndexedBase)]
     arguments = vectors or [names[name] for name in derivation.symbols]
     listed = ", ".join(arguments)
@@ -230,7 +233,7 @@ def function(derivation: Derivation, library_name: str, example: Mapping[str, An
     if proper:
         needed = " and ".join(proper)
         body += [f"if not ({needed}):", f'    raise ValueError("the densities need {needed}")']
-    statements = _statements(derivation, printer)
+    statements = _statements(derivation, library)
     if library is _MPMATH:
         sizes = listed if vectors else f"[{listed}]"
         body += [
@@ -242,8 +245,7 @@ def function(derivation: Derivation, library_name: str, example: Mapping[str, An
     else:
         body += [*statements, f"return {', '.join(f'_checked({term})' for term in terms)}"]
 
-    unit = "" if derivation.measure == "variance" else ", in nats"
-    summary = f"{', '.join(terms.values()).capitalize().replace(' kl', ' KL')}{unit}."
+    summary = f"{'; '.join(derivation.definition.labels)} ({derivation.unit})."
     remarks = [library.remark]
     if example:
         call = ", ".join(f"{names[name]}={_literal(value, library)}" for name, value in example.items())

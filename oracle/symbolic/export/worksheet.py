@@ -17,6 +17,7 @@ def written(derivation: Derivation) -> dict[str, Any]:
         "steps": latex.steps(derivation),
         "conditions": [plain(condition) for condition in derivation.conditions],
         "method": derivation.method,
+        "unit": derivation.unit,
     }
 
 

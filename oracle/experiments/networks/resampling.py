@@ -1,6 +1,6 @@
-"""Mutual information recovered from a predictor alone, by feeding it its own imagined outcomes.
+"""Predictive resampling: mutual information from a predictor alone, by feeding it its own draws.
 
-After m imagined outcomes the prediction is a random variable q_m. For an exact Bayesian predictor its mean is
+After m drawn outcomes the prediction is a random variable q_m. For an exact Bayesian predictor its mean is
 the present prediction and it tends to θ, so H(E q_m) − E H(q_m) rises to the mutual information.
 """
 
@@ -15,8 +15,8 @@ Predictor = Callable[[Array, Array], Array]
 """From the counts of ones and of zeros to the logits of the next outcome, on the last axis."""
 
 
-def imagine(predictor: Predictor, ones: int, zeros: int, steps: int) -> tuple[Array, Array]:
-    """After each of 1 to `steps` imagined outcomes: H(E q) − E H(q), and the drift of E q from its start.
+def predictive_resampling(predictor: Predictor, ones: int, zeros: int, steps: int) -> tuple[Array, Array]:
+    """After each of 1 to `steps` drawn outcomes: H(E q) − E H(q), and the drift of E q from its start.
 
     Paths with the same counts meet, so this sums over all 2^steps of them and samples nothing.
     """
