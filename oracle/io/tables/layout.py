@@ -1,143 +1,73 @@
 """Finds the table among rows of cells: below a title, under a header, above totals and footnotes."""
 
 import re
-from itertools import zip_longest
 
-from oracle.io.tables.limits import MOST_MARGIN, MOST_ROWS, Row, too_large
+from oracle.io.tables.header import find_header
+from oracle.io.tables.limits import MOST_MARGIN, MOST_ROWS, require_at_most
 from oracle.io.tables.numerals import is_number, is_value
+from oracle.io.tables.rows import Records, Row, left_out, sift
 from oracle.io.tables.table import Table
-from oracle.messages import quoted
+from oracle.messages import Refusal, quoted
 
-_TOTAL = re.compile(
-    r"((grand|sub)[ -]?)?(totals?|sum|summe|gesamt|insgesamt|totale|totaal|somme|suma)( \(.*\))?:?", re.I
+_TOTAL = re.compile(r"(?i)((grand|sub)[ -]?)?(total[se]?|sum(me|a)?|(ins)?gesamt|totaal|somme)( \(.*\))?:?")
+_STATISTIC = re.compile(
+    r"(?i)(all|mean|average|avg|median|std|stdev|mittelwert|(?P<name>min|max|sd|count)):?"
 )
-# These may also be ordinary labels, as in a rating of "average".
-_STATISTIC = re.compile(r"(all|mean|average|avg|median|sd|std|stdev|min|max|count|mittelwert):?", re.I)
 
 
-def arrange(rows: list[Row], notes: tuple[str, ...] = (), *, semicolons: bool = False) -> Table:
+def arrange(records: Records, header: bool | None, separator: str | None, sheet: str | None = None) -> Table:
+    rows, comments, empty = sift(records)
     if not rows:
-        raise ValueError("There is nothing to read: no row holds anything.")
-    start, headed = _top(rows)
-    body = rows[start + headed :]
-    if not body:
-        raise ValueError(f"There are no values below the header in row {rows[start][0]}.")
-    header = rows[start][1] if headed else []
-    end = _bottom(body, len(header) or len(body[0][1]))
-    left_out = [("above", rows[:start]), ("below", body[end:])]
-    body = body[:end]
-    if len(body) > MOST_ROWS:
-        raise too_large("rows", MOST_ROWS)
-    _check_rows(body, header)
+        raise ValueError("There is nothing to read: no row holds anything but comments.")
+    head, top, doubt = find_header(rows, comments)
+    head = None if header is False else head or (top if header else None)
+    start = rows.index(top)
+    if not (body := rows[start + (head is top) :]):
+        raise ValueError(f"There are no values below the header in row {top.number}.")
+    below: list[Row] = []
+    while len(body) > 1 and len(below) < MOST_MARGIN and _ends_in_footer(body, below):
+        below.insert(0, body.pop())
+    require_at_most(MOST_ROWS, len(body), "rows")
 
-    columns: dict[str, tuple[str, ...]] = {}
-    for index, (name, *cells) in enumerate(zip_longest(header, *(cells for _, cells in body), fillvalue="")):
-        if name or any(cells):
-            name = " ".join(name.split()).removeprefix("# ") or f"column {index + 1}"
-            while name in columns:
-                name += f" (column {index + 1})"
-            columns[name] = tuple(cells)
-    said = [_left_out(where, margin) for where, margin in left_out if margin]
-    return Table(columns, [number for number, _ in body], [*notes, *said], semicolons=semicolons)
-
-
-def _filled(cells: list[str]) -> int:
-    return sum(map(bool, cells))
-
-
-def _top(rows: list[Row]) -> tuple[int, bool]:
-    """The index of the table's first row, and whether that is a header."""
-    sample = [cells for _, cells in rows[len(rows) // 2 :][:200]]
-    width = sorted(map(_filled, sample))[len(sample) // 2]
-    numeric = [
-        index
-        for index, cells in enumerate(zip_longest(*sample, fillvalue=""))
-        if any(cells) and 2 * sum(map(is_value, cells)) >= _filled(list(cells))
-    ]
-
-    def is_data(cells: list[str]) -> bool:
-        return any(is_value(cells[index]) for index in numeric if index < len(cells))
-
-    def is_wide(cells: list[str]) -> bool:
-        # A header may leave a cell empty, as pandas and R do above the row names.
-        return _filled(cells) >= min(width, max(2, width - 1)) or len(cells) >= width > 1
-
-    def names_a_number(cells: list[str]) -> bool:
-        """Such as 'corps, 1875, 1876': a header, though some of its names are numbers."""
-        return any(cells[index] and not is_value(cells[index]) for index in numeric if index < len(cells))
-
-    top = rows[:MOST_MARGIN]
-    names = [i for i, (_, cells) in enumerate(top) if is_wide(cells) and not is_data(cells)]
-    first = next((i for i, (_, cells) in enumerate(top) if is_wide(cells) and is_data(cells)), None)
-    if first is None:
-        return (names[0], True) if names else (0, False)
-    # Lines such as 'Year; 2024' may stand above the header, with an empty row in between.
-    apart = [i for i in names if first < i <= 10 and i + 1 < len(rows) and top[i][0] > top[i - 1][0] + 1]
-    if apart and width > 1 and all(names_a_number(cells) for _, cells in top[: apart[0]]):
-        return apart[0], True
-    above = [i for i in names if i < first]
-    if above:
-        # Of two rows of names, such as names and units, the second is then reported as not a number.
-        index = above[-1]
-        while index - 1 in above and _continues(top[index - 1], top[index]):
-            index -= 1
-        return index, True
-    if names_a_number(top[first][1]) or _is_pandas_header(top[first][1]):
-        return first, True
-    return next(i for i, (_, cells) in enumerate(top) if is_data(cells)), False
+    notes = left_out([r.number for r in comments if not head or r.number != head.number], "marked by #")
+    for where, margin in ("above", rows[:start]), ("below", below):
+        why = f"{where} the table ({quoted(margin[0].filled[0])})" if margin else ""
+        notes += left_out([row.number for row in margin], why)
+    notes += left_out([number for number in empty if body[0].number < number < body[-1].number], "empty")
+    if doubt and header is None:
+        notes.append(f"Row {top.number} was read as {'the header' if head else 'data'}. Check it: {doubt}.")
+    if _STATISTIC.fullmatch(label := body[-1].filled[0]):
+        notes.append(f"Row {body[-1].number}, {quoted(label)}, was kept. Delete it if it is a statistic.")
+    if head and separator and _has_row_names(head, body):
+        head = Row(head.number, ["", *head.cells], head.width + 1)
+        notes.append("The header is one cell short, so the first column was read as row names.")
+    _check(body, head.width if head else max(row.width for row in body), separator)
+    return Table(head, body, notes, separator, sheet)
 
 
-def _continues(upper: Row, lower: Row) -> bool:
-    """Whether `upper` is the header, and `lower` a row of the table although it holds no number."""
-    if upper[0] + 1 != lower[0] or _filled(upper[1]) != _filled(lower[1]) or upper[1][0].endswith(":"):
+def _ends_in_footer(body: list[Row], below: list[Row]) -> bool:
+    """Whether the last row is a labelled statistic or a footnote. Among names, Max is a name."""
+    label, apart = body[-1].filled[0], body[-1].number > body[-2].number + 1
+    if not any(is_number(cell) for row in body[:MOST_MARGIN] for cell in row.cells):
         return False
-    # In one column, two texts are a title and a name, unless the second is such as 'about 5'.
-    return _filled(lower[1]) > 1 or any(map(is_number, _label(lower[1]).split()))
+    if statistic := _STATISTIC.fullmatch(label):
+        labels = [row.filled[0] for row in (body[-2], *below[:1])]
+        among_names = not (apart or is_value(labels[0]) or any(map(_STATISTIC.fullmatch, labels)))
+        return not (statistic["name"] and among_names) and all(label not in row.cells for row in body[:-1])
+    prose = apart or label.startswith("```") or (body[0].width > 1 and " " in label)
+    return bool(_TOTAL.fullmatch(label)) or (prose and len(body[-1].filled) == 1 and not is_value(label))
 
 
-def _is_pandas_header(cells: list[str]) -> bool:
-    return len(cells) > 1 and cells == ["", *map(str, range(len(cells) - 1))]
+def _has_row_names(head: Row, body: list[Row]) -> bool:
+    longer = all(row.width == head.width + 1 for row in body) and any(r.cells[head.width :] for r in body)
+    return longer and len({row.cells[0] for row in body}) == len(body)
 
 
-def _label(cells: list[str]) -> str:
-    return next(cell for cell in cells if cell)
-
-
-def _bottom(body: list[Row], width: int) -> int:
-    """How many rows come before the labelled totals and the footnotes."""
-    if not any(is_number(cell) for _, cells in body[:MOST_MARGIN] for cell in cells):
-        return len(body)
-    end = len(body)
-    while end > max(1, len(body) - MOST_MARGIN):
-        number, cells = body[end - 1]
-        label = _label(cells)
-        set_apart = number > body[end - 2][0] + 1 or label.startswith(("#", "```"))
-        footnote = _filled(cells) == 1 and not is_value(label) and (set_apart or (width > 1 and " " in label))
-        summary = _TOTAL.fullmatch(label) or (
-            _STATISTIC.fullmatch(label) and not any(label in others for _, others in body[: end - 1])
-        )
-        if not (footnote or summary):
-            break
-        end -= 1
-    return end
-
-
-def _check_rows(body: list[Row], header: list[str]) -> None:
-    spilt = [(number, cells) for number, cells in body if len(cells) > len(header) > 0]
-    if spilt:
-        number, cells = spilt[0]
-        raise ValueError(
-            f"Row {number} has {len(cells)} cells, but the header names {len(header)}: "
-            f"{quoted(cells[-1])} has no column. Name every column, and remove any thousands separators."
-        )
-    for number, cells in body:
-        if _TOTAL.fullmatch(label := _label(cells)) and any(map(is_number, cells)):
-            raise ValueError(
-                f"Row {number}: {quoted(label)} looks like a total among the observations. "
-                "Delete the row, or rename it if it is an observation."
-            )
-
-
-def _left_out(where: str, rows: list[Row]) -> str:
-    which = f"row {rows[0][0]}" if len(rows) == 1 else f"rows {rows[0][0]} to {rows[-1][0]}"
-    return f"Left out: {which}, {where} the table ({quoted(_label(rows[0][1]))})."
+def _check(body: list[Row], width: int, separator: str | None) -> None:
+    for row in body:
+        # Between spaces an empty cell leaves no trace, so the cells after it would shift.
+        if (separator and len(row.cells) > width) or (separator == "space" and row.width < width):
+            sizes = f"Row {row.number} has {len(row.cells)} cells, but the table has {width} columns."
+            raise Refusal(f"{sizes} Correct the row, or choose the separator.", separator=...)
+        if _TOTAL.fullmatch(label := row.filled[0]) and any(map(is_number, row.cells)):
+            raise ValueError(f"Row {row.number}: {quoted(label)} looks like a total. Delete or rename it.")

@@ -1,7 +1,5 @@
 """How large a table may be."""
 
-from collections.abc import Iterable
-
 LARGEST_FILE = 10_000_000  # bytes
 LARGEST_UNPACKED = 40_000_000  # bytes of XML in an xlsx file
 MOST_ROWS = 200_000
@@ -15,33 +13,7 @@ LIMITS = (
     f"{MOST_ROWS:,} rows, {MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells."
 )
 
-Row = tuple[int, list[str]]
-"""A row's number in the user's editor, and its cells."""
 
-
-def too_large(what: str, most: int) -> ValueError:
-    return ValueError(
-        f"The table has more than {most:,} {what}, which is the limit. Keep only the columns you need, "
-        "or give each distinct value once, with a column of counts."
-    )
-
-
-def filled_rows(rows: Iterable[Row]) -> list[Row]:
-    """The rows that hold anything, trimmed. Reading stops as soon as a limit is passed."""
-    kept: list[Row] = []
-    width = 0
-    for number, cells in rows:
-        cells = [cell.strip() for cell in cells]
-        while cells and not cells[-1]:
-            cells.pop()
-        if not cells:
-            continue
-        kept.append((number, cells))
-        width = max(width, len(cells))
-        if width > MOST_COLUMNS:
-            raise too_large("columns", MOST_COLUMNS)
-        if len(kept) > MOST_ROWS + MOST_MARGIN:
-            raise too_large("rows", MOST_ROWS)
-        if width * (len(kept) - MOST_MARGIN) > MOST_CELLS:
-            raise too_large("cells", MOST_CELLS)
-    return kept
+def require_at_most(most: int, count: float, what: str) -> None:
+    if count > most:
+        raise ValueError(f"The table is over the limit of {most:,} {what}. Keep only what you need.")

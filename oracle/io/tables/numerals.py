@@ -6,7 +6,8 @@ from collections.abc import Iterable
 _PLAIN = str.maketrans("−–－．，\xa0\u202f\u2009’", "---.,   '")
 _LONGEST = 400  # characters: any float64 written out in full
 _TRUTH_VALUES = {"true": 1.0, "false": 0.0}
-_MISSING = re.compile(r"n/?a|n\.a\.|nan|null|none|missing|[-–—.?]+|[+-]?inf(inity)?|#[a-z/0]+[!?]?", re.I)
+_MISSING = re.compile(r"(?i)(#?n/?a|<na>|n\.a\.|nan|null|none|missing|\.)?")
+_FAULTY = re.compile(r"(?i)[-–—.?]+|[+-]?inf(inity)?|#[a-z/0]+[!?]|=.+")  # A dash may mean 0.
 _QUANTITY = re.compile(r"[<>≤≥~≈$€£(='+−-]*\s?[.,]?\d[\d.,:/ -]*(\s?[^\d\s]{1,4})?")
 
 
@@ -41,7 +42,8 @@ def is_missing(cell: str) -> bool:
 
 def is_value(cell: str) -> bool:
     """Whether `cell` is an attempt at a number, such as '<5', '12 kg' or 'NA', rather than a name."""
-    return is_number(cell) or is_missing(cell) or (len(cell) < 40 and bool(_QUANTITY.fullmatch(cell)))
+    odd = _FAULTY.fullmatch(cell) or (len(cell) < 40 and _QUANTITY.fullmatch(cell))
+    return bool(odd) or is_number(cell) or is_missing(cell)
 
 
 def witnesses(cells: Iterable[str]) -> dict[str, str]:

@@ -1,47 +1,41 @@
-"""A file or pasted text in, a table out."""
+"""A file or pasted text in, a table out. A separator, header or sheet left as None is worked out."""
 
-from oracle.io.tables.limits import LARGEST_FILE, LAST_ROW, MOST_ROWS, too_large
+from charset_normalizer import from_bytes
+
+from oracle.io.tables import workbook
+from oracle.io.tables.limits import LARGEST_FILE, require_at_most
+from oracle.io.tables.lists import from_list
 from oracle.io.tables.table import Table
-from oracle.io.tables.text import from_list, from_text
-from oracle.io.tables.workbook import from_workbook
+from oracle.io.tables.text import from_text
 from oracle.messages import quoted
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_WORKBOOKS = (".xlsx", ".xlsm")
 _OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".parquet", ".gz", ".zip")
 
 
-def read_table(content: bytes, name: str) -> Table:
+def read_table(
+    content: bytes, name: str, *, separator: str | None = None, header: bool | None = None,
+    sheet: str | None = None,
+) -> Table:  # fmt: skip
     """The table in a CSV or xlsx file called `name`."""
-    _check_size(len(content))
+    require_at_most(LARGEST_FILE // 10**6, len(content) / 10**6, "MB")
     if name.lower().endswith(_OTHER_FORMATS):
         raise ValueError(f"{quoted(name)} is in a format that is not read here. Save it as CSV or xlsx.")
-    if name.lower().endswith((".xlsx", ".xlsm")):
-        return from_workbook(content)
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        row = content.count(b"\n", 0, error.start) + 1
-        raise ValueError(
-            f'Row {row} of {quoted(name)} is not UTF-8 text. Save the file as "CSV UTF-8" or as xlsx.'
-        ) from None
-    return from_text(_checked(text))
+    if name.lower().endswith(_WORKBOOKS):
+        return workbook.read(content, header, sheet)
+    if sheet is not None:
+        raise ValueError(f"{quoted(name)} is not an xlsx file, so it has no sheets.")
+    # A table is not prose, so none of it is judged as such: the first encoding that fits every byte wins.
+    text = from_bytes(content, steps=1, chunk_size=1, threshold=99, cp_isolation=_ENCODINGS).best()
+    return from_text("\0" if text is None else str(text), separator, header)
 
 
-def read_pasted(text: str) -> Table:
+def read_pasted(text: str, *, separator: str | None = None, header: bool | None = None) -> Table:
     """A list of numbers, as one column named "value", or a table copied from elsewhere."""
-    _check_size(len(text))
-    return from_list(_checked(text)) or from_text(text)
+    require_at_most(LARGEST_FILE // 10**6, len(text) / 10**6, "MB")
+    return (None if separator or header else from_list(text)) or from_text(text, separator, header)
 
 
-def _check_size(size: int) -> None:
-    if size > LARGEST_FILE:
-        raise ValueError(
-            f"The data are over the limit of {LARGEST_FILE // 10**6} MB. Keep only the columns you need."
-        )
-
-
-def _checked(text: str) -> str:
-    if "\0" in text:
-        raise ValueError('This is not UTF-8 text. Save the table as "CSV UTF-8" or as xlsx.')
-    if max(map(text.count, "\r\n")) > LAST_ROW:
-        raise too_large("rows", MOST_ROWS)
-    return text
+def sheet_names(content: bytes, name: str) -> list[str]:
+    return workbook.titles(content) if name.lower().endswith(_WORKBOOKS) else []

@@ -1,132 +1,134 @@
 """A table of text, and the numbers in its columns."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oracle.io.tables import numerals
-from oracle.messages import quoted
+from oracle.io.tables.rows import Row, left_out
+from oracle.messages import listed, quoted
 
+Floats = NDArray[np.float64]
 _LARGEST_COUNT = 1e15  # float64 holds every whole number up to here
 _SAMPLE = 200  # cells that decide what kind of column it is
 
 
 class Observations(NamedTuple):
-    values: NDArray[np.float64]
+    values: Floats
     counts: NDArray[np.int64]
     """How often each value was seen: ones, unless a column of counts was named."""
     rows: NDArray[np.int64]
     """Where each value stands, as the user's editor numbers the rows."""
 
 
-class _Column(NamedTuple):
-    values: NDArray[np.float64]
-    """NaN where the cell is empty."""
-    notes: list[str]
-
-
 class Table:
     """Named columns of text. A column becomes numbers only when asked for, so others may hold anything."""
 
     def __init__(
-        self,
-        columns: Mapping[str, Sequence[str]],
-        rows: Sequence[int],
-        notes: Sequence[str] = (),
-        *,
-        semicolons: bool = False,
-    ) -> None:
-        self.columns = tuple(columns)
-        self.rows = np.array(rows, dtype=np.int64)
-        # A quarter of the memory of Python's strings, and tables wait in caches.
-        self._cells = {name: np.array(cells, np.dtypes.StringDType()) for name, cells in columns.items()}
-        self._notes = list(notes)
-        self._semicolons = semicolons
+        self, head: Row | None, body: Sequence[Row], remarks: Sequence[str] = (),
+        separator: str | None = None, sheet: str | None = None,
+    ) -> None:  # fmt: skip
+        self._cells: dict[str, NDArray[Any]] = {}
+        columns = zip_longest(head.cells if head else (), *(row.cells for row in body), fillvalue="")
+        for at, (name, *cells) in enumerate(columns, 1):
+            if name or any(cells):
+                name = " ".join(name.split()) or f"column {at}"
+                while name in self._cells:
+                    name += f" (column {at})"
+                # A quarter of the memory of Python's strings, and tables wait in caches.
+                self._cells[name] = np.array(cells, np.dtypes.StringDType())
+        self.columns, self.rows = tuple(self._cells), np.array([row.number for row in body], np.int64)
+        self.remarks, self.separator, self.sheet = list(remarks), separator, sheet
+        self._header_row = head.number if head else 0
+        self.header = self._header_row > 0
+        # The row names that pandas and R write.
+        unnamed = self.header and self.columns[1:] and self.columns[0] in ("column 1", "Unnamed: 0")
+        self.index = self.columns[0] if unnamed else None
 
     @cached_property
     def numeric_columns(self) -> tuple[str, ...]:
-        """The columns that are mostly numbers. A stray word in one is reported when it is read."""
+        """The columns that are mostly numbers, but for the index. A stray word is reported when it is read."""
         # Failing any, columns such as '12 kg' are offered, so that reading one says what is wrong with it.
         for test in (numerals.is_number, numerals.is_value):
-            if names := tuple(name for name in self.columns if _mostly(test, self._sample(name))):
+            samples = ((name, self._sample(name)) for name in self.columns if name != self.index)
+            if names := tuple(name for name, cells in samples if 2 * sum(map(test, cells)) >= len(cells) > 0):
                 return names
         return ()
 
     def cells(self, column: str) -> list[str]:
         """One text for each of `rows`."""
         if column not in self._cells:
-            names = ", ".join(map(quoted, self.columns[:20])) + (", …" if len(self.columns) > 20 else "")
-            raise ValueError(f"There is no column {quoted(column)}. The columns are {names}.")
+            raise ValueError(f"There is no column {quoted(column)}. The columns are {listed(self.columns)}.")
         return self._cells[column].tolist()
 
+    def head(self, count: int = 5) -> dict[str, list[Any]]:
+        """The first rows as they were read, after their numbers."""
+        columns = {"Row" if "row" in self._cells else "row": self.rows} | self._cells
+        return {name: cells[:count].tolist() for name, cells in columns.items()}
+
+    def numbers(self, *columns: str) -> tuple[Floats, NDArray[np.int64]]:
+        """The values, (row, column), of the rows where none of these is missing; and those rows."""
+        values = np.stack([self.read(name)[0] for name in columns], axis=1)
+        if not (whole := ~np.isnan(values).any(axis=1)).any():
+            raise ValueError(f"No row has a value under {listed(columns)}.")
+        return values[whole], self.rows[whole]
+
+    def pairs(self, x: str, y: str) -> tuple[Floats, Floats, NDArray[np.int64]]:
+        values, rows = self.numbers(x, y)
+        return values[:, 0], values[:, 1], rows
+
     def observations(self, column: str, counts: str | None = None) -> Observations:
-        """The numbers in `column`, in order. Empty cells are left out."""
-        if counts is None:
-            values = self._read(column).values
-            filled = ~np.isnan(values)
-            return Observations(values[filled], np.ones(filled.sum(), np.int64), self.rows[filled])
+        """The numbers in `column`, in order, less the missing ones."""
         if counts == column:
             raise ValueError(f"Column {quoted(column)} cannot be both the values and their counts.")
-        values, times, rows = self.pairs(column, counts)
-        wrong = (times < 0) | (times % 1 != 0) | (times > _LARGEST_COUNT)
-        if wrong.any():
-            index = int(np.searchsorted(self.rows, rows[wrong][0]))
-            raise ValueError(
-                f"{self._place(counts, index)} is not a count. Counts are whole numbers from 0 to "
-                f"{_LARGEST_COUNT:.0e}: correct it, or choose another column of counts."
-            )
-        if not 0 < times.sum() <= _LARGEST_COUNT:
-            raise ValueError(
-                f"The counts in column {quoted(counts)} add up to {times.sum():g}. "
-                f"There must be from 1 to {_LARGEST_COUNT:.0e} observations."
-            )
-        seen = times > 0
-        return Observations(values[seen], times[seen].astype(np.int64), rows[seen])
-
-    def pairs(self, x: str, y: str) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int64]]:
-        """The numbers in two columns, and their rows. A row that has neither is left out."""
-        first, second = self._read(x).values, self._read(y).values
-        filled = ~np.isnan(first)
-        if (lone := np.flatnonzero(filled == np.isnan(second))).size:
-            has, lacks = (x, y) if filled[lone[0]] else (y, x)
-            raise ValueError(
-                f"{self._place(has, lone[0])} has nothing beside it in column {quoted(lacks)}. "
-                "Fill that cell, or delete the row."
-            )
-        return first[filled], second[filled], self.rows[filled]
+        values = self.read(column)[0]
+        times = np.where(np.isnan(values), 0, 1.0 if counts is None else self.read(counts)[0])
+        if counts is not None and (wrong := np.flatnonzero((times < 0) | (times != np.floor(times)))).size:
+            if np.isnan(times[wrong[0]]):
+                raise ValueError(f"{self._place(column, wrong[0])} has nothing beside it as its count.")
+            raise ValueError(f"{self._place(counts, wrong[0])} is not a count: a whole number from 0.")
+        if not 0 < (total := times.sum()) <= _LARGEST_COUNT:
+            raise ValueError(f"There must be from 1 to {_LARGEST_COUNT:.0e} observations, not {total:g}.")
+        return Observations(values[times > 0], times[times > 0].astype(np.int64), self.rows[times > 0])
 
     def notes(self, *columns: str | None) -> list[str]:
-        """What was left out or assumed in reading the table and these columns: show it to the user."""
-        return self._notes + [note for name in columns if name is not None for note in self._read(name).notes]
+        """What was read, then what was left out or assumed in the table and these columns. Show all of it."""
+        notes, used = list(self.remarks), np.ones(len(self.rows), bool)
+        for name in filter(None, columns):
+            values, said = self.read(name)
+            notes += left_out(self.rows[np.isnan(values)].tolist(), f"with no value in {quoted(name)}") + said
+            used &= ~np.isnan(values)
+        ways = {None: f"from the sheet {quoted(self.sheet)}" if self.sheet else "as a list"}
+        how = (ways | {"none": "as one column"}).get(self.separator, f"separated by {self.separator}s")
+        header = f"under the header in row {self._header_row}" if self.header else "with no header"
+        count = f"{used.sum():,} row{'s' * int(used.sum() != 1)}"
+        return [f"Read {count} ({self.rows[0]} to {self.rows[-1]}), {how}, {header}.", *notes]
+
+    def read(self, column: str, *, observed: bool = True) -> tuple[Floats, list[str]]:
+        """A number or NaN for each row, and what was assumed. Unless `observed`, there is no total to fear,
+        and -inf is a number: the logit of an impossible class."""
+        cells = self.cells(column)
+        numbers = {} if observed else dict.fromkeys(("-inf", "-infinity", "−inf"), -math.inf)
+        distinct = [c for c in dict.fromkeys(cells) if not (numerals.is_missing(c) or c.lower() in numbers)]
+        mark, notes = self._decimal_mark(column, cells, distinct)
+        for cell in distinct:
+            if (number := numerals.read(cell, mark)) is None or math.isinf(number):
+                raise ValueError(f"{self._place(column, cells.index(cell))} {_complaint(cell)}")
+            numbers[cell.lower()] = number
+        values = np.array([numbers.get(cell.lower(), math.nan) for cell in cells])
+        return values, notes + (self._check_for_total(column, values) if observed and distinct else [])
 
     def _sample(self, column: str) -> list[str]:
         filled = self._cells[column][self._cells[column] != ""]
-        return filled[:: len(filled) // _SAMPLE + 1].tolist()
+        return [cell for cell in filled[:: len(filled) // _SAMPLE + 1] if not numerals.is_missing(cell)]
 
     def _place(self, column: str, index: int) -> str:
         return f"Row {self.rows[index]}, column {quoted(column)}: {quoted(self._cells[column][index])}"
-
-    def _read(self, column: str) -> _Column:
-        cells = self.cells(column)
-        distinct = [cell for cell in dict.fromkeys(cells) if cell]
-        if not distinct:
-            raise ValueError(f"Column {quoted(column)} is empty.")
-        mark, notes = self._decimal_mark(column, cells, distinct)
-        numbers = {"": math.nan}
-        for cell in distinct:
-            number = numerals.read(cell, mark)
-            if number is None or math.isinf(number):
-                raise ValueError(f"{self._place(column, cells.index(cell))} {_complaint(cell)}")
-            numbers[cell] = number
-        values = np.array([numbers[cell] for cell in cells])
-        if (empty := self.rows[np.isnan(values)]).size:
-            where = f"row {empty[0]}" if empty.size == 1 else f"{empty.size:,} rows, from row {empty[0]}"
-            notes.append(f"Left out: the empty cells of column {quoted(column)} ({where}).")
-        return _Column(values, notes + self._check_for_total(column, values))
 
     def _decimal_mark(self, column: str, cells: list[str], distinct: list[str]) -> tuple[str, list[str]]:
         """The mark that this column's own cells show, or else that of the other columns."""
@@ -140,16 +142,13 @@ class Table:
         doubtful = [cell for cell in distinct if numerals.is_ambiguous(cell)]
         if not doubtful:
             return next(iter(shown), "."), []
-        shown = shown or numerals.witnesses(
-            cell for name in self.numeric_columns for cell in self._sample(name)
-        )
+        shown = shown or numerals.witnesses(c for name in self.numeric_columns for c in self._sample(name))
         if len(shown) == 1:
             mark = next(iter(shown))
             grouped = [cell for cell in doubtful if mark not in cell]
             return mark, [self._reading(column, cell, mark) for cell in grouped[:1]]
         # A point is a decimal point, except in the files of places that write decimal commas.
-        refused = [cell for cell in doubtful if "," in cell or self._semicolons]
-        if refused:
+        if refused := [cell for cell in doubtful if "," in cell or self.separator == "semicolon"]:
             whole, decimal = refused[0].replace(",", "").replace(".", ""), refused[0].replace(",", ".")
             raise ValueError(
                 f"{self._place(column, cells.index(refused[0]))} could be {whole} or the decimal {decimal}. "
@@ -161,7 +160,7 @@ class Table:
         meaning = "the decimal mark" if mark in cell else "a thousands separator"
         return f"In column {quoted(column)}, the mark in numbers such as {cell} was read as {meaning}."
 
-    def _check_for_total(self, column: str, values: NDArray[np.float64]) -> list[str]:
+    def _check_for_total(self, column: str, values: Floats) -> list[str]:
         """A last value that is the sum of the rest is refused, unless that could well be chance."""
         filled = np.flatnonzero(~np.isnan(values))
         above, last = values[filled[:-1]], values[filled[-1]]
@@ -171,20 +170,13 @@ class Table:
                 return []
         finding = f"{self._place(column, filled[-1])} is the sum of the values above it"
         if terms >= 5 and abs(last) / 2 > np.abs(above).max():
-            raise ValueError(
-                f"{finding}, so it looks like a total. Delete the row, or move it up if it is an observation."
-            )
+            raise ValueError(f"{finding}, like a total. Delete the row, or move it up if it was observed.")
         return [f"{finding}. It was read as an observation; delete the row if it is a total."]
 
 
-def _mostly(test: Callable[[str], bool], cells: list[str]) -> bool:
-    present = [cell for cell in cells if not numerals.is_missing(cell)]
-    return bool(present) and 2 * sum(map(test, present)) >= len(present)
-
-
 def _complaint(cell: str) -> str:
+    if cell.startswith("="):
+        return "is a formula that was never computed. Open the file in a spreadsheet, and save it again."
     if numerals.is_number(cell):
         return "is too large to compute with. Correct it, or delete the row."
-    if numerals.is_missing(cell):
-        return "is not a number. If the value is missing, empty the cell or delete the row."
-    return "is not a number. Write it in digits with no unit, such as 12 or 0.5, or delete the row."
+    return "is not a number. Write it in digits with no unit, such as 12 or 0.5, or NA if it is missing."

@@ -1,152 +1,91 @@
-"""Splits text into rows of cells, whichever separator it uses."""
+"""Splits text into rows of cells, at the separator on which the header and the rows agree."""
 
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
+from statistics import median_high
 
+from oracle.io.tables.header import find_header
 from oracle.io.tables.layout import arrange
-from oracle.io.tables.limits import MOST_CELLS, MOST_MARGIN, MOST_ROWS, Row, filled_rows, too_large
-from oracle.io.tables.numerals import is_number, is_value
+from oracle.io.tables.limits import LAST_ROW, MOST_CELLS, MOST_MARGIN, require_at_most
+from oracle.io.tables.numerals import is_number
+from oracle.io.tables.rows import sift
 from oracle.io.tables.table import Table
-from oracle.messages import quoted
+from oracle.messages import Refusal, quoted
 
+# Text that holds a NUL is refused, so that character splits nothing.
+SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " ", "none": "\0"}
 _DECLARED = re.compile(r'"?sep=(.)"?(?=[\r\n])')  # Excel's first line
-_NONE = "\0"  # the separator of a single column; text that holds it is refused beforehand
-_BRACKETED = re.compile(r"\s*(?:(?:np\.)?array|c)?[(\[{]+([^()\[\]{}]*)[)\]}]+\s*")
 
 
-def from_text(text: str) -> Table:
+def from_text(text: str, separator: str | None, header: bool | None) -> Table:
+    if "\0" in text:
+        raise ValueError("This is not text in UTF-8, UTF-16 or Windows-1252. Save the table as CSV or xlsx.")
+    require_at_most(LAST_ROW, max(map(text.count, "\r\n")), "rows, empty ones included")
     if declared := _DECLARED.match(text):
-        text, separator = text[declared.end() :], declared[1]
-    else:
-        separator = _separator(text)
-    if separator != " " and text.count(separator) > 2 * MOST_CELLS:
-        raise too_large("cells", MOST_CELLS)
-    return arrange(filled_rows(_rows(text, separator)), semicolons=separator == ";")
+        text = text[declared.end() :]
+        separator = separator or {mark: name for name, mark in SEPARATORS.items()}.get(declared[1])
+    separator, rivals = (separator, []) if separator else _choose(text)
+    if separator not in SEPARATORS:
+        raise ValueError(f"The separator must be one of {', '.join(SEPARATORS)}, not {quoted(separator)}.")
+    require_at_most(MOST_CELLS, text.count(SEPARATORS[separator]) // 2 * (separator != "space"), "cells")
+    table = arrange(_records(text, SEPARATORS[separator]), header, separator)
+    table.remarks += [f"The rows could also be split at {rival}s." for rival in rivals]
+    return table
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    numbered = enumerate(io.StringIO(text, newline=None), 1)
-    return ((number, line.rstrip("\n")) for number, line in numbered if not line.isspace())
-
-
-def _rows(text: str, separator: str) -> Iterator[Row]:
-    lines = io.StringIO(text, newline=None)
-    reader = csv.reader(
-        map(_unpadded, lines) if separator == " " else lines,
-        delimiter=separator,
-        skipinitialspace=True,
-    )
-    start = 1
-    try:
-        for cells in reader:
-            if reader.line_num > start and any(_swallows_rows(cell, separator) for cell in cells):
-                raise csv.Error
-            if cells:
-                yield start, cells
-            start = reader.line_num + 1
-    except csv.Error:
-        raise ValueError(
-            f'Row {start} has a very long cell, or a quotation mark (") that is never closed. Remove it.'
-        ) from None
-
-
-def _unpadded(line: str) -> str:
-    """NumPy writes '# x y' above columns set apart by spaces; the # joins the first name."""
-    return re.sub(r"^#\s+", "#\xa0", line.strip()) + "\n"
-
-
-def _swallows_rows(cell: str, separator: str) -> bool:
-    """Whether a quoted cell of several lines holds what look like rows of the table."""
-    later = cell.split("\n")[1:]
-    rows = [line.split(separator) for line in later if separator in line or separator == _NONE]
-    return any(is_number(part.strip()) for parts in rows for part in parts)
-
-
-def _separator(text: str) -> str:
-    sample = list(islice(_lines(text), 4 * MOST_MARGIN))
-    # The later half is clear of any title, and the commonest width there is clear of footnotes.
-    later = [line[:50_000] for _, line in sample[len(sample) // 2 :]]
-    for separator in "\t;|, ":
-        widths = Counter(len(_split(line, separator)) > 1 for line in later)
-        if widths[True] < max(1, widths[False]):
-            continue
-        if separator == " " and not any(is_number(cell) for line in later for cell in line.split()[1:]):
-            continue
-        if separator not in ", " or _separates(text, separator):
-            return separator
-    return _NONE
-
-
-def _split(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line.strip(" ")[:50_000]], delimiter=separator, skipinitialspace=True), [])
-
-
-def _separates(text: str, separator: str) -> bool:
-    """Whether a comma or space stands between two numbers, and not inside one, as in 1,5 or 1 500."""
-    lines = list(islice(_lines(text), 5_000))
-    first = next((i for i, (_, line) in enumerate(lines) if is_number(line.strip())), len(lines))
-    numbers = [(number, line.strip()) for number, line in lines[first:] if is_number(line.strip())]
-    if len(numbers) <= 0.75 * len(lines[first:]) or any(is_value(line) for _, line in lines[:first]):
-        return True
-    widths = {len(_split(line, separator)) for _, line in numbers}
-    named = len(_split(lines[first - 1][1], separator)) if first else None
-    if named == 1 or (len(widths) > 1 and (named is None or separator == " ")):
-        return False
-    if widths == {named} and separator == ",":
-        return True
-    number, line = next((row for row in numbers if separator in row[1]), numbers[0])
-    raise ValueError(
-        f"Row {number}: {quoted(line)} could be one number or several. For one column, put a one-word name "
-        "above it. For several, separate them with semicolons."
-    )
-
-
-def from_list(text: str) -> Table | None:
-    """Numbers typed one after another, on one line or wrapped over several; None if the text is a table."""
-    if bracketed := _BRACKETED.fullmatch(text):
-        text = "\n" * text.count("\n", 0, bracketed.start(1)) + bracketed[1]
-    lines = list(islice(_lines(text), MOST_ROWS + 1))
-    if not lines or not (bracketed or _is_list([line for _, line in lines[:1000]])):
-        return None
-    # A comma is inside a number only if something else separates the numbers.
-    words = list(islice(re.finditer(r"[^\s;]+", text), MOST_ROWS + 1))
-    inside = len(words) > 1 and not bracketed and all(is_number(w[0]) and w[0][-1] != "," for w in words)
-    if len(words) == 1 and not bracketed and re.fullmatch(r"[+-]?\d+,\d+", words[0][0]):
-        raise ValueError(
-            f"Row {lines[0][0]}: {quoted(words[0][0])} could be one number or two. "
-            "Write a decimal with a point, or put a space after the comma."
-        )
-    if not inside and any(word[0].endswith(",") for word in words) and not bracketed:
-        _refuse_tight_commas(lines)
-    item = re.compile(r"[^\s;]+" if inside else r"[^\s;,]+")
-    found = list(islice(((n, cell[0]) for n, line in lines for cell in item.finditer(line)), MOST_ROWS + 1))
-    if len(found) > MOST_ROWS:
-        raise too_large("values", MOST_ROWS)
-    return Table({"value": [cell for _, cell in found]}, [number for number, _ in found])
-
-
-def _is_list(lines: list[str]) -> bool:
-    if len(lines) == 1:
-        return True
-    words = [re.findall(r"[^\s;,]+", line[:10_000]) for line in lines]
-    if any("\t" in line for line in lines) or not all(map(is_value, words[0])):
-        return False
-    if all(is_number(line.strip()) for line in lines):
-        return False
-    return len(set(map(len, words))) > 1 or lines[0].rstrip().endswith(",")
-
-
-def _refuse_tight_commas(lines: list[tuple[int, str]]) -> None:
-    """In '1,5, 2,5' or '1,200, 950', the commas are of two kinds."""
+def _records(text: str, mark: str, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
+    lines = enumerate(io.StringIO(text, newline=None), 1)
     for number, line in lines:
-        if re.search(r",\s+\S", line):
-            for word in line.split():
-                if re.search(r"\d,\d", word):
-                    raise ValueError(
-                        f"Row {number}: {quoted(word.rstrip(','))} could be one number or several. Write "
-                        "decimals with a point and no thousands separator, with a space after every comma."
-                    )
+        line = line.strip() + "\n" if mark == " " else line
+        more = () if line.startswith("#") else (later for _, later in lines)  # for a quoted line break
+        try:
+            cells = next(csv.reader(chain([line], more), delimiter=mark, skipinitialspace=True))
+            quoted_lines = [part for cell in cells for part in cell.split("\n")[1:]] if '"' in line else []
+            if any(is_number(c.strip()) for q in quoted_lines if mark in q + "\0" for c in q.split(mark)):
+                raise csv.Error
+        except csv.Error:
+            if not strict:
+                continue
+            raise ValueError(
+                f'Row {number} has a very long cell, or a quotation mark (") that is never closed. Remove it.'
+            ) from None
+        yield number, cells
+
+
+def _choose(text: str) -> tuple[str, list[str]]:
+    """The best separator, and those that suit the rows as well.
+
+    It must split most rows alike. The header decides; then the rows that it leaves free of other separators.
+    """
+    scores, doubtful = {}, None
+    lines = enumerate(islice(io.StringIO(text, newline=None), 5000), 1)
+    lone = {number: line.strip() for number, line in lines if is_number(line.strip())}  # such as 1,5 or 1 500
+    for name, mark in SEPARATORS.items():
+        records = (record for record in _records(text, mark, strict=False) if record[1])
+        rows, comments, _ = sift(islice(records, 4 * MOST_MARGIN) if mark in text else ())
+        later = rows[len(rows) // 2 :]
+        if not rows or (width := median_high(row.width for row in later)) == 1:
+            continue
+        if name == "space" and not any(is_number(cell) for row in later for cell in row.cells[1:]):
+            continue
+        head, top, _ = find_header(rows, comments)
+        body, named = rows[rows.index(top) + (head is top) :], head is not None and head.width == width
+        if not named and 4 * sum(row.number in lone for row in body) > 3 * len(body):
+            if all(row.width == width for row in rows):
+                doubtful = f"Row {top.number}: {quoted(lone.get(top.number))} could be one number or several."
+            continue
+        others = re.compile("[\t;|,]".replace(mark, ""))
+        clean = [
+            r for r in body if all(is_number(c) and c[-1] != "," for c in filter(others.search, r.cells))
+        ]
+        adjoins = head is not None and any(row.number == head.number + 1 for row in body)
+        scores[name] = named and adjoins, sum(row.width == width for row in clean)
+    if doubtful and not scores:
+        raise Refusal(f"{doubtful} Add a header, or choose the separator (or none).", separator=...)
+    best = max(scores, key=scores.__getitem__, default="none")
+    return best, [
+        name for name in scores if name not in (best, "space") and scores[name][1] >= scores[best][1]
+    ]

@@ -1,44 +1,52 @@
-"""Reads the first sheet of an xlsx file that holds a table."""
+"""Reads a sheet of an xlsx file."""
 
 import io
+import math
 import zipfile
-from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
 from oracle.io.tables.layout import arrange
-from oracle.io.tables.limits import LARGEST_UNPACKED, LAST_ROW, MOST_CELLS, Row, filled_rows, too_large
+from oracle.io.tables.limits import LARGEST_UNPACKED, LAST_ROW, MOST_CELLS, require_at_most
 from oracle.io.tables.numerals import is_ambiguous, is_number
 from oracle.io.tables.table import Table
-from oracle.messages import quoted
+from oracle.messages import Refusal, listed, quoted
 
 _DAMAGED = "This xlsx file is damaged, or is not a workbook. Open it in a spreadsheet and save it again."
 
 
-def from_workbook(content: bytes) -> Table:
+def titles(content: bytes) -> list[str]:
     with closing(_open(content)) as book:
-        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        for sheet in sheets[:10]:
-            rows = filled_rows(_rows(sheet))
-            if len(sheets) == 1:
-                return arrange(rows)
-            if sum(any(map(is_number, cells)) for _, cells in rows[:200]) > 1:
-                note = f"Of the workbook's {len(sheets)} sheets, {quoted(sheet.title)} was read."
-                return arrange(rows, (note,))
-    raise ValueError("No table of numbers was found in the workbook. Move your table to the first sheet.")
+        return [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
 
 
-def _open(content: bytes) -> Any:
+def read(content: bytes, header: bool | None, sheet: str | None) -> Table:
+    """The sheet named, or else the first that holds a table of numbers."""
+    names = titles(content)
+    if sheet is not None and sheet not in names:
+        raise ValueError(f"There is no sheet {quoted(sheet)}. The sheets are {listed(names)}.")
+    for title in names[:10] if sheet is None else [sheet]:
+        rows = _rows(content, title)
+        if any(cell.startswith("=") for row in rows for cell in row):
+            both = zip(_rows(content, title, results=True), rows, strict=True)
+            rows = [[result or cell for result, cell in zip(*pair, strict=True)] for pair in both]
+        if sheet or len(names) == 1 or sum(any(map(is_number, row)) for row in rows[:200]) > 1:
+            table = arrange(enumerate(rows, 1), header, None, title)
+            table.remarks += [f"The workbook has {len(names)} sheets: {listed(names)}."] * (len(names) > 1)
+            return table
+    raise Refusal(f"No table of numbers was found. Choose among the sheets {listed(names)}.", sheet=...)
+
+
+def _open(content: bytes, results: bool = False) -> Any:
     import openpyxl
 
-    # A damaged archive or its XML can raise nearly any exception.
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             # zipfile never unpacks more than a member's declared size.
             unpacked = sum(member.file_size for member in archive.infolist())
         if unpacked <= LARGEST_UNPACKED:
-            return openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-    except Exception:
+            return openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=results)
+    except Exception:  # A damaged archive or its XML can raise nearly any.
         raise ValueError(_DAMAGED) from None
     raise ValueError(
         f"This xlsx file unpacks to {unpacked / 1e6:,.0f} MB; the limit is {LARGEST_UNPACKED // 10**6} MB. "
@@ -46,24 +54,24 @@ def _open(content: bytes) -> Any:
     )
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
-    sheet.reset_dimensions()  # Some programs declare a wrong size, which would cut the table short.
-    cells = 0
-    try:
-        for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            cells += len(values)
-            if cells > 2 * MOST_CELLS or number > LAST_ROW:
-                break
-            if values:
-                yield number, [_text(value) for value in values]
-        else:
-            return
-    except Exception:
-        raise ValueError(_DAMAGED) from None
-    raise too_large("cells", MOST_CELLS)
+def _rows(content: bytes, title: str, results: bool = False) -> list[list[str]]:
+    rows, cells = [], 0
+    with closing(_open(content, results)) as book:
+        book[title].reset_dimensions()  # Some programs declare a wrong size, which would cut the table short.
+        try:
+            for row in book[title].iter_rows():
+                if (cells := cells + len(row) + 1) > 2 * MOST_CELLS or len(rows) > LAST_ROW:
+                    break
+                rows.append(list(map(_text, row)))
+        except Exception:
+            raise ValueError(_DAMAGED) from None
+    require_at_most(MOST_CELLS, math.inf if len(rows) > LAST_ROW else cells / 2, "cells")
+    return rows
 
 
-def _text(value: object) -> str:
-    text = "" if value is None else str(value)
+def _text(cell: Any) -> str:
+    if cell.value is None:
+        return " " if cell.data_type == "str" else ""  # A formula whose result is empty text was computed.
+    text = str(getattr(cell.value, "text", cell.value))  # An array formula is an object.
     # A stored number is never in doubt, and 1.2340 cannot be taken for 1234.
-    return text + "0" if isinstance(value, float) and is_ambiguous(text) else text
+    return text + "0" if isinstance(cell.value, float) and is_ambiguous(text) else text

@@ -1,17 +1,19 @@
 import io
+import re
 import zipfile
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oracle.io.tables import LARGEST_FILE, MOST_ROWS, read_pasted, read_table
+from oracle.io.tables import LARGEST_FILE, MOST_ROWS, read_pasted, read_table, sheet_names
 
 
-def read(text):
-    return read_table(text.encode(), "data.csv")
+def read(text, **choices):
+    return read_table(text.encode(), "data.csv", **choices)
 
 
 def workbook(*sheets):
@@ -81,7 +83,11 @@ def test_one_column(text, name, values):
         ("x,y\n1,12\n2,1,234\n3,4\n", r"Row 3 has 3 cells"),
         ("x;y\n1;1.5\n2;2,5\n", r"Row 3.*'2,5'.*'1.5' in row 2"),
         ("y\n1\n\n2\nfive\n4\n", r"Row 5.*'five' is not a number"),
-        ("y\nNA\n1\n2\n", r"Row 2.*'NA'.*empty the cell"),
+        ("y\n-\n1\n2\n", r"Row 2.*'-'.*NA if it is missing"),
+        ("y\n1\n#DIV/0!\n2\n", r"Row 3.*'#DIV/0!'"),
+        ("x y z\nA 3 10\n  4 11\nC 5 12\n", "Row 3 has 2 cells"),
+        ("x y z\n  3 10\n  4 11\nC 5 12\n", "Row 2 has 2 cells"),
+        ("  3 10\n2 4 11\n3 5 12\n", "Row 1 has 2 cells"),
         ("y\n<5\n1\n2\n", r"Row 2.*'<5'"),
         ("y\nabout 5\n1\n2\n", r"Row 2.*'about 5'"),
         ("x,y\nms,g\n1,2\n3,4\n", r"Row 2.*'g'"),
@@ -104,9 +110,15 @@ def test_doubt_is_refused_with_its_place(text, message):
 def test_what_is_left_out_or_assumed_is_said():
     table = read("Survey\ng,y\na,1\nb,\nc,2\nd,3\nTotal,6\n")
     assert table.observations("y").rows.tolist() == [3, 5, 6]
-    title, total, empty, chance = table.notes("y")
+    said, title, total, empty, chance = table.notes("y")
     assert "row 1" in title and "row 7" in total and "row 4" in empty and "Row 6" in chance
-    assert read("x,y\n1,2\n3,4\n").notes("x", "y", None) == []
+    assert said == "Read 3 rows (3 to 6), separated by commas, under the header in row 2."
+    assert read("x,y\n1,2\n3,4\n").notes("x", "y", None)[1:] == []
+    assert read("1\n\n2\n").notes() == [
+        "Read 2 rows (1 to 3), as one column, with no header.",
+        "Left out: row 2, empty.",
+    ]
+    assert table.head(2) == {"row": [3, 4], "g": ["a", "b"], "y": ["1", ""]}
 
 
 def test_a_label_that_is_also_a_statistic_stays():
@@ -171,7 +183,7 @@ def test_workbook():
     table = read_table(workbook([["Read me"]], rows), "Data.XLSX")
     values, _, numbers = table.observations("y")
     assert (table.columns, values.tolist(), numbers.tolist()) == (("x", "y"), [1.234, 7], [4, 6])
-    assert "2 sheets" in table.notes()[0]
+    assert "sheet 'Sheet1'" in table.notes()[0] and "2 sheets" in table.notes()[-1]
 
 
 def test_limits():
@@ -194,8 +206,7 @@ def test_limits():
 @pytest.mark.parametrize(
     ("content", "name", "message"),
     [
-        ("y\n1\nµ".encode("cp1252"), "a.csv", "Row 3 .* not UTF-8"),
-        ("y\n1".encode("utf-16-le"), "a.csv", "not UTF-8"),
+        ("y\n1".encode("utf-16-le"), "a.csv", "not text in UTF-8"),
         (b"y\n1", "a.xlsx", "damaged"),
         (b"", "a.xls", "CSV or xlsx"),
     ],
@@ -227,3 +238,116 @@ def test_any_text_gives_finite_numbers_or_a_message(text):
             assert str(error).endswith(".")
         else:
             assert all(np.isfinite(values).all() for values in columns)
+
+
+@pytest.mark.parametrize(
+    ("lines", "column", "values", "note"),
+    [
+        ("day,count / 1,3 / # 2,900 / 3,4 / 4,2", "count", [3, 4, 2], "row 3, marked by #"),
+        ('day,count / 1,3 / #2,"900 / 3,4', "count", [3, 4], "row 3, marked by #"),
+        ("# Gauge 7, read 2 times a day / day,count / 1,3 / 2,4", "count", [3, 4], "header in row 2"),
+        ("day,count / 1,3 / 2,NA / 3,4", "count", [3, 4], "row 3, with no value in 'count'"),
+        ("y / #N/A / 3 / NaN / 4", None, [3, 4], "rows 2, 4, with no value"),
+        ("rank,count / #1,5 / #2,7", None, [5, 7], "Read 2 rows"),
+        ("#,count / 1,5 / 2,7", "count", [5, 7], "header in row 1"),
+        ("# x,y / 1,5 / 2,7", "y", [5, 7], "header in row 1"),
+        ("# 0,900 / 1;5 / 2;7", "column 2", [5, 7], "no header"),
+        ("dept;admit / 1;A;12 / 2;B;7 / 3;C;9", None, [12, 7, 9], "row names"),
+        ("dept;admit / a;A;1,5 / b;B;7,5", None, [1.5, 7.5], "row names"),
+        ('"dept" "admit" / "1" "A b" 12 / "2" "B" NA / "3" "C" 9', None, [12, 9], "row names"),
+        ('"x" / "1" 500 / "2" 300', None, [500, 300], "row names"),
+        ('"","x" / "1",5 / "2",3', None, [5, 3], "commas"),
+        ("x,y, / 1,2,3 / 2,5,6", "y", [2, 5], "commas"),
+        ("x,y / 1,2, / 2,5,", "y", [2, 5], "commas"),
+        ("site,2024 / A,2 / B,6 / C,9", None, [2, 6, 9], "as the header"),
+        ("Sales / site,2023,2024 / A,2,1 / B,6,3", "2024", [1, 3], "as the header"),
+        ("A,2 / B,6 / C,9", None, [2, 6, 9], "as data"),
+        ("A,2024 / B,1990 / C,2003", None, [2024, 1990, 2003], "as data"),
+        ("x,source / 1,Smith; 1990 / 4,Jones; 1995 / 7,Lee; 2003", None, [1, 4, 7], "commas"),
+        ('x,source / 1,"a; b" / 4,"c; d"', None, [1, 4], "commas"),
+        ("x,source / 1,a|2 / 4,b|3", None, [1, 4], "commas"),
+        ("1,a; 2 / 4,b; 3", "column 2", [2, 3], "also be split at commas"),
+        ("Trial 3, May / By A, B / x;y / 1;2,5 / 2;3,5", "y", [2.5, 3.5], "semicolons"),
+        ("mass, kg;height, m / 1,5;2,5 / 3,5;4,5", "mass, kg", [1.5, 3.5], "semicolons"),
+        ("when,n / 2024-01-01 10:00,3 / 2024-01-02 11:00,4", None, [3, 4], "commas"),
+        ("name,team,score / P,red, / Q,blue,3 / R,red,5", None, [3, 5], "row 2, with no value"),
+        (",0 / 0,5 / 1,3 / 2,7", None, [5, 3, 7], "header in row 1"),
+        ("0 / 0.5 / 0.25", None, [0.5, 0.25], "as the header"),
+        ("0,1 / 3,0.5 / 4,0.25", "0", [3, 4], "as the header"),
+        ("0 / 5 / 3", None, [0, 5, 3], "as data. Check it: pandas"),
+        ("0 / 0.5 / 1 / 1.25", None, [0, 0.5, 1, 1.25], "as data. Check it: pandas"),
+        ("name,n / Ann,3 / Ben,7 / Max,7", None, [3, 7, 7], "'Max', was kept"),
+        ("name,n / Ann,3 / Max,7 / Total,10", None, [3, 7], "row 4, below"),
+        ("name,n / Ann,3 / Ben,7 / Min,3 / Max,7", None, [3, 7], "rows 4, 5, below"),
+        ("day,n / 1,3 / 2,7 / Max,7", "n", [3, 7], "row 4, below"),
+    ],
+)
+@pytest.mark.parametrize("reader", [read, read_pasted])
+def test_a_table_is_read_rightly_and_says_how(reader, lines, column, values, note):
+    table = reader(lines.replace(" / ", "\n"))
+    (column,) = [column] if column else table.numeric_columns
+    assert table.observations(column).values.tolist() == values
+    assert note in " ".join(table.notes(column))
+
+
+@pytest.mark.parametrize(
+    ("text", "choices", "column", "values"),
+    [
+        ("0\n5\n3\n", {"header": True}, "0", [5, 3]),
+        ("0\n0.5\n", {"header": False}, "column 1", [0, 0.5]),
+        ("# y\n1\n", {"header": False}, "column 1", [1]),
+        ("Title\nsite,1\nA,2\n", {"header": True}, "1", [2]),
+        ("1,5\n2,5\n", {"separator": "comma"}, "column 1", [1, 2]),
+        ("1,5\n2,5\n", {"separator": "none"}, "column 1", [1.5, 2.5]),
+    ],
+)
+def test_the_user_overrules(text, choices, column, values):
+    table = read(text, **choices)
+    assert table.observations(column).values.tolist() == values
+    assert "Check it" not in " ".join(table.notes())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["Größe", "€", "±µ² “x”"])
+def test_encodings(encoding, name):
+    table = read_table(f"{name};n\r\n1\xa0200,5;2\r\n".encode(encoding), "a.csv")
+    assert table.observations(name).values.tolist() == [1200.5]
+
+
+@pytest.mark.parametrize("index", [True, False])
+@pytest.mark.parametrize("columns", [["y"], ["y", "x"], [0], [0, 1]])
+@pytest.mark.parametrize("style", [{}, {"sep": ";", "decimal": ","}, {"sep": "\t", "na_rep": "NA"}, None])
+def test_as_pandas_saves_it(index, columns, style):
+    frame = pd.DataFrame(
+        np.array([[0.5, 3.5], [np.nan, 2], [1, 1], [2.25, 7]])[:, : len(columns)], None, columns
+    )
+    file = io.BytesIO()
+    frame.to_csv(file, index=index, **style) if style is not None else frame.to_excel(file, index=index)
+    table = read_table(file.getvalue(), "a.xlsx" if style is None else "a.csv")
+    assert table.numeric_columns == tuple(map(str, columns))
+    assert table.observations(str(columns[0])).values.tolist() == [0.5, 1, 2.25]
+
+
+def test_sheets_and_formulas():
+    content = workbook([["y"], [1], [2], ["=1+2"], [9]], [["y"], [4], [5]])
+    assert sheet_names(content, "a.xlsx") == ["Sheet", "Sheet1"] and sheet_names(b"", "a.csv") == []
+    assert read_table(content, "a.xlsx", sheet="Sheet1").observations("y").values.tolist() == [4, 5]
+    with pytest.raises(ValueError, match=r"Row 4.*never computed"):
+        read_table(content, "a.xlsx").observations("y")
+    with pytest.raises(ValueError, match="The sheets are 'Sheet', 'Sheet1'"):
+        read_table(content, "a.xlsx", sheet="Data")
+    for stored, values in [
+        (b'"A4"><f>1+2</f><v>3</v>', [1, 2, 3, 9]),
+        (b'"A4" t="str"><f>""</f><v/>', [1, 2, 9]),
+    ]:
+        with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(file := io.BytesIO(), "w") as new:
+            for name in old.namelist():
+                new.writestr(name, re.sub(rb'"A4"><f>.*?(?=</c>)', stored, old.read(name)))
+        assert read_table(file.getvalue(), "a.xlsx").observations("y").values.tolist() == values
+
+
+def test_rows_with_a_missing_value_are_left_out_of_every_column():
+    table = read("x,y,z\n1,NA,3\n,5,6\n7,8,\n")
+    values, rows = table.numbers("x", "y")
+    assert (values.tolist(), rows.tolist()) == ([[7, 8]], [4])
+    assert table.notes("x", "y")[0].startswith("Read 1 row ")

@@ -1,0 +1,70 @@
+"""Finds the header: the row that is unlike those below it."""
+
+import re
+from itertools import zip_longest
+from statistics import median_high
+
+from oracle.io.tables.limits import MOST_MARGIN
+from oracle.io.tables.numerals import is_number, is_value
+from oracle.io.tables.rows import Row
+
+
+def _columns(rows: list[Row]) -> list[list[str]]:
+    return [list(filter(None, cells)) for cells in zip_longest(*(row.cells for row in rows[:200]))]
+
+
+def find_header(rows: list[Row], comments: list[Row]) -> tuple[Row | None, Row, str]:
+    """The header; the table's top row, which is the header unless that is a comment; and any doubt."""
+    later = rows[len(rows) // 2 :][:200]  # clear of any title
+    filled, width = median_high(len(r.filled) for r in later), median_high(r.width for r in later)
+    numeric = [2 * sum(map(is_value, cells)) >= len(cells) > 0 for cells in _columns(later)]
+
+    def values(row: Row) -> list[bool]:
+        """For each of its cells in a column of numbers, whether it is a value and not a word."""
+        return [is_value(cell) for cell, wanted in zip(row.cells, numeric, strict=False) if cell and wanted]
+
+    def spans(row: Row) -> bool:
+        return len(row.filled) >= min(filled, max(2, filled - 1)) or len(row.cells) >= filled
+
+    top = list(filter(spans, rows[:MOST_MARGIN])) or rows[:1]
+    if (first := next((row for row in top if values(row) and all(values(row))), None)) is None:
+        return top[0], top[0], ""
+    start = rows.index(first)
+    numbered, doubt = _numbered_names(first, rows[start + 1 :])
+    # R writes no cell above its row names, which are 1, 2, 3 unless the data have their own.
+    names = [row for row in top[: top.index(first)] if not all(values(row)) or row.width == width - 1]
+    names = names or [row for row in rows[start - 1 : start] if (row.width, first.cells[0]) == (1, "1")]
+    if names and (not numbered or names[-1].width == width):
+        # Of several rows of words, a title is set apart or ends in a colon; units stand below the names.
+        while names[-1].number - names[0].number >= len(names) or (filled == 1 and _has_title(names)):
+            del names[0]
+        head = min(names, key=lambda r: (r.width != width, r.filled[0].endswith(":"), sum(values(r))))
+        return head, head, ""
+    if numbered:
+        return first, first, doubt
+    while start and (is_number(rows[start - 1].filled[0]) or spans(rows[start - 1])):
+        start -= 1
+    for number, (name, *others), size in comments:  # NumPy's header is a comment
+        cells = [name.lstrip("# "), *others][size > width and name == "#" :]
+        if number == rows[start].number - 1 and len(cells) == width and not any(map(is_number, cells)):
+            return Row(number, cells, width), rows[start], ""
+    return None, rows[start], doubt
+
+
+def _has_title(names: list[Row]) -> bool:
+    """In one column, two texts are a title and a name, unless the second is such as 'about 5'."""
+    return len(names) > 1 and not is_number(names[1].filled[0].split()[-1])
+
+
+def _numbered_names(row: Row, below: list[Row]) -> tuple[bool, str]:
+    """Whether a first row's numbers are names, as pandas' 0, 1, 2 and years are; and the doubt."""
+    columns, index = _columns(below), not row.cells[0]
+    if row.cells[index:] == list(map(str, range(len(row.cells) - index))):
+        decimals = any(cells and not any(c.lstrip("-").isdigit() for c in cells) for cells in columns)
+        return index or decimals, "" if index else "pandas' default header and data look alike"
+    numbers = [(cell, cells) for cell, cells in zip(row.cells, columns, strict=False) if is_number(cell)]
+    years = bool(numbers and row.cells[1:]) and all(
+        re.fullmatch(r"(19|20)\d\d", cell) and not any(re.fullmatch(r"\d{4}([.,]\d*)?", c) for c in cells)
+        for cell, cells in numbers
+    )
+    return years, "a number may name a column" if years or not all(map(is_value, row.cells)) else ""
