@@ -16,6 +16,7 @@ _COMMANDS = {
     "derive": ("derive", "show a family's derivation"),
     "check": ("check", "check the numerics against the symbolic results"),
     "ensemble": ("ensemble", "split your own ensemble's predictions"),
+    "testbed": ("testbed", "grade a method's uncertainty against exact answers"),
 }
 
 

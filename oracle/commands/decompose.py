@@ -4,8 +4,9 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import Any
 
-from oracle.commands.output import print_json, print_notes, print_result, read_file
-from oracle.io.tables import LARGEST_FILE, Observations, read_table
+from oracle.commands import table_flags
+from oracle.commands.output import print_json, print_notes, print_result
+from oracle.io.tables import Observations
 from oracle.messages import quoted
 from oracle.models.families import FAMILIES, Family
 from oracle.results import MEASURES
@@ -23,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--truth", help="a scipy.stats distribution, such as 'nbinom(n=2, p=0.25)'")
     parser.add_argument("--measure", choices=MEASURES, default="entropy")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    table_flags.add_arguments(parser)
 
 
 def _prior(family: type[Family], words: list[str]) -> Family:
@@ -47,7 +49,7 @@ def _prior(family: type[Family], words: list[str]) -> Family:
 
 
 def _data(args: Namespace) -> tuple[Observations, list[str]]:
-    table = read_table(read_file(args.data, LARGEST_FILE), args.data)
+    table = table_flags.read(args.data, args, args.column, args.counts)
     column = args.column
     if column is None:
         candidates = [name for name in table.numeric_columns or table.columns if name != args.counts]

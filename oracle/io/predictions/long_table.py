@@ -131,13 +131,11 @@ def _ordered(cells: list[str]) -> list[str]:
 
 
 def _numbers(table: Table, column: str) -> tuple[Array, list[str]]:
-    cells = _filled(table, column)
-    ruled_out = np.array([cell.lower() in _MINUS_INFINITY for cell in cells])
-    if ruled_out.any():  # the logit of an impossible class, which a table of observations would refuse
-        table = Table(
-            {column: np.where(ruled_out, "0", np.array(cells, object)).tolist()}, table.rows.tolist()
-        )
-    return np.where(ruled_out, -np.inf, table.observations(column).values), table.notes(column)
+    _filled(table, column)
+    values, notes = table.read(column, observed=False)
+    if (missing := table.rows[np.isnan(values)]).size:
+        raise ValueError(f"Row {missing[0]}, column {quoted(column)}: the value is missing.")
+    return values, table.notes() + notes
 
 
 def labels_in(table: Table, items: Sequence[str], classes: Sequence[str]) -> tuple[Array, bool]:

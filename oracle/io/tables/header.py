@@ -13,7 +13,7 @@ def _columns(rows: list[Row]) -> list[list[str]]:
     return [list(filter(None, cells)) for cells in zip_longest(*(row.cells for row in rows[:200]))]
 
 
-def find_header(rows: list[Row], comments: list[Row]) -> tuple[Row | None, Row, str]:
+def find_header(rows: list[Row], comments: list[Row], text: bool = True) -> tuple[Row | None, Row, str]:
     """The header; the table's top row, which is the header unless that is a comment; and any doubt."""
     later = rows[len(rows) // 2 :][:200]  # clear of any title
     filled, width = median_high(len(r.filled) for r in later), median_high(r.width for r in later)
@@ -30,7 +30,7 @@ def find_header(rows: list[Row], comments: list[Row]) -> tuple[Row | None, Row, 
     if (first := next((row for row in top if values(row) and all(values(row))), None)) is None:
         return top[0], top[0], ""
     start = rows.index(first)
-    numbered, doubt = _numbered_names(first, rows[start + 1 :])
+    numbered, doubt = _numbered_names(first, rows[start + 1 :], text)
     # R writes no cell above its row names, which are 1, 2, 3 unless the data have their own.
     names = [row for row in top[: top.index(first)] if not all(values(row)) or row.width == width - 1]
     names = names or [row for row in rows[start - 1 : start] if (row.width, first.cells[0]) == (1, "1")]
@@ -56,11 +56,12 @@ def _has_title(names: list[Row]) -> bool:
     return len(names) > 1 and not is_number(names[1].filled[0].split()[-1])
 
 
-def _numbered_names(row: Row, below: list[Row]) -> tuple[bool, str]:
+def _numbered_names(row: Row, below: list[Row], text: bool) -> tuple[bool, str]:
     """Whether a first row's numbers are names, as pandas' 0, 1, 2 and years are; and the doubt."""
     columns, index = _columns(below), not row.cells[0]
     if row.cells[index:] == list(map(str, range(len(row.cells) - index))):
-        decimals = any(cells and not any(c.lstrip("-").isdigit() for c in cells) for cells in columns)
+        every = all if text else any  # pandas writes 1.0 in text, but a workbook holds 1
+        decimals = any(cells and every(not c.lstrip("-").isdigit() for c in cells) for cells in columns)
         return index or decimals, "" if index else "pandas' default header and data look alike"
     numbers = [(cell, cells) for cell, cells in zip(row.cells, columns, strict=False) if is_number(cell)]
     years = bool(numbers and row.cells[1:]) and all(

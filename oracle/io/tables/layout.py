@@ -19,7 +19,7 @@ def arrange(records: Records, header: bool | None, separator: str | None, sheet:
     rows, comments, empty = sift(records)
     if not rows:
         raise ValueError("There is nothing to read: no row holds anything but comments.")
-    head, top, doubt = find_header(rows, comments)
+    head, top, doubt = find_header(rows, comments, text=separator is not None)
     head = None if header is False else head or (top if header else None)
     start = rows.index(top)
     if not (body := rows[start + (head is top) :]):

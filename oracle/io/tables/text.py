@@ -77,12 +77,10 @@ def _choose(text: str) -> tuple[str, list[str]]:
             if all(row.width == width for row in rows):
                 doubtful = f"Row {top.number}: {quoted(lone.get(top.number))} could be one number or several."
             continue
-        others = re.compile("[\t;|,]".replace(mark, ""))
-        clean = [
-            r for r in body if all(is_number(c) and c[-1] != "," for c in filter(others.search, r.cells))
-        ]
+        other, alike = re.compile("[\t;|,]".replace(mark, "")), [r.cells for r in rows if r.width == width]
+        clean = sum(all(is_number(c) and c[-1] != "," for c in filter(other.search, r)) for r in alike)
         adjoins = head is not None and any(row.number == head.number + 1 for row in body)
-        scores[name] = named and adjoins, sum(row.width == width for row in clean)
+        scores[name] = named and adjoins, clean, len(alike)
     if doubtful and not scores:
         raise Refusal(f"{doubtful} Add a header, or choose the separator (or none).", separator=...)
     best = max(scores, key=scores.__getitem__, default="none")
