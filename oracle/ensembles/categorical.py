@@ -8,16 +8,18 @@ from typing import Any, Self
 import numpy as np
 
 from oracle.distributions import Categorical, Kind
-from oracle.ensembles import finite, routes, terms
+from oracle.ensembles import finite, joint, routes, terms
 from oracle.ensembles.finite import EnsembleSplit
 from oracle.ensembles.labels import ONE_HOT, SCORES, Votes, log_mean_exp
-from oracle.ensembles.layout import in_blocks
+from oracle.ensembles.layout import as_array, in_blocks
 from oracle.ensembles.predictions import UNCHECKED, Predictions
 from oracle.measures import Average, Measure, Terms, resolve
+from oracle.messages import quoted
 from oracle.numerics import Array
-from oracle.posterior import Posterior, Summand
+from oracle.posterior import Posterior, Summand, seeded, whole_number
 
 _BLOCK = 2**16  # values
+_FEWEST_OUTCOMES = 100  # a smaller sample could not tell its own error
 _UNDERFLOW = 660  # nats; a smaller probability than this surprisal's may have lost digits
 
 
@@ -162,6 +164,80 @@ class Ensemble(Posterior):
             ceiling=ceiling,
             notes=(*notes, *(labels.notes if labels else ())),
         )
+
+    def joint_information(
+        self, items: Any, *, outcomes: int | None = None, seed: Any = 0
+    ) -> joint.Information:
+        """I(these items' outcomes; Θ) = H(their joint predictive) − Σ of their expected entropies, in nats.
+
+        Items are numbered from 0, in C order over several axes. One named twice is observed twice. The sum is
+        exact up to `outcomes` possible joint outcomes: by default 100,000, or fewer past 80 members. Beyond
+        that, so many are sampled. The result is a float with a `method`, and a `standard_error` if sampled.
+
+        >>> twins = oracle.Ensemble([[1, 1], [0, 0]], "member item")
+        >>> round(twins.joint_information([0]), 4), round(twins.joint_information([0, 1]), 4)
+        (0.6931, 0.6931)
+        """
+        numbers, count = as_array(items, "items"), self.arranged.items
+        if numbers.ndim > 1 or (
+            numbers.size
+            and (numbers.dtype.kind not in "iu" or not -count <= numbers.min() <= numbers.max() < count)
+        ):
+            raise ValueError(
+                f"items must be a list of whole numbers from 0 to {count - 1}, not {quoted(items)}"
+            )
+        most = self._most_outcomes(outcomes, 100_000)
+        numbers = numbers.ravel().astype(int) % max(count, 1)
+        return joint.information(self.arranged, self.weights, numbers, most, seeded(seed))
+
+    def epig(self, targets: "Ensemble") -> Array:
+        """Each item's expected predictive information gain: the mean over targets of I(y; y_target), in nats.
+
+        `targets` holds the same members' predictions for other items. The sums are exact. The rule is from
+        Bickford Smith et al. (2023), Prediction-oriented Bayesian active learning.
+
+        >>> pool = oracle.Ensemble([[1, 0.5], [0, 0.5]], "member item")
+        >>> pool.epig(oracle.Ensemble([[0.9], [0.1]], "member item")).round(4)
+        array([0.3681, 0.    ])
+        """
+        members = self.arranged.members
+        if (
+            not isinstance(targets, Ensemble)
+            or targets.arranged.members != members
+            or not targets.arranged.items
+        ):
+            raise ValueError(
+                f"targets must be an Ensemble of the same {members:,} members on one item or more, not {quoted(targets, 60)}"
+            )
+        if targets.weights is not None and (
+            self.weights is None or not np.allclose(targets.weights, self.weights, atol=0)
+        ):
+            raise ValueError("targets must have this ensemble's weights, or none")
+        return self.arranged.shaped(joint.epig(self.arranged, targets.arranged, self.weights))
+
+    def select(self, count: int, *, outcomes: int | None = None, seed: Any = 0) -> joint.Selection:
+        """The numbers of `count` different items to label: each adds the most to the `joint_information`.
+
+        This is BatchBALD (Kirsch, van Amersfoort and Gal 2019). It is exact up to `outcomes` joint outcomes, by
+        default 4,096, and then samples that many. The result is a list, whose `information` holds the joint
+        information after each pick, with its `standard_error`.
+
+        >>> pool = oracle.Ensemble([[1, 1, 0.9], [1, 1, 0.1], [0, 0, 0.9], [0, 0, 0.1]], "member item")
+        >>> pool.select(2)  # item 1 only repeats item 0
+        [0, 2]
+        """
+        if whole_number("count", count, 0) > self.arranged.items:
+            raise ValueError(f"count is {count:,}, but there are only {self.arranged.items:,} items")
+        most, generator = self._most_outcomes(outcomes, 4096), seeded(seed)
+        return joint.select(
+            self.arranged, self.weights, np.ravel(self.split().between), count, most, generator
+        )
+
+    def _most_outcomes(self, asked: int | None, usual: int) -> int:
+        """A table of them has a column for each member, or for each class."""
+        fit = 2**23 // max(self.arranged.members, self.arranged.classes)
+        default = min(usual, max(fit, _FEWEST_OUTCOMES))
+        return whole_number("outcomes", default if asked is None else asked, _FEWEST_OUTCOMES)
 
     def _surprisal(self, mean: Array, items: slice) -> Array:
         surprisal = terms.surprisal(mean)
