@@ -1,7 +1,5 @@
 """One model against a true process or real data."""
 
-import streamlit as st
-
 from oracle import ui
 from oracle.experiments.explorer import EXPERIMENT, measured
 from oracle.experiments.explorer.settings import OWN_KEYS
@@ -9,35 +7,15 @@ from oracle.scenarios.scenario import Scenario
 from oracle.ui.growth_charts import GrowthCharts
 from oracle.ui.numbers import numbers
 
-
-def source(scenario: Scenario) -> list[ui.Entry]:
-    if scenario["source"] == "own":
-        return [own_data]
-    return ["truth"] if scenario["source"] == "process" else []
+DATA = ui.YourTable("explorer", experiment=EXPERIMENT, own=measured.OWN_DATA)
 
 
-def own_data() -> None:
-    if (table := ui.own_table("explorer")) is None:
-        return
-    column = st.selectbox("Column of values", table.numeric_columns or table.columns)
-    others = [name for name in table.numeric_columns if name != column]
-    counts = st.selectbox(
-        "Column of counts", others, index=None, placeholder="None: each row is one observation"
-    )
-    try:
-        for note in table.notes(column, counts):
-            ui.warning(note)
-        empty = not ui.current(EXPERIMENT)["source.values"]
-        if empty or ui.kept("explorer").get("taken") != (table, column, counts):
-            ui.change(EXPERIMENT, measured.own_settings(column, table.observations(column, counts)))
-            ui.kept("explorer")["taken"] = table, column, counts
-            st.rerun()
-    except ValueError as error:
-        ui.error(error)
+def main(scenario: Scenario) -> list[ui.Entry]:
+    return [DATA] if scenario["source"] == "own" else ["n"] * (scenario["source"] == "process")
 
 
 def figures(scenario: Scenario) -> None:
-    report = ui.run(scenario)
+    report = DATA.run(scenario)
     findings, charts = report.findings, GrowthCharts(scenario, report)
 
     if scenario["source"] == "process":
@@ -59,9 +37,9 @@ def figures(scenario: Scenario) -> None:
 ui.page("Is the “aleatoric” term the noise?")
 ui.controls(
     EXPERIMENT,
-    main=[lambda scenario: ["n"] if scenario["source"] == "process" else []],
+    main=[main],
     drawers={
-        "Data": ["source", source],
+        "Data": ["source", lambda scenario: ["truth"] * (scenario["source"] == "process")],
         "Model and prior": ["model"],
         "Seed and units": ["seed", "measure", "unit"],
     },

@@ -2,13 +2,15 @@
 
 from oracle import ui
 from oracle.experiments.likelihood import EXPERIMENT
-from oracle.experiments.likelihood.settings import LIKELIHOODS
+from oracle.experiments.likelihood.settings import LIKELIHOODS, OWN_DATA
 from oracle.scenarios.scenario import Scenario
 from oracle.ui.split_chart import split_chart
 
+DATA = ui.YourTable("likelihood", experiment=EXPERIMENT, own=OWN_DATA)
+
 
 def figures(scenario: Scenario) -> None:
-    report = ui.run(scenario)
+    report = DATA.run(scenario)
     findings, tables, unit = report.findings, report.tables, scenario.unit.name
 
     def lines(table: str, x: str) -> list[ui.Mark]:
@@ -45,7 +47,7 @@ def figures(scenario: Scenario) -> None:
 ui.page("Does the noise depend on your loss?")
 ui.controls(
     EXPERIMENT,
-    main=["source"],
+    main=["source", lambda scenario: [DATA] * (scenario["source"] == "own")],
     drawers={
         "Likelihoods": ["noise", "df"],
         "Data and units": [
@@ -54,6 +56,7 @@ ui.controls(
         ],
         "The prior, the same for all": ["mean", "kappa", "shape", "scale"],
     },
+    hidden=list(OWN_DATA.empty),
     figures=figures,
     ahead="n",
 )

@@ -7,15 +7,18 @@ import streamlit as st
 from oracle import ui
 from oracle.experiments.base import Report
 from oracle.experiments.regression import EXPERIMENT, fitting, measured
-from oracle.experiments.regression.settings import BULK
+from oracle.experiments.regression.settings import BULK, MOST_ADDED
 from oracle.scenarios.scenario import Scenario
 from oracle.ui.numbers import numbers
 from oracle.ui.regression_charts import RegressionCharts
 
+DATA = ui.YourTable("regression", experiment=EXPERIMENT, own=measured.OWN_DATA)
+
 
 def add_point(report: Report, x: float, y: float) -> None:
     now, point = ui.current(EXPERIMENT), fitting.nearest(report.tables["canvas"], x, y)
-    ui.change(EXPERIMENT, {f"source.added_{k}": (*now[f"source.added_{k}"], point[k]) for k in "xy"})
+    if len(now["source.added_x"]) < MOST_ADDED:
+        ui.change(EXPERIMENT, {f"source.added_{k}": (*now[f"source.added_{k}"], point[k]) for k in "xy"})
 
 
 def keep_points(count: int) -> None:
@@ -30,28 +33,13 @@ def undoing() -> None:
 
 def data(scenario: Scenario) -> list[ui.Entry]:
     return [
-        *[own_data] * (scenario["source"] == "own"),
         *[undoing] * bool(scenario["source.added_x"] or scenario["source.added_y"]),
         *["mean", "noise", "inputs"] * (scenario["source"] == "simulated"),
     ]
 
 
-def own_data() -> None:
-    if (table := ui.own_table("regression")) is None:
-        return
-    if len(columns := table.numeric_columns) < 2:
-        ui.error("The table needs two columns of numbers: one for x and one for y.")
-        return
-    x, y = st.selectbox("Column for x", columns), st.selectbox("Column for y", columns, index=1)
-    try:
-        for note in table.notes(x, y):
-            ui.warning(note)
-        if ui.kept("regression").get("taken") != (table, x, y):
-            ui.change(EXPERIMENT, measured.own_settings(table, x, y))
-            ui.kept("regression")["taken"] = table, x, y
-            st.rerun()
-    except ValueError as error:
-        ui.error(error)
+def main(scenario: Scenario) -> list[ui.Entry]:
+    return [DATA] if scenario["source"] == "own" else ["n"] * (scenario["source"] == "simulated")
 
 
 def assumptions(scenario: Scenario) -> list[str]:
@@ -59,7 +47,7 @@ def assumptions(scenario: Scenario) -> list[str]:
 
 
 def figures(scenario: Scenario) -> None:
-    report = ui.run(scenario)
+    report = DATA.run(scenario)
     findings, charts, growth = (
         report.findings,
         RegressionCharts(scenario, report),
@@ -81,7 +69,7 @@ def figures(scenario: Scenario) -> None:
 ui.page("Is it noise, or a curve the model cannot draw?")
 ui.controls(
     EXPERIMENT,
-    main=[lambda scenario: ["n"] if scenario["source"] == "simulated" else []],
+    main=[main],
     drawers={"Model": ["model", assumptions], "Data": ["source", data], "Seed and units": ["seed", "unit"]},
     hidden=BULK,
     figures=figures,

@@ -12,8 +12,8 @@ from oracle.ui.marks import Axis, Band, Bars, Heat, Line, Mark, Points, Referenc
 from oracle.ui.running import run
 from oracle.ui.scene import columns, end, place
 from oracle.ui.state import change, current, kept
-from oracle.ui.uploads import own_table
 from oracle.ui.words import caption, error, finding, heading, note, prose, sentence, table, values, warning
+from oracle.ui.your_data import YourData, YourTable
 
 __all__ = [
     "COLOURS",
@@ -28,6 +28,8 @@ __all__ = [
     "Points",
     "ReferenceLine",
     "Steps",
+    "YourData",
+    "YourTable",
     "caption",
     "change",
     "chart",
@@ -42,7 +44,6 @@ __all__ = [
     "kept",
     "link",
     "note",
-    "own_table",
     "page",
     "place",
     "prose",

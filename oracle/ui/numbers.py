@@ -9,6 +9,7 @@ from oracle.ui.words import heading, values
 
 _NAMES = {
     "n": "Observations",
+    "observations": "Observations",
     "total": "Total entropy",
     "aleatoric_gap": "Expected less true entropy",
     "cross_entropy": "Log loss",
@@ -48,6 +49,7 @@ def numbers(quantities: Mapping[str, Any], unit: str, digits: int = 10) -> None:
     rows = (
         (_NAMES.get(name, name.replace("_", " ").capitalize()), _shown(name, value, digits))
         for name, value in quantities.items()
+        if name != "n" or "observations" not in quantities  # those count added points too
     )
     heading("The numbers")
     values((f"Quantity (entropies in {unit})", "Value"), rows)

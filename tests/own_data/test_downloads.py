@@ -5,7 +5,7 @@ import pandas as pd
 
 from oracle.io.download import for_spreadsheet
 from oracle.ui.downloads import chart_table
-from oracle.ui.marks import Axis, Bars, Line, Rule
+from oracle.ui.marks import Axis, Bars, Line, ReferenceLine
 
 
 def test_a_download_has_a_byte_order_mark_a_unit_and_no_cell_that_excel_would_run():
@@ -28,7 +28,7 @@ def test_each_bar_of_a_split_is_named_for_its_own_term():
         Bars(bars, "start", "row", "a", label, x2="end", where=("part", label[0].lower()), frame="n")
         for label in ("Within", "Between")
     ]
-    marks.append(Rule(pd.DataFrame({"true_entropy": [4]}), "true_entropy", None, "truth", "Truth"))
+    marks.append(ReferenceLine(pd.DataFrame({"true_entropy": [4]}), "true_entropy", None, "truth", "Truth"))
     table = chart_table(marks, 5, Axis("Entropy (bits)"), Axis("", scale="names"))
     assert list(table["term"]) == ["Within (start, end)", "Between (start, end)", "Truth (true_entropy)"]
     assert list(table)[:6] == ["part", "n", "row", "start", "end", "true_entropy"]

@@ -1,7 +1,9 @@
 """The Explorer on real data, where the truth is unknown and can only be estimated."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,14 +12,29 @@ import pandas as pd
 from oracle.experiments import estimates
 from oracle.experiments.base import Report
 from oracle.experiments.explorer import grid, growth
-from oracle.experiments.explorer.settings import OWN_KEYS, N, prior_of
+from oracle.experiments.explorer.sample import Sample
+from oracle.experiments.explorer.settings import OWN, OWN_KEYS, SIZES, N, prior_of
+from oracle.experiments.own_data import OwnData, Role
 from oracle.io.examples import EXAMPLES
-from oracle.io.tables import Observations
-from oracle.models.families import Family
+from oracle.io.tables import Observations, Table
+from oracle.measures import resolve
+from oracle.messages import quoted
+from oracle.models.families import FAMILIES, Family
+from oracle.numerics import Array
 from oracle.scenarios.scenario import Scenario
 from oracle.scenarios.units import after, number
 
 _LARGEST = 1e100  # squares must stay within float64
+_MOST_SIZES = 500  # over which a drawn predictive is averaged
+_ROLES = {
+    "values": Role("Column of values"),
+    "counts": Role(
+        "Column of counts", "None: 1 each", "How often each value was seen, in a frequency table."
+    ),
+} | {
+    size.name: Role(f"Column of {size.name}", "None: all alike", f"For the {title} model. {size.meaning}")
+    for size, title in SIZES.items()
+}
 
 
 @cache
@@ -26,18 +43,54 @@ def _example(name: str) -> Observations:
 
 
 def own_settings(name: str, data: Observations) -> dict[str, Any]:
-    """The settings that put a visitor's data into a scenario."""
     parts = (tuple(part.tolist()) for part in estimates.tallied(data))
-    return dict(zip(OWN_KEYS, (name[:200], *parts), strict=True))
+    return dict(zip(OWN_KEYS, (name[:200], *parts), strict=False))
+
+
+def table_settings(
+    table: Table, values: str, counts: str | None = None, **sizes: str | None
+) -> dict[str, Any]:
+    """The settings that carry columns of a user's table: each distinct row once, with its count."""
+    data = table.observations(values, counts)
+    frame = pd.DataFrame(data._asdict())
+    chosen = {size: column for size in SIZES if (column := sizes.get(size.name))}
+    if len(chosen) > 1:
+        raise ValueError(
+            f"No model takes both {' and '.join(size.name for size in chosen)}. Clear one column."
+        )
+    for size, column in chosen.items():
+        numbers, rows = table.numbers(column)
+        frame = frame.merge(pd.DataFrame({size.name: numbers[:, 0], "rows": rows}))
+        given = frame[size.name].to_numpy()
+        if (wrong := np.flatnonzero(~size.domain.holds(given) | (given > 1e15))).size:
+            raise ValueError(
+                f"Row {frame['rows'][wrong[0]]}, column {quoted(column)} holds {given[wrong[0]]:g}. "
+                f"{size.label} must be {size.domain.words}, up to 1e15."
+            )
+        if frame.empty:
+            raise ValueError(f"No row has a value under both {quoted(values)} and {quoted(column)}.")
+    distinct = frame.groupby(["values", *(size.name for size in chosen)], as_index=False)
+    tally = distinct.agg({"counts": "sum", "rows": "min"})
+    stored = {f"source.{name}": tuple(map(float, tally.get(name, ()))) for name in ("rows", *_ROLES)}
+    return stored | {"source.name": values[:200]}
+
+
+def _stored(scenario: Scenario) -> dict[str, tuple[str, Sequence[float]]]:
+    names = {"values": scenario["source.name"]}
+    return {role: (names.get(role, role), scenario[f"source.{role}"]) for role in _ROLES}
+
+
+OWN_DATA = OwnData(OWN, _ROLES, table_settings, _stored)
 
 
 def observations(scenario: Scenario) -> Observations:
     if scenario["source"] == "example":
         return _example(scenario["source.example"])
-    values, counts, rows = (np.array(scenario[key]) for key in OWN_KEYS[1:])
+    values, counts, rows = (np.array(scenario[f"source.{name}"]) for name in Observations._fields)
     if not len(values):
-        raise ValueError("There are no data yet. Upload a file or paste numbers, under “Data”.")
-    if not len(values) == len(counts) == len(rows) or (counts % 1).any() or counts.sum() > 1e15:
+        raise ValueError("There are no data yet. Give a table or a list, and choose the column of values.")
+    lengths = set(map(len, (values, counts, rows, *sizes_of(scenario).values())))
+    if len(lengths) > 1 or (counts % 1).any() or counts.sum() > 1e15:
         raise ValueError(
             "The stored data are damaged: each value needs a whole count and a row. Give them again."
         )
@@ -46,21 +99,61 @@ def observations(scenario: Scenario) -> Observations:
     return Observations(values, counts.astype(np.int64), rows.astype(np.int64))
 
 
+def sizes_of(scenario: Scenario) -> dict[str, Array]:
+    """Each observation's exposure or trials, under the keyword of `update`, if they were given."""
+    given = {size: numbers for size in SIZES if (numbers := scenario.get(f"source.{size.name}"))}
+    for size in given:
+        if size != FAMILIES[scenario["model"]].declaration.per_observation:
+            raise ValueError(
+                f"Only the {SIZES[size]} model takes a “{_ROLES[size.name].label}”. Choose that model, or "
+                "clear the column."
+            )
+    return {size.name: size.domain.read(size.label, numbers) for size, numbers in given.items()}
+
+
 def posterior(scenario: Scenario) -> Family:
-    prior, data = prior_of(scenario), observations(scenario)
-    estimates.require_possible(prior, data)
-    return prior.update(data.values, data.counts)
+    prior, data, sizes = prior_of(scenario), observations(scenario), sizes_of(scenario)
+    if not sizes:
+        estimates.require_possible(prior, data)
+    for name, size in sizes.items():
+        if (wrong := np.flatnonzero(np.isneginf(prior.predictive_of(size).log_prob(data.values)))).size:
+            first = wrong[np.argmin(data.rows[wrong])]
+            raise ValueError(
+                f"Row {data.rows[first]} holds {data.values[first]:.15g}, which the {prior.title} model cannot "
+                f"have produced with {name} {size[first]:.15g}. Check the columns, or correct the data."
+            )
+    return prior.update(data.values, data.counts, **sizes)
 
 
 def _curve(scenario: Scenario, data: Observations, final: dict[str, Any]) -> pd.DataFrame:
     """The terms as the data come in one by one. A tally has no order, so the seed shuffles it."""
-    prior, n = prior_of(scenario), final["n"]
+    prior, n, sizes = prior_of(scenario), final["n"], sizes_of(scenario)
     stops = [int(stop) for stop in N.stops() if stop < n]
     order = np.random.default_rng(scenario["seed"]).choice(n, stops[-1], replace=False)
-    sample = data.values[np.searchsorted(np.cumsum(data.counts), order, side="right")]
-    summaries = growth.entry(growth.summaries(prior, sample[None], stops), slice(None), 0)
-    columns = {"n": stops, **growth.terms(prior.posterior(summaries), scenario)}
+    drawn = np.searchsorted(np.cumsum(data.counts), order, side="right")
+    models = [prior]
+    for start, stop in pairwise(stops):
+        new, counts = np.unique(drawn[start:stop], return_counts=True)
+        models.append(models[-1].update(data.values[new], counts, **{k: v[new] for k, v in sizes.items()}))
+    stacked = type(prior)(**{name: [getattr(each, name) for each in models] for name in prior.arguments()})
+    columns = {"n": stops, **growth.terms(stacked, scenario)}
     return pd.DataFrame({name: np.append(values, final[name]) for name, values in columns.items()})
+
+
+def _shapes(model: Family, data: Observations, sizes: dict[str, Array]) -> pd.DataFrame:
+    """The predictive, to hold against the data: averaged over their sizes, if those differ."""
+    reach = [(data.values.min(), data.values.max()), *([] if sizes else grid.bulk(model))]
+    shapes = grid.outcomes(reach, model.declaration.discrete)
+    if not sizes:
+        return pd.DataFrame(shapes | {"predictive": grid.density(model, shapes["y"])})
+    (given,) = sizes.values()
+    distinct, which = np.unique(given, return_inverse=True)
+    weights = np.bincount(which, data.counts)
+    if len(distinct) > _MOST_SIZES:
+        levels = (np.arange(_MOST_SIZES) + 0.5) / _MOST_SIZES
+        distinct, weights = np.quantile(distinct, levels, weights=weights, method="inverted_cdf"), None
+    masses = np.exp(model.predictive_of(distinct).log_prob(shapes["y"][:, None]))
+    return pd.DataFrame(shapes | {"predictive": np.average(masses, axis=1, weights=weights)})
 
 
 def _histogram(data: Observations, discrete: bool) -> pd.DataFrame:
@@ -80,22 +173,15 @@ def _histogram(data: Observations, discrete: bool) -> pd.DataFrame:
     return pd.DataFrame({"left": edges[:-1], "right": edges[1:], "height": heights})
 
 
-def _variance(model: Family, data: Observations) -> float | None:
-    """The unbiased estimate; for classes, summed over the labels."""
-    n = float(data.counts.sum())
-    share = data.counts / n
-    spread = 1 - share if growth.by_classes(model) else (data.values - share @ data.values) ** 2
-    return float(share @ spread) * n / (n - 1) if n > 1 else None
-
-
 def _answer(found: dict[str, Any], scenario: Scenario, sparse: bool) -> str:
-    unit, start = scenario.unit.name, after(found["n"])
-    if scenario["measure"] == "variance":
+    unit, start, measure = scenario.unit.name, after(found["n"]), resolve(scenario["measure"])
+    if not measure.in_nats:
+        _, within, between = (found[name] for name in growth.PARTS[measure.name])
+        estimate = found[f"empirical_{measure.name}"]
         return (
-            f"{start}, the variance within hypotheses (“aleatoric”) is {number(found['variance_within'], 4)} and "
-            f"the variance between hypotheses (“epistemic”) is {number(found['variance_between'])}. "
-            f"The data's own variance, an estimate, is {number(found['empirical_variance'], 4)}."
-        )
+            f"{start}, the {measure.noun} within hypotheses (“aleatoric”) is {number(within, 4)} and "
+            f"the {measure.noun} between hypotheses (“epistemic”) is {number(between)}."
+        ) + f" The data's own {measure.noun}, an estimate, is {number(estimate, 4)}." * (estimate is not None)
     within = found["expected_entropy"]
     text = (
         f"{start}, expected entropy (“aleatoric”) is {number(within, 4)} {unit} and mutual information "
@@ -115,35 +201,45 @@ def _answer(found: dict[str, Any], scenario: Scenario, sparse: bool) -> str:
     return text + f": the model {'understates' if within < low else 'overstates'} the noise."
 
 
-def _log_loss(found: dict[str, Any], unit: str) -> str:
+def _log_loss(found: dict[str, Any], unit: str, sizes: dict[str, Array]) -> str:
     error = found["log_loss_standard_error"]
-    return (
+    text = (
         f"The leave-one-out log loss, an estimate of the loss on new data, is "
         f"{number(found['leave_one_out_log_loss'], 4)} {unit}"
-        + ("" if error is None else f" (standard error {number(error, 2)})")
-        + f". The model expects a loss of {number(found['total'], 4)}, its total entropy."
-    )
+    ) + ("" if error is None else f" (standard error {number(error, 2)})")
+    if sizes:
+        return f"{text}. It takes each row with its own {', '.join(sizes)}, and so does the drawn predictive."
+    return f"{text}. The model expects a loss of {number(found['total'], 4)}, its total entropy."
+
+
+def _estimates(scenario: Scenario, data: Observations, sizes: dict[str, Array]) -> dict[str, Any]:
+    """Rows of unequal size are no sample of one distribution, so they give a log loss alone."""
+    prior, measure = prior_of(scenario), resolve(scenario["measure"])
+    estimated = asdict(estimates.estimate(prior, data, **sizes))
+    found = {name: scenario.unit.convert(value) for name, value in estimated.items()}
+    if not measure.in_nats:
+        sample = Sample(*estimates.tallied(data)[:2], labels=prior.kind == "classes")
+        known = data.counts.sum() > 1 and not sizes
+        found[f"empirical_{measure.name}"] = float(measure.entropy_of(sample)) if known else None
+    return found
 
 
 def report(scenario: Scenario) -> Report:
-    now, data, unit = posterior(scenario), observations(scenario), scenario.unit
-    discrete = now.declaration.discrete
-    estimated = asdict(estimates.estimate(prior_of(scenario), data))
+    now, data, sizes = posterior(scenario), observations(scenario), sizes_of(scenario)
     quantities: dict[str, Any] = {"n": int(data.counts.sum()), **growth.terms(now, scenario)}
-    quantities |= {name: unit.convert(value) for name, value in estimated.items()}
-    if scenario["measure"] == "variance":
-        quantities["empirical_variance"] = _variance(now, data)
+    quantities |= _estimates(scenario, data, sizes)
     curve = _curve(scenario, data, quantities)
     for name, value in quantities.items():
         if name not in curve:
             curve[name] = np.nan if value is None else value
 
-    shapes = grid.outcomes([(data.values.min(), data.values.max()), *grid.bulk(now)], discrete)
-    shapes["predictive"] = grid.density(now, shapes["y"])
     findings = {
         "answer": _answer(quantities, scenario, estimates.too_sparse(data)),
-        "log_loss": _log_loss(quantities, unit.name),
+        "log_loss": _log_loss(quantities, scenario.unit.name, sizes),
     }
+    for name in sizes:
+        size = now.arguments().get(name, 1)
+        findings["answer"] += f" The terms are for one more observation, with {name} {size:,}."
     if scenario["source"] == "example":
         example = EXAMPLES[scenario["source.example"]]
         findings["source"] = f"Data: {example.title}. Source: {example.credit}."
@@ -152,7 +248,7 @@ def report(scenario: Scenario) -> Report:
     tables = {
         "curve": curve,
         "split": growth.stacked(curve.tail(1), scenario["measure"]),
-        "shapes": pd.DataFrame(shapes),
-        "histogram": _histogram(data, discrete),
+        "shapes": _shapes(now, data, sizes),
+        "histogram": _histogram(estimates.tallied(data), now.declaration.discrete),
     }
     return Report(quantities, findings, tables)

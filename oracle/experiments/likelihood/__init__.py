@@ -7,7 +7,7 @@ import pandas as pd
 
 from oracle.experiments.base import Experiment, Queue, Report
 from oracle.experiments.likelihood.fits import Fit, check, conjugate_priors, fit_all
-from oracle.experiments.likelihood.settings import FIELDS, LIKELIHOODS, PRESETS
+from oracle.experiments.likelihood.settings import FEWEST, FIELDS, LIKELIHOODS, PRESETS
 from oracle.io.examples import EXAMPLES
 from oracle.numerics import Array
 from oracle.scenarios import catalogue
@@ -32,7 +32,10 @@ def _data(scenario: Scenario) -> tuple[Array, Prepared | None]:
     if scenario["source"] == "newcomb":
         return _newcomb(scenario["source.outliers"]), None
     if scenario["source"] == "own":
-        return np.array(scenario["source.values"]), None
+        if len(values := scenario["source.values"]) < FEWEST:
+            found = f"only {len(values)} numbers" if values else "no data yet"
+            raise ValueError(f"There are {found}. Give a table or a list of at least {FEWEST} numbers.")
+        return np.array(values), None
     truth = prepare(catalogue.build(scenario["truth"], scenario.under("truth")))
     return truth.sample(scenario["n"], scenario["seed"]), truth
 

@@ -1,8 +1,11 @@
 """What a visitor can set on the Likelihood page."""
 
 from dataclasses import replace
+from typing import Any
 
 from oracle.experiments.base import Preset
+from oracle.experiments.own_data import OwnData, Role
+from oracle.io.tables import Table
 from oracle.models.location_scale import MOST_VALUES
 from oracle.scenarios.catalogue import DENSITIES, TRUTH
 from oracle.scenarios.fields import SEED, Choice, Field, Flag, Number, Numbers, Option
@@ -18,10 +21,27 @@ LIKELIHOODS = {
 _OUTLIERS = Flag(
     "outliers", "Keep the two outliers", True, help="They are −44 and −2; the rest lie from 16 to 40."
 )
-_OWN = Numbers(
-    "values", "Your numbers", (9.8, 10.1, 10.0, 9.7, 10.3, 9.9, 10.2, 10.0, 9.6, 25.0), -1e9, 1e9, fewest=5,
-    most=MOST_VALUES, help=f"From 5 to {MOST_VALUES:,}, between commas or spaces. Decimals take a point.",
-)  # fmt: skip
+FEWEST = 5
+_OWN = Numbers("values", "Your numbers", (), -1e9, 1e9, most=MOST_VALUES)
+
+
+def _own_settings(table: Table, column: str) -> dict[str, Any]:
+    values, _, rows = table.observations(column)
+    if not FEWEST <= len(values) <= MOST_VALUES:
+        raise ValueError(f"This page takes from {FEWEST} to {MOST_VALUES:,} numbers, not {len(values):,}.")
+    if (beyond := abs(values) > _OWN.high).any():
+        raise ValueError(
+            f"Row {rows[beyond][0]} holds a number beyond ±{_OWN.high:g}. Give it in a larger unit."
+        )
+    return {"source.values": tuple(values.tolist())}
+
+
+OWN_DATA = OwnData(
+    (_OWN,),
+    {"column": Role("Column of values")},
+    _own_settings,
+    lambda scenario: {"column": ("value", scenario["source.values"])},
+)
 
 FIELDS: tuple[Field, ...] = (
     Choice(
@@ -35,7 +55,7 @@ FIELDS: tuple[Field, ...] = (
         },
     ),
     replace(TRUTH, default="student-t", options={kind: TRUTH.options[kind] for kind in DENSITIES}),
-    Number("n", "Amount of data, n", 200, 5, MOST_VALUES, log=True, whole=True),
+    Number("n", "Amount of data, n", 200, FEWEST, MOST_VALUES, log=True, whole=True),
     Number(
         "noise", "Fixed noise: standard deviation", 1, 1e-4, 1e6, span=(0.1, 100), log=True,
         help="Plain squared loss assumes this, and never learns it.",

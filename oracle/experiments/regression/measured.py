@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from oracle.distributions import Normal
 from oracle.experiments.base import Report
+from oracle.experiments.own_data import OwnData, Role
 from oracle.experiments.regression import fitting
 from oracle.experiments.regression.fitting import GRID, MOST_DRAWN, Scaling
-from oracle.experiments.regression.process import normal_entropy
-from oracle.experiments.regression.settings import LARGEST, LONGEST_NAME, MOST_ROWS, REACH
+from oracle.experiments.regression.settings import ADDED, LARGEST, LONGEST_NAME, MOST_ROWS, OWN, REACH
 from oracle.io.examples import EXAMPLES
 from oracle.io.tables import Table
 from oracle.numerics import Array
@@ -50,10 +51,12 @@ def run(scenario: Scenario) -> Report:
     for table, name in ((curves, "expected_entropy"), (curves, "mutual_information"), (stretches, "entropy")):
         table[name] = unit.convert(table[name])
 
+    n = len(x) + len(added_x)
+    given = f" over the {len(x):,} that you did not add" * (n > len(x))
     findings = {
         "answer": (
-            f"On these {len(x):,} points, expected entropy is {unit.show(within)} at every x, and mutual "
-            f"information averages {unit.show(between)}. {_unevenness(stretches)}"
+            f"On these {n:,} points, expected entropy is {unit.show(within)} at every x, and mutual "
+            f"information averages {unit.show(between)}{given}. {_unevenness(stretches)}"
         ).strip(),
         "limit": (
             "Real data come with no true entropy, real error or limits to compare with. The model's settings "
@@ -66,7 +69,8 @@ def run(scenario: Scenario) -> Report:
     drawn = np.random.default_rng(0).permutation(len(x))[:MOST_DRAWN]
     terms = {"total": within + between, "expected_entropy": within, "mutual_information": between}
     return Report(
-        {"n": len(x)} | {name: float(unit.convert(value)) for name, value in terms.items()},
+        {"n": len(x), "observations": n}
+        | {name: float(unit.convert(value)) for name, value in terms.items()},
         findings | fitting.added_note(len(added_x)),
         {
             "curves": curves,
@@ -87,9 +91,18 @@ def own_settings(table: Table, x_name: str, y_name: str) -> dict[str, Any]:
         raise ValueError(
             f"Row {rows[beyond][0]} holds a number beyond ±{LARGEST:g}. Give it in a larger unit."
         )
-    settings = {"x": tuple(x.tolist()), "y": tuple(y.tolist()), "added_x": (), "added_y": ()}
+    settings = {"x": tuple(x.tolist()), "y": tuple(y.tolist())}
     names = {"x_name": x_name[:LONGEST_NAME], "y_name": y_name[:LONGEST_NAME]}
     return {f"source.{key}": value for key, value in (settings | names).items()}
+
+
+OWN_DATA = OwnData(
+    OWN,
+    {"x_name": Role("Column for x"), "y_name": Role("Column for y")},
+    own_settings,
+    lambda scenario: {f"{k}_name": (scenario[f"source.{k}_name"], scenario[f"source.{k}"]) for k in "xy"},
+    attached=ADDED,
+)
 
 
 def _data(scenario: Scenario) -> tuple[Array, Array]:
@@ -100,7 +113,7 @@ def _data(scenario: Scenario) -> tuple[Array, Array]:
     if len(x) != len(y):
         raise ValueError(f"Your data have {len(x):,} values of x and {len(y):,} of y.")
     if not len(x):
-        raise ValueError("There are no data yet. Under Data, give a table with a column for x and one for y.")
+        raise ValueError("There are no data yet. Give a table, and choose a column for x and one for y.")
     for name, values in (("x", x), ("y", y)):
         if np.ptp(values) <= 1e-12 * np.abs(values).max() + 1e-100:
             raise ValueError(f"Your values of {name} are all the same, or too nearly so to be rescaled.")
@@ -113,8 +126,9 @@ def _stretches(x: Array, residuals: Array) -> pd.DataFrame:
     cuts = np.unique(np.quantile(x, np.arange(1, count) / count))
     frame = pd.DataFrame({"x": x, "square": residuals**2}).groupby(np.searchsorted(cuts, x))
     table = frame.agg(x=("x", "min"), end=("x", "max"), points=("x", "size"), square=("square", "mean"))
-    squares = table.pop("square").to_numpy()
-    return table.assign(residual_rms=np.sqrt(squares), entropy=normal_entropy(squares)).reset_index(drop=True)
+    sizes = np.sqrt(table.pop("square").to_numpy())
+    with np.errstate(divide="ignore"):
+        return table.assign(residual_rms=sizes, entropy=Normal(0, sizes).entropy()).reset_index(drop=True)
 
 
 def _unevenness(stretches: pd.DataFrame) -> str:

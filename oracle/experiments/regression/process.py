@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from oracle.distributions import Normal
 from oracle.experiments.regression.settings import REACH
 from oracle.numerics import Array, averages
 from oracle.scenarios.scenario import Scenario
@@ -18,11 +17,6 @@ _SPREADS = {
     "growing": lambda x: np.exp(x / 4),
     "pinched": lambda x: np.abs(np.sin((np.pi - np.abs(x)) / 2)),  # |cos(x/2)|, and exactly 0 at ±π
 }
-
-
-def normal_entropy(variance: Array) -> Array:
-    with np.errstate(divide="ignore"):
-        return Normal(0, np.sqrt(variance)).entropy()
 
 
 class Process:

@@ -15,22 +15,23 @@ LARGEST = 1e15
 
 N = Number("n", "Amount of data, n", 200, 0, 100_000, span=(0, 1000), log=True, whole=True)
 
-_ADDED = tuple(
+ADDED = tuple(
     Numbers(f"added_{axis}", f"Added points, {axis}", (), -2 * LARGEST, 2 * LARGEST, most=MOST_ADDED)
     for axis in "xy"
 )
 _OWN = tuple(Numbers(axis, f"Your {axis}", (), -LARGEST, LARGEST, most=MOST_ROWS) for axis in "xy")
 _NAMES = tuple(Text(f"{axis}_name", f"Name of {axis}", axis, most=LONGEST_NAME) for axis in "xy")
-BULK = [f"source.{field.name}" for field in _OWN + _NAMES + _ADDED]
+OWN = _OWN + _NAMES
+BULK = [f"source.{field.name}" for field in OWN + ADDED]
 """The settings that uploads and clicks make, and that have no control."""
 _SOURCE = Choice(
     "source",
     "The data come from",
     "simulated",
     {
-        "simulated": Option("A true process", _ADDED),
-        "mcycle": Option("Motorcycle crash", _ADDED),
-        "own": Option("Your own data", _OWN + _NAMES + _ADDED),
+        "simulated": Option("A true process", ADDED),
+        "mcycle": Option("Motorcycle crash", ADDED),
+        "own": Option("Your own data", OWN + ADDED),
     },
 )
 

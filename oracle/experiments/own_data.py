@@ -1,0 +1,95 @@
+"""How columns of a user's table become an experiment's settings, and back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+
+from oracle.io.source import Source
+from oracle.messages import quoted
+from oracle.scenarios.fields import Field, as_text
+from oracle.scenarios.scenario import Scenario
+
+_EDITABLE = 50_000  # characters of stored data that are offered as text to edit
+
+
+@dataclass(frozen=True)
+class Role:
+    """What a column may stand for. `without` says what it means to have none, if that is allowed."""
+
+    label: str
+    without: str = ""
+    help: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class OwnData:
+    """The scenario owns the numbers. A source describes it only while the source's settings are its own."""
+
+    fields: Sequence[Field]
+    """The settings under source=own. Their defaults mean no data."""
+    roles: Mapping[str, Role]
+    settings: Callable[..., dict[str, Any]] = field(repr=False)
+    """From a table and a column for each role, by keyword. Raises ValueError if they cannot be used."""
+    stored: Callable[[Scenario], Mapping[str, tuple[str, Sequence[float]]]] = field(repr=False)
+    """For each role, the name of its column and the numbers that a scenario holds."""
+    attached: Sequence[Field] = ()
+    """Settings that belong to these very data and go with them, such as added points."""
+
+    @property
+    def empty(self) -> dict[str, Any]:
+        return {f"source.{each.name}": each.default for each in (*self.fields, *self.attached)}
+
+    def columns(self, source: Source) -> dict[str, str | None]:
+        """The user's choices. The rest are filled in only if no other columns of numbers are left over."""
+        columns = {role: source.columns.get(role) for role in self.roles}
+        needed = [role for role, each in self.roles.items() if not each.without and not columns[role]]
+        numeric = source.table.numeric_columns if source.table else ()
+        left = [name for name in numeric if name not in columns.values()]
+        return columns | dict(zip(needed, left, strict=True)) if len(needed) == len(left) else columns
+
+    def select(self, source: Source, before: Source | None) -> Source:
+        """`source` with the settings that its columns give. Choices last only while the header is as `before`."""
+        if not (table := source.table):
+            return replace(source, columns={}, settings={})
+        same = before and before.table and before.table.columns == table.columns
+        chosen = {**before.columns, **source.columns} if before and same else {}
+        source = replace(source, columns=chosen, settings={}, notes=tuple(table.notes()), refusal="")
+        columns = self.columns(source)
+        names = [name for name in columns.values() if name]
+        try:
+            if twice := [name for name in names if names.count(name) > 1]:
+                raise ValueError(
+                    f"Column {quoted(twice[0])} is chosen twice. Choose another for one of them."
+                )
+            if needed := [
+                each.label for role, each in self.roles.items() if not (columns[role] or each.without)
+            ]:
+                if len(table.columns) < len(names) + len(needed):
+                    raise ValueError(f"The table has no column left for “{needed[-1]}”. Check the separator.")
+                return source
+            return replace(source, settings=self.settings(table, **columns), notes=tuple(table.notes(*names)))
+        except ValueError as error:
+            return replace(source, refusal=str(error))
+
+    def describes(self, source: Source | None, scenario: Scenario) -> bool:
+        """Whether `source` gives the very numbers that the scenario holds, or neither has any."""
+        if source and source.settings:
+            return all(scenario[key] == value for key, value in source.settings.items())
+        return not any(numbers for _, numbers in self.stored(scenario).values())
+
+    def recovered(self, scenario: Scenario) -> Source | None:
+        """The numbers that came with a link or a scenario file, as a table of their own."""
+        stored = {role: column for role, column in self.stored(scenario).items() if column[1]}
+        if not stored:
+            return None
+        cells = [
+            pd.Series(map(as_text, numbers), name=name or role) for role, (name, numbers) in stored.items()
+        ]
+        text = pd.concat(cells, axis=1).to_csv(index=False, lineterminator="\n")
+        given: dict[str, Any] = {"text": text} if len(text) < _EDITABLE else {"files": {"": text.encode()}}
+        source = Source("from the link or scenario file", **given).read(separator="comma", header=True)
+        columns = dict(zip(stored, source.table.columns if source.table else (), strict=False))
+        settings = {f"source.{each.name}": scenario[f"source.{each.name}"] for each in self.fields}
+        return replace(source, columns=columns, settings=settings, notes=(), refusal="")

@@ -1,0 +1,49 @@
+"""Files or pasted text as a user gave them, and what came of reading them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from oracle.io.tables import Table, read_pasted, read_table, sheet_names
+
+_ARRAYS = (".npy", ".npz")
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """One value, so that a table, its column choices and the numbers taken from it cannot drift apart."""
+
+    name: str
+    files: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    text: str = field(default="", repr=False)
+    """What was pasted, if there are no files."""
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    """The separator, header and sheet, where the user overruled the reader."""
+    table: Table | None = None
+    sheets: tuple[str, ...] = ()
+    columns: Mapping[str, str | None] = field(default_factory=dict)
+    """The column that the user chose for each role."""
+    settings: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """The numbers in those columns, as a scenario holds them."""
+    notes: tuple[str, ...] = ()
+    refusal: str = ""
+
+    @property
+    def is_table(self) -> bool:
+        return not any(name.lower().endswith(_ARRAYS) for name in self.files)
+
+    def read(self, **reading: Any) -> Self:
+        """The same source with its table, or else the refusal. Of several files, the first is read."""
+        new = replace(self, reading={**self.reading, **reading}, table=None, notes=(), refusal="")
+        if not new.is_table:
+            return new
+        try:
+            if new.files:
+                name, content = next(iter(new.files.items()))
+                new = replace(new, sheets=tuple(sheet_names(content, name)))
+                table = read_table(content, name, **new.reading)
+            else:
+                table = read_pasted(new.text, **new.reading)
+            return replace(new, table=table, notes=tuple(table.notes()))
+        except ValueError as error:
+            return replace(new, refusal=str(error))
