@@ -2,6 +2,11 @@
 
 from collections.abc import Sequence
 
+NEGATIVE_ENTROPY = (
+    "The entropy of a density can be negative: it is so when the density is narrow beside one unit of y, and it "
+    "moves with that unit. Mutual information does neither."
+)
+
 
 def quoted(raw: object, most: int = 40) -> str:
     """Somebody's input, short enough for a message."""

@@ -12,7 +12,8 @@ import numpy as np
 from oracle import progress
 from oracle.checks import forms
 from oracle.checks.result import TERMS, Check, Finding, compare, planted
-from oracle.models.families import Family
+from oracle.measures import ENTROPY, PAIRWISE, VARIANCE, Measure
+from oracle.models.families import FAMILIES, Family
 from oracle.numerics import Array
 from oracle.results import Split
 from oracle.symbolic import prove_identity
@@ -29,11 +30,6 @@ _ROUNDING = 1e-13  # of a sum of logarithms, in nats
 _UNSETTLED = 1e-4  # a relative change between the finest rules that leaves nothing worth comparing
 _LEVELS = (64, 96, 128, 192)
 _FEWEST = 40  # draws that must carry a Monte Carlo estimate for its standard error to mean anything
-_NAMES = {
-    "entropy": TERMS,
-    "variance": {"total": "Total variance", "within": "Variance within", "between": "Variance between"},
-    "pairwise": {"between": "Expected pairwise KL"},
-}
 
 
 def check_model(model: Family, fault: bool = False) -> list[Finding]:
@@ -57,12 +53,20 @@ def _centred(model: Any) -> Family:
     return replace(model, **{name: 0.0}) if (name := model.declaration.location) else model
 
 
+def _labels(measure: Measure) -> dict[str, str]:
+    """Of the terms that the measure does not share with the entropy, or all of the entropy's."""
+    if measure is PAIRWISE:
+        return {"between": measure.labels[2]}
+    total = "Total" if measure is ENTROPY else f"Total {measure.noun}"
+    return dict(zip(TERMS, (total, *measure.labels[1:]), strict=True))
+
+
 def against_exact(model: Family, exact: Split, when: str = "") -> Iterator[Check]:
     split = model.decompose(exact.measure)
-    for term, label in _NAMES[exact.measure].items():
+    for term, label in _labels(exact.definition).items():
         right = float(getattr(exact, term))
         # A differential entropy passes through 0, where no relative error can be asked for.
-        signed = exact.measure == "entropy" and term != "between" and not model.declaration.discrete
+        signed = exact.definition.in_nats and term != "between" and not model.declaration.discrete
         tolerance = _FLOAT64 * max(abs(right), signed)
         yield compare(f"{label}{when}: decompose against exact", getattr(split, term), right, tolerance)
 
@@ -146,15 +150,32 @@ def _other_measures(model: Family, entropies: Route) -> Iterator[Finding]:
     def pairwise(points: int) -> Array:
         return forms.cross_entropy_of_pairs(model, points) - entropies(points)[1]
 
-    routes: dict[str, Route] = {"variance": partial(forms.variances, model), "pairwise": pairwise}
+    routes: dict[Measure, Route] = {VARIANCE: partial(forms.variances, model), PAIRWISE: pairwise}
     for measure, route in routes.items():
-        exact, names = model.exact(17, measure), _NAMES[measure]
+        exact, names = model.exact(17, measure), _labels(measure)
         yield from against_exact(model, exact)
         if mpmath.isinf(exact.total):
             continue
-        rounding = _ROUNDING * (float(exact.total) if measure == "variance" else 1 + abs(float(exact.total)))
+        rounding = _ROUNDING * (measure.in_nats + abs(float(exact.total)))
         values, tolerances = (np.broadcast_to(each, len(names)) for each in _refined(route, rounding))
         for (term, label), value, tolerance in zip(names.items(), values, tolerances, strict=True):
             yield _settled(
                 f"{label}: definition against exact", value, float(getattr(exact, term)), tolerance
             )
+
+
+def example(family: type[Family], repeats: float = 1) -> Family:
+    """The default prior, after seven observations from one of its own hypotheses, each seen `repeats` times."""
+    prior = family.typical()
+    generator = np.random.default_rng(1)
+    values = prior.likelihood(prior.sample(1, generator)[0]).rvs(7, generator)
+    return prior.update(values, counts=np.full(7, repeats))
+
+
+def _check_family(family: type[Family], fault: bool) -> Iterator[Finding]:
+    yield from check_model(example(family), fault)
+    late = example(family, 1e12)
+    yield from against_exact(late, planted(late.exact(17), fault), " at n = 7e12")
+
+
+GROUPS = {family.declaration.title: partial(_check_family, family) for family in FAMILIES.values()}

@@ -1,36 +1,17 @@
 """The checks that need nothing from the user."""
 
 import pkgutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import partial
 from importlib import import_module
 
 import numpy as np
 
 from oracle import checks, progress
-from oracle.checks.families import against_exact, check_model
-from oracle.checks.result import Check, Finding, planted
-from oracle.models.families import FAMILIES, Family
+from oracle.checks import families
+from oracle.checks.result import Check, Finding
 
-
-def example(family: type[Family], repeats: float = 1) -> Family:
-    """The default prior, after seven observations from one of its own hypotheses, each seen `repeats` times."""
-    prior = family.typical()
-    generator = np.random.default_rng(1)
-    values = prior.likelihood(prior.sample(1, generator)[0]).rvs(7, generator)
-    return prior.update(values, counts=np.full(7, repeats))
-
-
-def _check_family(family: type[Family], fault: bool) -> Iterator[Finding]:
-    yield from check_model(example(family), fault)
-    late = example(family, 1e12)
-    yield from against_exact(late, planted(late.exact(17), fault), " at n = 7e12")
-
-
-GROUPS: dict[str, Callable[[bool], Iterable[Finding]]] = {
-    **{family.declaration.title: partial(_check_family, family) for family in FAMILIES.values()},
-}
+GROUPS: dict[str, Callable[[bool], Iterable[Finding]]] = dict(families.GROUPS)
 # Any module of this package adds its own groups by declaring `GROUPS`.
 for _module in pkgutil.iter_modules(checks.__path__, f"{checks.__name__}."):
     if _module.name != __name__:

@@ -124,6 +124,10 @@ class Distribution(ABC):
         """Gini's impurity, Σ p (1 − p)."""
         return over_log_probs(lambda log_p: -np.exp(log_p) * np.expm1(log_p), self, what="impurity")
 
+    def collision(self) -> Array:
+        """Σ p², the chance that two draws agree. It keeps its digits where the impurity is all but 1."""
+        return over_log_probs(lambda log_p: np.exp(2 * log_p), self, what="collision probability")
+
     def mean_difference(self) -> Array:
         """Gini's mean difference, E|Y − Y′| = 2 ∫ F (1 − F)."""
         return 2 * over_outcomes(lambda y, p: p.cdf(y) * p.sf(y), self, what="mean difference")

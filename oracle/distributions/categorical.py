@@ -72,7 +72,8 @@ class Tabulated(Counts):
     def ppf(self, probability: Array) -> Array:
         """The least outcome whose `cdf` reaches `probability`."""
         found = (np.expand_dims(probability, -1) > self._cumulative()).sum(axis=-1)
-        return found[()]
+        inside = np.where(np.equal(probability, 0), -1, found)  # as in SciPy
+        return np.where(np.greater_equal(probability, 0) & np.less_equal(probability, 1), inside, np.nan)[()]
 
     def mode(self) -> Array:
         return self.weights.argmax(axis=-1)

@@ -78,6 +78,11 @@ class Measure:
         return f"{self.name} entropy"
 
     @property
+    def key(self) -> str:
+        """The name as part of a column's name."""
+        return self.name.replace("-", "_")
+
+    @property
     def title(self) -> str:
         return self.noun[0].upper() + self.noun[1:]
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from oracle.distributions import Distribution, over_log_probs
-from oracle.measures.base import ScoringRule
+from oracle.measures.base import Hypotheses, ScoringRule, Terms
 from oracle.numerics import Array
 from oracle.numerics.conjugate import others
 
@@ -21,6 +21,19 @@ class Brier(ScoringRule):
 
     def _entropy_of(self, p: Distribution) -> Array:
         return p.impurity()
+
+    def _complement(self, p: Distribution) -> Array:
+        """1 − G(p)."""
+        return p.collision()
+
+    def split(self, posterior: Hypotheses) -> Terms:
+        """Over many counts G is all but 1, and only its complement has digits to subtract."""
+        if posterior.predictive.kind == "classes" or np.any(
+            (left := self._complement(posterior.predictive)) > 0.99
+        ):
+            return super().split(posterior)
+        found = self.complete(posterior, -left, posterior.average(lambda p: -self._complement(p), left))
+        return found._replace(total=1 + found.total, within=1 + found.within)
 
     def _divergence(self, p: Distribution, q: Distribution) -> Array:
         return over_log_probs(

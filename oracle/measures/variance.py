@@ -7,13 +7,17 @@ import numpy as np
 
 from oracle.distributions import Distribution
 from oracle.measures import brier
+from oracle.measures.base import ScoringRule
 from oracle.numerics import Array
 
 
-class Variance(brier.Brier):
+class Variance(ScoringRule):
     noun = "variance"
     unit = "squared units of y"
     kinds = ("classes", "counts", "reals")
+
+    def table_divergence(self, p: Array, q: Array) -> Array:
+        return brier.MEASURE.table_divergence(p, q)
 
     def _entropy_of(self, p: Distribution) -> Array:
         return p.variance()

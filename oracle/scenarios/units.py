@@ -25,6 +25,15 @@ def number(value: float | None, digits: int = 3) -> str:
     return text.replace("-", "−")
 
 
+def in_words(ratio: float) -> str:
+    """A large ratio to two figures, such as '1.4 million'."""
+    rounded = float(f"{ratio:.2g}")
+    for power, word in ((12, "trillion"), (9, "billion"), (6, "million")):
+        if rounded >= 10**power:
+            return f"{rounded / 10**power:,g} {word}" if rounded < 1e15 else "over a quadrillion"
+    return number(ratio, 2)
+
+
 def after(n: float) -> str:
     """How a sentence names the amount of data."""
     return "Before any data" if n == 0 else f"After {n:,.0f} observation{'s' * (n != 1)}"

@@ -6,6 +6,7 @@ from oracle.experiments.base import Experiment, Report
 from oracle.experiments.explorer import measured, simulated
 from oracle.experiments.explorer.presets import PRESETS
 from oracle.experiments.explorer.settings import FIELDS, prior_of
+from oracle.measures import ENTROPY, MEASURES
 from oracle.models.families import Family
 from oracle.scenarios import catalogue
 from oracle.scenarios.scenario import Scenario
@@ -42,9 +43,9 @@ def snippet(scenario: Scenario) -> str:
         lines += [f"truth = {catalogue.source(scenario['truth'], scenario.under('truth'))}"]
         lines += ["against = oracle.compare(model, truth)"]
         printed |= {name: f"against.{name}{per_unit}" for name in ("true_entropy", "divergence")}
-    if scenario["measure"] == "variance":
-        lines += ['variance = model.decompose(measure="variance")']
-        printed |= {f"variance_{part}": f"variance.{part}" for part in ("within", "between")}
+    if (measure := MEASURES[scenario["measure"]]) is not ENTROPY:
+        lines += [f'{measure.key} = model.decompose(measure="{measure.name}")']
+        printed |= {f"{measure.key}_{part}": f"{measure.key}.{part}" for part in ("within", "between")}
     return "\n".join(lines + [f'print("{name} =", {code})' for name, code in printed.items()]) + "\n"
 
 

@@ -6,19 +6,21 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from oracle.measures import ENTROPY, MEASURES, PAIRWISE
 from oracle.models.families import Family, SufficientStatistics
 from oracle.numerics import Array
+from oracle.scenarios.fields import options
 from oracle.scenarios.scenario import Scenario
 
+MEASURE_OPTIONS = options({name: each.title for name, each in MEASURES.items() if each is not PAIRWISE})
 PARTS = {
-    "entropy": ("total", "expected_entropy", "mutual_information"),
-    "variance": ("variance_total", "variance_within", "variance_between"),
+    name: each.keys if each is ENTROPY else (f"{each.key}_total", f"{each.key}_within", f"{each.key}_between")
+    for name, each in MEASURES.items()
 }
 """The names of the total and its two parts, in tables and among the quantities."""
 
 
 def by_classes(model: Family) -> bool:
-    """Whether y is a label, with no order or distance."""
     return model.kind == "classes"
 
 
@@ -30,7 +32,7 @@ def summaries(
     `sift` leaves out the values that the model cannot have produced, as no posterior could follow from them.
     """
     n = total = squares = mean = np.zeros(len(samples))
-    classes = np.zeros((len(samples), int(model.support()[1]) + 1 if by_classes(model) else 0))
+    classes = np.zeros((len(samples), int(model.support()[1]) + 1 if model.kind == "classes" else 0))
     found = []
     with np.errstate(over="ignore", invalid="ignore"):
         for start, stop in pairwise((0, *stops)):
@@ -62,12 +64,12 @@ def entry(summary: SufficientStatistics, *index: int | slice) -> SufficientStati
 
 
 def terms(model: Family, scenario: Scenario) -> dict[str, Array]:
-    """The entropy's parts in the scenario's unit and, if it asks for them, the variance's."""
+    """The entropy's parts in the scenario's unit and, if it names another measure, that one's."""
     found = {}
     for measure in dict.fromkeys(("entropy", scenario["measure"])):
         split = model.decompose(measure)
         for name, value in zip(PARTS[measure], (split.total, split.within, split.between), strict=True):
-            found[name] = scenario.unit.convert(value) if measure == "entropy" else value
+            found[name] = scenario.unit.convert(value) if split.definition.in_nats else value
     return found
 
 

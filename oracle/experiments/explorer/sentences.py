@@ -4,8 +4,10 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from oracle.experiments.explorer.growth import PARTS
+from oracle.measures import ENTROPY, MEASURES
 from oracle.scenarios.scenario import Scenario
-from oracle.scenarios.units import after, number
+from oracle.scenarios.units import after, in_words, number
 
 
 def _beside(value: float, true: float, name: str) -> str:
@@ -21,17 +23,17 @@ def _error_beside(information: float, error: float) -> str:
     if error < 1e-9:
         return "under 1e−9"
     times = error / information if information > 0 else math.inf
-    return number(error) + (f" ({number(times, 2)} times as much)" if 2 <= times < math.inf else "")
+    return number(error) + (f" ({in_words(times)} times as much)" if 2 <= times < math.inf else "")
 
 
 def answer(row: Mapping[str, Any], scenario: Scenario) -> str:
     unit = scenario.unit.name
-    if scenario["measure"] == "variance":
-        within = row["variance_within"]
+    if (measure := MEASURES[scenario["measure"]]) is not ENTROPY:
+        _, within, between = (row[name] for name in PARTS[measure.name])
         return (
-            f"{after(row['n'])}, the variance within hypotheses (“aleatoric”) is {number(within)}, "
-            f"{_beside(within, row['true_variance'], 'true variance')}. The variance between hypotheses "
-            f"(“epistemic”) is {number(row['variance_between'])}."
+            f"{after(row['n'])}, the {measure.noun} within hypotheses (“aleatoric”) is {number(within)}, "
+            f"{_beside(within, row[f'true_{measure.key}'], f'true {measure.noun}')}. The {measure.noun} between "
+            f"hypotheses (“epistemic”) is {number(between)}."
         )
     within, between = row["expected_entropy"], row["mutual_information"]
     return (
@@ -45,12 +47,10 @@ def limit(quantities: Mapping[str, Any], scenario: Scenario) -> str:
     unit, floor = scenario.unit.name, quantities["misspecification"]
     if floor is None:
         return "The model is misspecified: the truth is not one of its hypotheses."
-    if scenario["measure"] == "variance":
-        part, true, value = "the variance within hypotheses", "true variance", quantities["limit_variance"]
-        reached = f"{number(value)}, {_beside(value, quantities['true_variance'], true)}"
-    else:
-        part, true, value = "expected entropy", "true entropy", quantities["limit_entropy"]
-        reached = f"{number(value)} {unit}, {_beside(value, quantities['true_entropy'], true)}"
+    measure = MEASURES[scenario["measure"]]
+    part = "expected entropy" if measure is ENTROPY else f"the {measure.noun} within hypotheses"
+    true, value = f"true {measure.noun}", quantities[f"limit_{measure.key}"]
+    reached = f"{number(value)}{f' {unit}' * measure.in_nats}, {_beside(value, quantities[f'true_{measure.key}'], true)}"
     if quantities["well_specified"]:
         return (
             f"The model is well specified: the truth is one of its hypotheses. With endless data, {part} "

@@ -10,12 +10,13 @@ import pandas as pd
 from oracle.experiments.base import Report
 from oracle.experiments.explorer import grid, growth, sentences
 from oracle.experiments.explorer.settings import N, prior_of
-from oracle.measures import VARIANCE
+from oracle.measures import ENTROPY, MEASURES
+from oracle.messages import NEGATIVE_ENTROPY
 from oracle.models.families import FAMILIES, Family, SufficientStatistics
 from oracle.scenarios import catalogue
 from oracle.scenarios.scenario import Scenario
 from oracle.truths import compare, prepare
-from oracle.truths.comparison import QUANTITIES, Comparison
+from oracle.truths.comparison import QUANTITIES
 from oracle.truths.prepared import Prepared
 
 REPEATS = 20
@@ -93,14 +94,6 @@ def _bands(found: dict[str, Any], length: int) -> dict[str, Any]:
     return columns
 
 
-def _variances(model: Family, truth: Prepared, against: Comparison) -> dict[str, float | None]:
-    """The truth's own variance (summed over the labels, for classes), and that of the nearest hypothesis."""
-    labels = growth.by_classes(model)
-    true = 1 - truth.expect(lambda _, log_p: np.exp(log_p), "variance") if labels else truth.variance
-    limit = None if against.nearest is None else float(VARIANCE.entropy_of(against.nearest))
-    return {"true_variance": max(true, 0.0), "limit_variance": limit}
-
-
 def _shapes(draws: _Draws, models: Family, now: Family) -> pd.DataFrame:
     """The truth and the predictive, at every stop."""
     truth, discrete = draws.truth, now.declaration.discrete
@@ -121,15 +114,21 @@ def report(scenario: Scenario) -> Report:
     quantities: dict[str, Any] = {"n": scenario["n"], **growth.terms(now, scenario)}
     quantities |= {name: unit.convert(getattr(against, name)) for name in QUANTITIES}
     quantities["well_specified"] = against.well_specified
-    if scenario["measure"] == "variance":
-        quantities |= _variances(now, truth, against)
+    if (measure := MEASURES[scenario["measure"]]) is not ENTROPY:
+        other = compare(now, truth, measure)
+        quantities |= {f"true_{measure.key}": other.true_entropy, f"limit_{measure.key}": other.limit_entropy}
 
     models = draws.model.posterior(own)
     columns = {"n": np.array(draws.stops), **_terms(models, truth, scenario)}
     columns |= _bands(_terms(draws.model.posterior(repeats), truth, scenario), len(draws.stops))
-    for name in ("true_entropy", "limit_entropy", "misspecification", "true_variance", "limit_variance"):
-        if name in quantities:
-            columns[name] = np.full(len(draws.stops), quantities[name], dtype=float)
+    for name in (
+        "true_entropy",
+        "limit_entropy",
+        "misspecification",
+        f"true_{measure.key}",
+        f"limit_{measure.key}",
+    ):
+        columns[name] = np.full(len(draws.stops), quantities[name], dtype=float)
 
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     answers = [sentences.answer(dict(zip(columns, row, strict=True)), scenario) for row in rows]
@@ -137,6 +136,8 @@ def report(scenario: Scenario) -> Report:
     findings = {"answer": answers[index], "limit": sentences.limit(quantities, scenario)}
     if notes := " ".join(against.notes):
         findings["notes"] = notes
+    if not truth.discrete and min(quantities["expected_entropy"], quantities["true_entropy"]) < 0:
+        findings["notes"] = f"{notes} {NEGATIVE_ENTROPY}".strip()
     if left_out := scenario["n"] - int(own.n[index]):
         findings["left_out"] = (
             f"The model cannot have produced {left_out:,} of the {scenario['n']:,} observations. "

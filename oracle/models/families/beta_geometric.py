@@ -216,6 +216,9 @@ class Geometric(Counts):
     def impurity(self) -> Array:
         return 2 * (1 - self.p) / (2 - self.p)
 
+    def collision(self) -> Array:
+        return self.p / (2 - self.p)
+
     def mean_difference(self) -> Array:
         return self.impurity() / self.p
 

@@ -207,7 +207,10 @@ class Poisson(Counts):
         small = -np.expm1(-2 * self.rate) - np.exp(-2 * self.rate) * square * (
             1 + square / 4 + square**2 / 36
         )
-        return np.where(self.rate < 0.01, small, 1 - special.i0e(2 * self.rate))
+        return np.where(self.rate < 0.01, small, 1 - self.collision())
+
+    def collision(self) -> Array:
+        return special.i0e(2 * self.rate)
 
     def mean_difference(self) -> Array:
         return 2 * self.rate * (special.i0e(2 * self.rate) + special.i1e(2 * self.rate))
