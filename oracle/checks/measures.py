@@ -88,4 +88,4 @@ def check_derived(fault: bool) -> Iterator[Check]:
         yield from against_exact(model, planted(model.exact(17, BRIER), fault), f", {model.title}")
 
 
-GROUPS = {"Scoring rules": check_measures}
+GROUPS = {"Scoring rules": check_measures, "Derived Brier score": check_derived}

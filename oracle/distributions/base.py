@@ -58,7 +58,7 @@ class Distribution(ABC):
     def take(self, index: Array) -> "Distribution":
         """The entries at these positions of the flattened batch, in the shape of `index`."""
         shape = self.batch_shape
-        taken = {key: np.broadcast_to(each, shape).ravel()[index] for key, each in self._parameters().items()}
+        taken = {key: np.broadcast_to(each, shape).flat[index] for key, each in self._parameters().items()}
         return replace(self, **taken)  # type: ignore[type-var]
 
     def _parameters(self: Any) -> dict[str, Array]:
@@ -92,9 +92,6 @@ class Distribution(ABC):
         y = np.arange(count).reshape(-1, *[1] * len(self.batch_shape))
         return np.moveaxis(np.exp(self.log_prob(y)), 0, -1)
 
-    def _last(self) -> Array:  # until truths/components.py has moved to support()
-        return self.support()[1]
-
     def mean(self) -> Array:
         return over_outcomes(lambda y, p: y * np.exp(p.log_prob(y)), self, what="mean")
 
@@ -126,14 +123,14 @@ class Distribution(ABC):
 
     def collision(self) -> Array:
         """Σ p², the chance that two draws agree. It keeps its digits where the impurity is all but 1."""
-        return over_log_probs(lambda log_p: np.exp(2 * log_p), self, what="collision probability")
+        return over_outcomes(lambda y, p: np.exp(2 * p.log_prob(y)), self, what="collision probability")
 
     def mean_difference(self) -> Array:
         """Gini's mean difference, E|Y − Y′| = 2 ∫ F (1 − F)."""
         return 2 * over_outcomes(lambda y, p: p.cdf(y) * p.sf(y), self, what="mean difference")
 
     def mode(self) -> Array:
-        """The most probable count."""
+        """The most probable count, or the least of several."""
         knots = self.knots()
         low, high = (np.floor(end(knots, axis=-1)) for end in (np.min, np.max))
         if (count := int(np.max(high - low)) + 2) > MOST_COUNTS:

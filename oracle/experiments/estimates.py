@@ -7,6 +7,7 @@ import numpy as np
 
 from oracle.io.tables import Observations
 from oracle.models.families import Family
+from oracle.numerics import Array
 
 _Z = 1.959964  # a 95% interval
 
@@ -40,15 +41,16 @@ def tallied(data: Observations) -> Observations:
     return Observations(values, np.bincount(which, data.counts).astype(np.int64), data.rows[first])
 
 
-def estimate(prior: Family, data: Observations) -> Estimates:
-    values, counts, _ = tallied(data)
+def estimate(prior: Family, data: Observations, **sizes: Array) -> Estimates:
+    """With exposures or trials, the values share no distribution whose entropy could be estimated."""
+    values, counts, _ = data if sizes else tallied(data)
     n = float(counts.sum())
     share = counts / n
-    losses = -prior.leave_one_out(values, counts)
+    losses = -prior.leave_one_out(values, counts, **sizes)
     loss = float(share @ losses)
     with np.errstate(over="ignore"):
         error = math.sqrt(share @ (losses - loss) ** 2 / (n - 1)) if n > 1 and math.isfinite(loss) else None
-    if not prior.declaration.discrete:
+    if sizes or not prior.declaration.discrete:
         return Estimates(loss, error)
     surprise = -np.log(share)
     entropy = float(share @ surprise) + 0.0

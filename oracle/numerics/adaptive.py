@@ -15,7 +15,7 @@ from oracle.numerics import Array
 Integrand = Callable[[Array, Array], Array]
 """(x of shape (panels, nodes), each panel's integral) -> values like x, or several such on a first axis."""
 
-_NODES = 20
+NODES = _NODES = 20
 _GAUSS = (np.polynomial.legendre.leggauss(_NODES)[0] + 1) / 2
 # A sum takes both ends of a panel, where a distribution on the counts may have a spike.
 _LOBATTO = (np.polynomial.chebyshev.chebpts2(_NODES) + 1) / 2
@@ -133,7 +133,7 @@ def _panels(integrand: Integrand, low: Array, high: Array, rows: Array, whole: b
     for start in range(0, len(low), _PANELS_A_CALL):
         part = slice(start, start + _PANELS_A_CALL)
         width = high[part] - low[part]
-        offsets, weights = _summation(width) if whole else (np.outer(width, _GAUSS), _INTEGRATION)
+        offsets, weights = panel_rule(width, whole)
         values = np.asarray(integrand(low[part, None] + offsets, rows[part]), dtype=float)
         values = np.where((weights[:, 0] != 0) & (width[:, None] > 0), values, 0)
         mean, *last = np.moveaxis((weights @ values[..., None])[..., 0], -1, 0)
@@ -154,6 +154,11 @@ def _coefficients(shares: Array, count: Array) -> Array:
 
 
 _INTEGRATION = _coefficients(_GAUSS[None], np.array([np.inf]))
+
+
+def panel_rule(width: Array, whole: bool) -> tuple[Array, Array]:
+    """Each panel's nodes from its lower edge, and the weights of the mean and of the two coefficients of its error."""
+    return _summation(width) if whole else (np.outer(width, _GAUSS), _INTEGRATION)
 
 
 def _summation(width: Array) -> tuple[Array, Array]:

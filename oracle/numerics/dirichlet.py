@@ -33,7 +33,7 @@ def norm_gap(alpha: Array, points: int) -> Array:
     g, weights = gamma_rule(alpha, points)
     norm = np.linalg.norm(alpha, axis=-1)
     # Where α is large the gap is a small part of E‖g‖, so the same integral for ‖α‖ is taken out first.
-    large = alpha.max(axis=-1, keepdims=True) > 100
+    large = alpha.max(axis=-1, keepdims=True) > 20
     centre = alpha * large
     reach = np.square(centre).sum(axis=-1)
     excess, mean_excess = (g - centre) * (g + centre), large * alpha

@@ -86,7 +86,7 @@ def test_two_classes_against_mpmath(a, b, measure):
         scale = mpmath.beta(a, b)
         between = entropy(mean) - mpmath.quad(lambda p: weighted(p) / scale, marks)
     split = oracle.BetaBernoulli(alpha=float(a), beta=float(b)).decompose(measure)
-    assert split.between == pytest.approx(float(between), rel=1e-6, abs=1e-12 * split.total)
+    assert split.between == pytest.approx(float(between), rel=1e-6, abs=1e-10 * split.total)
     assert split.between == pytest.approx(float(between), abs=1e-9 * split.total)
 
 

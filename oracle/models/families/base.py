@@ -172,7 +172,7 @@ class Family(Posterior):
         resolve(measure).require(self.kind)
         from oracle.symbolic import derive_pair
 
-        return derive_pair(self.pair(), resolve(measure).name)
+        return derive_pair(self.pair(), resolve(measure))
 
     def nearest(self, truth: Distribution) -> Distribution | str:
         """Each likelihood is an exponential family, so the truth's moments fix its KL projection."""

@@ -229,7 +229,7 @@ class Binomial(Counts):
         return self.trials * self.p * (1 - self.p)
 
     def mode(self) -> Array:
-        return np.minimum(np.floor((self.trials + 1) * self.p), self.trials)
+        return np.maximum(np.ceil((self.trials + 1) * self.p) - 1, 0)
 
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return generator.binomial(np.asarray(self.trials, dtype=np.int64), self.p, shape)

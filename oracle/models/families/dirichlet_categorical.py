@@ -130,7 +130,7 @@ class DirichletCategorical(Family):
     def _spherical(self) -> Terms:
         levels = (32, 48, 64, 96, 128, 192, 256, 384)
         return self._by_gap(
-            SPHERICAL, lambda alpha, total: settle((norm_gap(alpha, n) for n in levels), total)
+            SPHERICAL, lambda alpha, total: settle((norm_gap(alpha, n) for n in levels), total + 1e-4)
         )
 
     def _by_gap(self, measure: Measure, gap: Callable[[Array, Array], Array]) -> Terms:

@@ -164,7 +164,7 @@ class NegativeBinomial(Counts):
         return self.shape / self.rate
 
     def mode(self) -> Array:
-        return np.floor(np.maximum(self.shape - 1, 0) / self.rate)
+        return np.maximum(np.ceil((self.shape - 1) / self.rate) - 1, 0)
 
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return Poisson(generator.gamma(self.shape, size=shape) / self.rate)._draw(generator, shape)
@@ -199,7 +199,7 @@ class Poisson(Counts):
         return self.rate
 
     def mode(self) -> Array:
-        return np.floor(self.rate)
+        return np.maximum(np.ceil(self.rate) - 1, 0)
 
     def impurity(self) -> Array:
         """1 − exp(−2λ) I₀(2λ), with I₀ as a series where the subtraction would cancel."""

@@ -1,0 +1,60 @@
+"""What a notebook's user meets: help, tables and charts."""
+
+import doctest
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import oracle
+from oracle.colours import COLOURS
+
+
+@pytest.mark.parametrize("name", oracle.__all__)
+def test_each_public_name_has_an_example_that_holds(name):
+    scope = {"oracle": oracle, "np": np, "stats": stats}
+    own, *members = doctest.DocTestFinder(exclude_empty=False).find(getattr(oracle, name), name, globs=scope)
+    assert own.examples
+    assert not any(doctest.DocTestRunner().run(each).failed for each in (own, *members))
+
+
+def test_the_library_loads_neither_altair_nor_streamlit():
+    code = "import oracle, sys; [getattr(oracle, name) for name in oracle.__all__]; print(*sys.modules)"
+    assert not {"altair", "streamlit", "numba"} & set(
+        subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    )
+
+
+def test_models_are_indexed_as_arrays_are():
+    models = oracle.GammaPoisson(shape=[[1], [2]], rate=[3, 4, 5])
+    assert models[1, -1] == oracle.GammaPoisson(shape=2, rate=5)
+    assert models[0, [True, False, True]].rate.tolist() == [3, 5] and len(list(models)) == 2
+    assert oracle.DirichletCategorical(alpha=[[1, 2], [3, 4]])[1].alpha.tolist() == [3, 4]
+    with pytest.raises(ValueError, match="single"):
+        models[0, 0][0]
+
+
+def test_a_result_is_a_table():
+    split = oracle.GammaPoisson(shape=[[1], [2]], rate=[3, 4, 5]).decompose("crps")
+    frame = split.to_frame()
+    assert (
+        list(frame) == ["total", "within", "between"] and frame.loc[(1, 2), "between"] == split.between[1, 2]
+    )
+    assert frame.attrs["unit"] == "units of y" and "<table" in split._repr_html_()
+    named = oracle.Measure(name="<b>", entropy=lambda p: 1 - (p**2).sum(axis=-1))
+    assert "<b>" not in oracle.BetaBernoulli(alpha=1, beta=1).decompose(named)._repr_html_()
+    assert "0.19314718055994530941" in oracle.BetaBernoulli(alpha=1, beta=1).exact(25)._repr_html_()
+
+
+@pytest.mark.parametrize("items", [None, 3, 6000])
+def test_a_result_is_a_chart_in_the_apps_colours(items):
+    models = oracle.NormalNormal(mean=0, variance=np.linspace(1, 2, items) if items else 1, noise_variance=1)
+    for result in (models.decompose(), oracle.compare(models, stats.norm(np.ones(items) if items else 1))):
+        spec = json.dumps(result.plot().to_dict())
+        assert (
+            "Mutual information" in spec and "nats" in spec and any(each in spec for each in COLOURS.values())
+        )
+        assert ("A random 2,000 of 6,000 items" in spec) == (items == 6000)
