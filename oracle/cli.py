@@ -3,12 +3,16 @@
 import argparse
 import io
 import os
+import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
+from oracle import progress
 from oracle.commands import app
+from oracle.messages import Refusal
 
 _COMMANDS = {
     "decompose": ("decompose", "split a model's entropy, given data or against a truth"),
@@ -16,8 +20,10 @@ _COMMANDS = {
     "derive": ("derive", "show a family's derivation"),
     "check": ("check", "check the numerics against the symbolic results"),
     "ensemble": ("ensemble", "split your own ensemble's predictions"),
+    "draws": ("draws", "split a sampler's draws under a likelihood"),
     "testbed": ("testbed", "grade a method's uncertainty against exact answers"),
 }
+_DELAY = 0.5  # seconds of work before a bar appears
 
 
 class _Parser(argparse.ArgumentParser):
@@ -42,7 +48,49 @@ def _dispatch(words: list[str]) -> int:
     command = import_module(f"oracle.commands.{module}")
     parser = _Parser(prog=f"uncertainty-oracle {words[0]}", description=summary, allow_abbrev=False)
     command.add_arguments(parser)
-    return command.run(parser.parse_intermixed_args(words[1:]))
+    args = parser.parse_intermixed_args(words[1:])
+    try:
+        with _progress_bar():
+            return command.run(args)
+    except Refusal as refusal:
+        flags = [flag for remedy in refusal.remedy.items() if (flag := _flag(*remedy, vars(args)))]
+        raise ValueError(str(refusal) + f" (Use {' or '.join(flags)}.)" * bool(flags)) from None
+    except MemoryError:
+        advice = " With --output, a .npy file is read and written a part at a time." * ("array" in args)
+        raise ValueError(f"There is not enough memory for this input.{advice}") from None
+
+
+def _flag(name: str, value: object, options: dict[str, object]) -> str | None:
+    """A remedy as this command spells it, if it can. A value such as "logits" may be a flag of its own."""
+    if name not in options:
+        return f"--{value}" if value in options else None
+    shown = f"{value:g}" if isinstance(value, float) else shlex.quote(str(value))
+    return f"--{name.replace('_', '-')}" + f" {shown}" * (value is not ...)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[None]:
+    """A bar on stderr for work that reports its progress and takes a while. It goes when the work is done."""
+    bar: Any = None
+
+    def show(fraction: float, doing: str) -> None:
+        nonlocal bar
+        if bar is None and fraction < 1:
+            from tqdm import tqdm
+
+            look, interval = "{l_bar}{bar}| {elapsed}<{remaining}", 0.1 if sys.stderr.isatty() else 1
+            bar = tqdm(total=1, bar_format=look, delay=_DELAY, mininterval=interval, miniters=0, leave=False)
+        if fraction < 1:
+            bar.set_description(doing, refresh=False)
+            bar.update(fraction - bar.n)
+        elif bar is not None:
+            bar = bar.close()
+
+    try:
+        with progress.listening(show):
+            yield
+    finally:
+        show(1, "")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from itertools import groupby
 
-from oracle.commands.output import print_json
+from oracle.commands.output import clear_bar, print_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,6 +19,7 @@ def run(args: Namespace) -> int:
     if args.json:
         print_json({"passed": not failed, "failures": failed, "checks": [check.row() for check in checks]})
     else:
+        clear_bar()
         for group, members in groupby(checks, lambda check: check.group):
             print(f"\n{group}\n        residual tolerance")
             for check in members:

@@ -1,100 +1,156 @@
-"""Split a model's entropy, given data or against a truth."""
+"""Split a model's uncertainty, given data or against a truth."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
 from oracle.commands import table_flags
-from oracle.commands.output import print_json, print_notes, print_result
-from oracle.io.tables import Observations
-from oracle.messages import quoted
+from oracle.commands.output import add_measure, print_json, print_notes, print_result
+from oracle.io.tables import Observations, Table
+from oracle.messages import NEGATIVE_ENTROPY, Refusal, listed, quoted
 from oracle.models.families import FAMILIES, Family
-from oracle.results import MEASURES
-from oracle.scenarios.fields import Numbers
+from oracle.numerics import Array
+
+# What may differ between observations, such as an exposure, and the family that takes it.
+_SIZES = {own.name: name for name, family in FAMILIES.items() if (own := family.declaration.per_observation)}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("family", choices=FAMILIES, metavar="FAMILY", help=f"one of {', '.join(FAMILIES)}")
-    parser.add_argument(
-        "arguments", nargs="*", metavar="NAME=VALUE", help="the prior: shape=1, or alpha=1,2,3"
-    )
-    parser.add_argument("--data", metavar="FILE", help="a CSV or xlsx file to update on")
-    parser.add_argument("--column", metavar="NAME", help="its column of values, if it has several")
-    parser.add_argument("--counts", metavar="NAME", help="its column of counts, if it is a frequency table")
-    parser.add_argument("--truth", help="a scipy.stats distribution, such as 'nbinom(n=2, p=0.25)'")
-    parser.add_argument("--measure", choices=MEASURES, default="entropy")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add = parser.add_argument
+    add("family", choices=FAMILIES, metavar="FAMILY", help=f"one of {', '.join(FAMILIES)}")
+    add("arguments", nargs="*", metavar="NAME=VALUE", help="the prior: shape=1, or alpha=1,2,3")
+    add("--data", metavar="FILE", help="a CSV or xlsx file to update on")
+    add("--column", metavar="NAME", help="its column of values, if it has several")
+    add("--counts", metavar="NAME", help="its column of counts, if it is a frequency table")
+    for size, family in _SIZES.items():
+        add(f"--{size}", metavar="NAME", help=f"for {family}: its column of each observation's {size}")
+    add("--truth", help="a scipy.stats distribution, such as 'nbinom(n=2, p=0.25)'")
+    add_measure(parser)
+    add("--json", action="store_true", help="print one JSON object")
     table_flags.add_arguments(parser)
 
 
 def _prior(family: type[Family], words: list[str]) -> Family:
-    fields = {field.name: field for field in family.declaration.fields}
-    usage = f"{family.declaration.name} takes {' '.join(f'{name}=…' for name in fields)}"
+    parameters = {each.name: each for each in family.declaration.parameters}
+    usage = f"{family.declaration.name} takes {' '.join(f'{name}=…' for name in parameters)}"
     given: dict[str, Any] = {}
     for word in words:
         name, equals, text = word.partition("=")
-        if not equals or name not in fields:
+        if not equals or name not in parameters:
             raise ValueError(f"{quoted(word)} is not an argument here: {usage}")
         if name in given:
             raise ValueError(f"{name} is given twice")
-        several = isinstance(fields[name], Numbers)
+        several = parameters[name].role == "classes"
         try:
             given[name] = [float(part) for part in text.strip("[]()").split(",")] if several else float(text)
         except ValueError:
             kind = "numbers separated by commas" if several else "a number"
             raise ValueError(f"{name} must be {kind}, not {quoted(text)}") from None
-    if missing := [name for name in fields if name not in given]:
+    if missing := [name for name in parameters if name not in given]:
         raise ValueError(f"{' and '.join(missing)} must be given: {usage}")
     return family(**given)
 
 
-def _data(args: Namespace) -> tuple[Observations, list[str]]:
-    table = table_flags.read(args.data, args, args.column, args.counts)
-    column = args.column
-    if column is None:
-        candidates = [name for name in table.numeric_columns or table.columns if name != args.counts]
-        if len(candidates) != 1:
-            names = ", ".join(map(quoted, table.columns[:20]))
-            raise ValueError(f"say with --column which of these holds the values: {names}")
-        column = candidates[0]
-    return table.observations(column, args.counts), table.notes(column, args.counts)
+def _sized(
+    prior: Family, table: Table, data: Observations, column: str
+) -> tuple[Observations, dict[str, Array]]:
+    """The observations whose exposure or trials are in `column`, and those, each checked in its row."""
+    own = prior.declaration.per_observation
+    assert own is not None
+    sizes = table.read(column)[0][np.searchsorted(table.rows, data.rows)]
+    if not (known := ~np.isnan(sizes)).any():
+        raise ValueError(f"No observation has a value under {quoted(column)}.")
+    data, sizes = Observations(*(each[known] for each in data)), sizes[known]
+    if (bad := ~own.domain.holds(sizes)).any():
+        place = f"Row {data.rows[bad][0]}, column {quoted(column)}"
+        raise ValueError(f"{place}: the {own.name} must be {own.domain.words}, not {sizes[bad][0]:g}.")
+    if (bad := np.isneginf(prior.predictive_of(sizes).log_prob(data.values))).any():
+        raise ValueError(
+            f"Row {data.rows[bad][0]} holds {data.values[bad][0]:.15g}, which the {prior.title} model cannot have "
+            f"produced with {own.name} {sizes[bad][0]:g}."
+        )
+    return data, {own.name: sizes}
+
+
+def _updated(
+    prior: Family, args: Namespace, size: str | None
+) -> tuple[Family, dict[str, Any], list[str], list[str]]:
+    """The posterior, the estimates from the data, the notes on those, and what was read."""
+    from oracle.experiments import estimates
+
+    table = table_flags.read(args.data, args, args.column, args.counts, size)
+    others = [name for name in table.numeric_columns or table.columns if name not in (args.counts, size)]
+    try:
+        if args.column is None and len(others) != 1:
+            raise Refusal(f"Say which of these holds the values: {listed(table.columns, 20)}.", column=...)
+        column, sizes = args.column or others[0], {}
+        data = table.observations(column, args.counts)
+        if size is None:
+            estimates.require_possible(prior, data)
+        elif size in (column, args.counts):
+            raise ValueError(f"Column {quoted(size)} is given for two purposes.")
+        else:
+            data, sizes = _sized(prior, table, data, size)
+    except ValueError as error:  # a misreading is often the cause
+        raise Refusal(f"{error} {table.notes()[0]}", **getattr(error, "remedy", {})) from None
+    estimated = asdict(estimates.estimate(prior, data, **sizes))
+    found = {"n": data.counts.sum()} | {name: value for name, value in estimated.items() if value is not None}
+    notes = [
+        "The log loss and any empirical entropy (with its 95% interval) are estimates from the data, in nats."
+    ]
+    if "empirical_entropy" in found and estimates.too_sparse(data):
+        notes.append("The data are too sparse to rely on that interval.")
+    for name in sizes:
+        notes.append(
+            f"The terms are for one more observation, with {name} {prior.arguments().get(name, 1):g}."
+        )
+    read, *remarks = table.notes(column, args.counts, size)
+    read += f" The values are in {quoted(column)}."
+    return prior.update(data.values, data.counts, **sizes), found, notes, [read, *remarks]
 
 
 def run(args: Namespace) -> int:
-    if args.data is None and (args.column or args.counts):
-        raise ValueError("--column and --counts need --data")
+    sizes = {name: column for name in _SIZES if (column := getattr(args, name)) is not None}
+    about_data = [args.column, args.counts, *sizes, *table_flags.choices(args).values()]
+    if args.data is None and any(each is not None for each in about_data):
+        raise ValueError("the flags about a table and its columns need --data")
+    if misplaced := [name for name in sizes if _SIZES[name] != args.family]:
+        raise ValueError(f"--{misplaced[0]} is for {_SIZES[misplaced[0]]}")
     model = _prior(FAMILIES[args.family], args.arguments)
     beside: dict[str, Any] = {}
     notes: list[str] = []
     remarks: list[str] = []
     if args.data is not None:
-        from oracle.experiments import estimates
-
-        data, remarks = _data(args)
-        estimates.require_possible(model, data)
-        estimated = asdict(estimates.estimate(model, data))
-        beside |= {"n": data.counts.sum()} | {name: v for name, v in estimated.items() if v is not None}
-        notes.append(
-            "The log loss and any empirical entropy (with its 95% interval) are estimates from the data."
-        )
-        if model.declaration.discrete and estimates.too_sparse(data):
-            notes.append("The data are too sparse to rely on that interval.")
-        model = model.update(data.values, data.counts)
-    if args.truth is not None:
+        model, beside, notes, remarks = _updated(model, args, next(iter(sizes.values()), None))
+    if args.truth is None:
+        split = model.decompose(args.measure)
+    else:
         from oracle.io.formulas.truth import parse_truth
         from oracle.truths import compare
         from oracle.truths.comparison import QUANTITIES
 
-        against = compare(model, parse_truth(args.truth))
-        beside |= {name: getattr(against, name) for name in (*QUANTITIES, "well_specified")}
-        notes += against.notes
-    split = model.decompose(args.measure)
-    parts = ("expected_entropy", "mutual_information") if args.measure == "entropy" else ("within", "between")
-    result = {"model": args.family, "parameters": model.arguments(), "measure": args.measure, "unit": "nats"}
-    result |= {name: getattr(split, name) for name in ("total", *parts)} | beside
+        split = compare(model, parse_truth(args.truth), args.measure)
+        beside |= {name: getattr(split, name) for name in (*QUANTITIES, "well_specified")}
+    measure, terms = split.definition, (split.total, split.within, split.between)
+    entropies = [split.within, *(beside.get(name) or 0 for name in ("true_entropy", "limit_entropy"))]
+    notes += [*split.notes, *[NEGATIVE_ENTROPY] * (measure.in_nats and min(entropies) < 0)]
+    result = {
+        "model": args.family,
+        "parameters": model.arguments(),
+        "measure": measure.name,
+        "unit": split.unit,
+    }
+    result |= dict(zip(measure.keys, terms, strict=True))
+    result |= {"standard_error": split.standard_error} if split.standard_error is not None else {}
     print_notes(remarks)
     if args.json:
-        print_json(result | {"within": split.within, "between": split.between, "notes": notes})
+        print_json(result | beside | {"within": split.within, "between": split.between, "notes": notes})
     else:
-        print_result(result, notes)
+        named = zip(measure.keys, measure.labels, strict=True)
+        legend = " ".join(
+            f"{key}: {label}." for key, label in named if key != label.lower().replace(" ", "_")
+        )
+        print_result(result | beside, [legend, *notes])
     return 0

@@ -4,15 +4,38 @@ import json
 import math
 import sys
 import textwrap
+from argparse import ArgumentParser
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
+
+from oracle import progress
 
 
 def read_file(path: str, largest: int) -> bytes:
     """Up to one byte more than `largest`, which is enough for the reader to refuse it."""
     with Path(path).open("rb") as file:
         return file.read(largest + 1)
+
+
+def add_measure(parser: ArgumentParser) -> None:
+    from oracle.measures import MEASURES, resolve
+
+    def measure(name: str) -> str:
+        try:
+            return resolve(name).name
+        except ValueError:
+            return name  # for the parser to refuse, with the choices
+
+    titles = "; ".join(f"{name}: {measure.noun}" for name, measure in MEASURES.items())
+    parser.add_argument(
+        "--measure", default="entropy", choices=MEASURES, metavar="NAME", help=f"what to split ({titles})",
+        type=measure,
+    )  # fmt: skip
+
+
+def clear_bar() -> None:
+    progress.report(1, "Done")
 
 
 def _strict(value: Any) -> Any:
@@ -29,6 +52,7 @@ def _strict(value: Any) -> Any:
 
 def print_json(result: Mapping[str, Any]) -> None:
     """Strict JSON: infinities are "inf" and "-inf", and what is undefined is null."""
+    clear_bar()
     print(json.dumps(_strict(result), allow_nan=False))
 
 
@@ -43,6 +67,7 @@ def _text(value: Any) -> str:
 
 
 def print_result(quantities: Mapping[str, Any], sentences: Iterable[str] = ()) -> None:
+    clear_bar()
     width = max(map(len, quantities), default=0)
     for name, value in _strict(quantities).items():
         print(f"{name:<{width}}  {_text(value)}")
@@ -51,5 +76,6 @@ def print_result(quantities: Mapping[str, Any], sentences: Iterable[str] = ()) -
 
 
 def print_notes(notes: Iterable[str]) -> None:
+    clear_bar()
     for note in notes:
         print(f"note: {note}", file=sys.stderr)
