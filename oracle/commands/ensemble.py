@@ -1,75 +1,62 @@
-"""`uncertainty-oracle ensemble`: the terms of a file of predictions."""
+"""Split a file of an ensemble's predictions."""
 
-import argparse
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from oracle.commands.output import print_json, print_notes, print_result
-from oracle.results import MEASURES
-
-LARGEST_UNPACKED = 2_000_000_000  # bytes of one array in a .npz
+from oracle.commands import items
+from oracle.commands.output import print_json
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "file",
-        nargs="?",
-        metavar="FILE",
-        help=".npy, .npz, or CSV with columns member, item, class, probability",
-    )
+    add("file", nargs="?", metavar="FILE", help=".npy, .npz, or a CSV or xlsx table, long or wide")
     add(
         "--layout",
-        help="the array's axes in order, such as 'member item class'; a CSV's columns state theirs",
+        help="the array's axes in order, such as 'member item class'; a table's columns state theirs",
     )
     add("--logits", action="store_true", help="the values are logits or log-probabilities")
     add("--array", default="", metavar="NAME", help="which array of a .npz holds the predictions")
-    add("--measure", choices=MEASURES, default="entropy")
-    add("--labels", metavar="FILE", help="a class for each item, or several votes (.npy, .npz or CSV)")
-    add("--vote-counts", metavar="FILE", help="each item's number of votes for each class (.npy or .npz)")
-    add("--json", action="store_true", help="print every item's terms, and their means, as JSON")
-    add("--csv", action="store_true", help="print every item's terms as CSV")
+    add(
+        "--variances",
+        default="",
+        help="the values are means: their variance, a .npy of them, or an array's name",
+    )
+    label = parser.add_argument_group("labels").add_argument
+    label(
+        "--labels", metavar="FILE", help="each item's class or votes; for means, the value that was observed"
+    )
+    label("--label-probabilities", metavar="FILE", help="each item's one-hot or soft label")
+    label("--vote-counts", metavar="FILE", help="each item's number of votes for each class")
+    label("--ignore-label", metavar="LABEL", help="items with this label, such as 255, have no log loss")
+    label("--classes", metavar="A,B,…", help="the classes' names, in the order in which they are numbered")
     add("--audit-cases", action="store_true", help="print the audit's inputs and exact answers as JSON")
+    items.add_arguments(parser)
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: Namespace) -> int:
     from oracle.ensembles.cases import export
-    from oracle.experiments.ensemble.summary import summarise, unit_of
-    from oracle.io.download import to_csv
     from oracle.io.predictions.files import File, load
-    from oracle.scenarios.units import Unit
 
     if bool(args.file) == args.audit_cases:
         raise ValueError("Give either a FILE of predictions or --audit-cases.")
-    if args.labels and args.vote_counts:
-        raise ValueError("Give --labels or --vote-counts, not both.")
-    if args.csv and (args.json or args.audit_cases):
-        raise ValueError("--csv cannot go with --json or --audit-cases.")
+    if len(given := list(filter(None, (args.labels, args.label_probabilities, args.vote_counts)))) > 1:
+        raise ValueError("Give only one of --labels, --label-probabilities and --vote-counts.")
     if args.audit_cases:
+        if args.csv or args.output:
+            raise ValueError("--csv and --output cannot go with --audit-cases.")
         print_json(export(args.layout or "member item class"))
         return 0
-
-    def file(path: str) -> File:
-        return File(Path(path).name, Path(path), LARGEST_UNPACKED)
-
-    labels = args.labels or args.vote_counts
-    ensemble = load(
-        file(args.file), args.layout, "logits" if args.logits else None,
-        key=args.array, labels=file(labels) if labels else None, counted=bool(args.vote_counts),
+    (file,), labels = items.files(args, [args.file], given[0] if given else None)
+    try:
+        variances: File | str | float = float(args.variances)
+    except ValueError:
+        path = Path(args.variances)
+        variances = File(path.name, path, file.largest) if path.suffix.lower() == ".npy" else args.variances
+    loaded = load(
+        file, args.layout, "logits" if args.logits else None, key=args.array, variances=variances,
+        labels=labels, counted=bool(args.vote_counts), soft=bool(args.label_probabilities),
+        ignore_label=args.ignore_label, classes=args.classes and [name.strip() for name in args.classes.split(",")],
+        streamed=True,
     )  # fmt: skip
-    report = summarise(ensemble, args.measure, Unit())
-    items, quantities = report.tables["items"], report.quantities
-    notes = [text for key, text in report.findings.items() if key.startswith("note")]
-    print_notes(notes)
-    if args.json:
-        print_json(
-            {name: items[name] for name in items}
-            | {"mean": {name: value for name, value in quantities.items() if name in items}}
-            | {name: value for name, value in quantities.items() if name not in items}
-            | {"measure": args.measure, "unit": unit_of(args.measure, Unit()), "notes": notes}
-        )
-    elif args.csv:
-        print(to_csv(items), end="")
-    else:
-        print_result(quantities, [text for text in report.findings.values() if text not in notes])
-        print("\n" + report.tables["extremes"].to_string(index=False, float_format="{:.4g}".format))
+    items.report(loaded, args)
     return 0

@@ -1,5 +1,6 @@
 """Arrays from .npy and .npz files. Nothing is unpickled, and sizes are checked before unpacking."""
 
+import errno
 import io
 import math
 import tokenize
@@ -7,9 +8,11 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
+import numpy as np
 from numpy.lib import format as npy
 
 from oracle.messages import quoted
@@ -21,6 +24,13 @@ _DAMAGE = (
     ValueError, TypeError, SyntaxError, EOFError, OverflowError, RuntimeError, tokenize.TokenError,
     zipfile.BadZipFile, zlib.error,
 )  # fmt: skip
+
+
+class Header(NamedTuple):
+    shape: tuple[int, ...]
+    fortran_order: bool
+    dtype: np.dtype
+    offset: int
 
 
 class _Refusal(ValueError):
@@ -35,29 +45,30 @@ def _opened(source: Source, name: str) -> Iterator[IO[bytes]]:
         except _Refusal as refusal:
             raise ValueError(f"{quoted(name)} {refusal}") from None
         except (*_DAMAGE, OSError) as error:
+            if isinstance(error, OSError) and error.errno == errno.ENOMEM:
+                raise MemoryError from None
             raise ValueError(
                 f"{quoted(name)} is damaged, or was not written by numpy.save (.npy) or numpy.savez (.npz): "
                 f"{quoted(error, 100)}"
             ) from None
 
 
-def _checked_shape(file: IO[bytes], largest: float) -> tuple[int, ...]:
+def _checked(file: IO[bytes], largest: float, words: bool = False) -> Header:
     read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-    shape, _, dtype = read_header(file)
+    shape, fortran_order, dtype = read_header(file)
     if dtype.hasobject:
         raise _Refusal("holds pickled Python objects, which are never loaded. Save an array of numbers.")
-    if dtype.kind not in "fiub":
-        raise _Refusal(f"holds values of type {quoted(dtype)}, not real numbers.")
+    if dtype.kind not in "fiub" + "US" * words:
+        raise _Refusal("holds values that are not real numbers.")
     if min(shape, default=0) < 0:
         raise ValueError(f"its shape is {shape}")
     if math.prod(shape) * dtype.itemsize > largest:
         raise _Refusal(f"holds an array of shape {quoted(shape)}, over the limit of {largest / 1e6:,.0f} MB.")
-    file.seek(0)
-    return shape
+    return Header(shape, fortran_order, dtype, file.tell())
 
 
 @contextmanager
-def _stream(source: Source, name: str, key: str | None, largest: int) -> Iterator[IO[bytes]]:
+def _stream(source: Source, name: str, key: str | None, largest: float) -> Iterator[IO[bytes]]:
     """The .npy file itself, or the one under `key` in a .npz."""
     with _opened(source, name) as file:
         if key is None:
@@ -84,16 +95,39 @@ def names(source: Source, name: str) -> list[str]:
         return keys
 
 
-def shape(source: Source, name: str, key: str | None, largest: int) -> tuple[int, ...]:
+def header(source: Source, name: str, key: str | None = None, largest: float = math.inf) -> Header:
     with _stream(source, name, key, largest) as file:
-        return _checked_shape(file, largest)
+        found = _checked(file, largest)
+        if (
+            key is None
+            and file.seek(0, io.SEEK_END) < found.offset + math.prod(found.shape) * found.dtype.itemsize
+        ):
+            raise EOFError("it ends before its last value")
+        return found
 
 
-def read(source: Source, name: str, key: str | None, largest: int) -> Array:
+def read(source: Source, name: str, key: str | None, largest: int, words: bool = False) -> Array:
     """A .npy file on disk is mapped, not loaded, so it may be of any size."""
     with _stream(source, name, key, largest) as file:
         if key is None and isinstance(source, Path):
-            _checked_shape(file, math.inf)
+            _checked(file, math.inf, words)
             return npy.open_memmap(source, "r")
-        _checked_shape(file, largest)
+        _checked(file, largest, words)
+        file.seek(0)
         return npy.read_array(file, allow_pickle=False)
+
+
+def read_part(path: Path, stored: Header, index: tuple[slice, ...]) -> Array:
+    """The values under a slice for each axis, with one read for each run that is unbroken in the file."""
+    order = -1 if stored.fortran_order else 1
+    shape = stored.shape[::order]
+    ranges = [range(length)[each] for each, length in zip(index[::order], shape, strict=True)]
+    part = np.empty([len(each) for each in ranges], stored.dtype)
+    cut = max((axis for axis, length in enumerate(shape) if len(ranges[axis]) < length), default=0)
+    strides = [math.prod(shape[axis + 1 :]) * part.itemsize for axis in range(cut + 1)]
+    with _opened(path, path.name) as file:
+        for at in product(*(range(len(each)) for each in ranges[:cut])) if part.size else ():
+            steps = zip(ranges, (*at, 0), strides, strict=False)
+            file.seek(stored.offset + sum(each[step] * stride for each, step, stride in steps))
+            part[at] = np.frombuffer(file.read(part[at].nbytes), stored.dtype).reshape(part.shape[cut:])
+    return part.T if stored.fortran_order else part

@@ -1,78 +1,42 @@
 """A file of predictions, and perhaps one of labels, made ready to decompose."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from oracle.ensembles.categorical import Ensemble
 from oracle.ensembles.labels import Votes
-from oracle.ensembles.layout import parse
 from oracle.ensembles.predictions import Predictions
-from oracle.io import tables
-from oracle.io.predictions import arrays
-from oracle.io.predictions.arrays import Source
-from oracle.io.predictions.long_table import LongTable, TabledPredictions, labels_in
-from oracle.messages import quoted
+from oracle.io.predictions.labels import Matching
+from oracle.io.predictions.source import LABELS, VARIANCES, File
+from oracle.io.predictions.streaming import StreamedPredictions
+from oracle.io.predictions.tabled import Tabled, TabledPredictions
+from oracle.messages import Refusal, quoted
 from oracle.numerics import Array
 
-LABELS = ("labels", "vote_counts")  # arrays with these names in a .npz are not predictions
+__all__ = ["File", "Loaded", "inspect", "labels_of", "load"]
 
 
 @dataclass(frozen=True)
-class File:
-    name: str
-    source: Source = field(repr=False)
-    largest: int
-    """The most bytes that an array may take in memory."""
-
-    @property
-    def suffix(self) -> str:
-        return Path(self.name).suffix.lower()
-
-    @property
-    def is_table(self) -> bool:
-        return self.suffix not in (".npy", ".npz")
-
-    def stored(self) -> list[str]:
-        """The names of the arrays in a .npz."""
-        return arrays.names(self.source, self.name) if self.suffix == ".npz" else []
-
-    def candidates(self) -> list[str]:
-        keys = self.stored()
-        return [key for key in keys if key not in LABELS] or keys
-
-    def shape(self, key: str = "") -> tuple[int, ...]:
-        return arrays.shape(self.source, self.name, self._key(key), self.largest)
-
-    def array(self, key: str = "") -> Array:
-        return arrays.read(self.source, self.name, self._key(key), self.largest)
-
-    def _key(self, key: str) -> str | None:
-        if self.suffix == ".npy":
-            return None
-        keys = self.stored()
-        if not key and len(likely := self.candidates()) == 1:
-            key = likely[0]
-        if key not in keys:
-            listed = ", ".join(map(quoted, keys[:10]))
-            cause = f"has no array {quoted(key)}" if key else "holds several arrays, so name one (--array)"
-            raise ValueError(f"{quoted(self.name)} {cause}. Its arrays are {listed}.")
-        return key
-
-    def table(self) -> tables.Table:
-        if self.suffix in (".pt", ".pth", ".pkl", ".pickle", ".h5", ".mat", ".safetensors"):
-            raise ValueError(f"{quoted(self.name)} is not read here. Save the array with numpy.save.")
-        if not isinstance(self.source, Path):
-            return tables.read_table(self.source, self.name)
-        with self.source.open("rb") as file:
-            return tables.read_table(file.read(tables.LARGEST_FILE + 1), self.name)
-
-
-@dataclass(frozen=True)
-class Ensemble:
-    predictions: Predictions
-    votes: Votes | None = None
+class Loaded:
+    posterior: Any
+    """An `Ensemble` of classes, or `Draws`."""
+    labels: Any = None
+    """`Votes` for classes, and observed values otherwise."""
     items: list[str] | None = None
     """The items' names, if the file gave any."""
     notes: tuple[str, ...] = ()
+    classes: list[str] | None = None
+    """The classes' names along their axis, if the file gave any."""
+
+
+def inspect(file: File, key: str = "") -> tuple[tuple[int, ...], str | None, str | None]:
+    """The shape, and the layout and the kind if the file states them."""
+    if file.is_table:
+        table = Tabled(file.table())
+        return table.array.shape, table.layout, table.kind
+    return file.shape(key), None, "means" if set(VARIANCES) & set(file.stored()) else None
 
 
 def load(
@@ -83,54 +47,108 @@ def load(
     key: str = "",
     labels: File | None = None,
     counted: bool = False,
-) -> Ensemble:
-    """`kind` is None where the caller said nothing, and `counted` says that `labels` holds vote counts.
+    soft: bool = False,
+    ignore_label: object = None,
+    classes: Sequence[str] | None = None,
+    variances: File | str | float = "",
+    streamed: bool = False,
+) -> Loaded:
+    """A table's columns state its layout. Labels stored beside the predictions serve if no others are given.
 
-    A table's columns state its layout. Labels stored beside the predictions serve if no others are given.
+    kind: "probabilities", "logits" or "means"; None where the user said nothing.
+    counted, soft: `labels` holds vote counts, or label probabilities.
+    classes: their names, in the order in which numbered labels count them.
+    variances: of Gaussian members: a file, the name of an array beside the means, or one number.
+    streamed: a .npy on disk is read a part at a time, and the ensemble can only be split.
     """
     if key and file.suffix != ".npz":
         raise ValueError(f"Only a .npz holds named arrays, so {quoted(file.name)} has no {quoted(key)}.")
-    names: dict[str, list[str]] = {}
-    notes: list[str] = []
-    given: dict[str, Array | None] = {}
-    predictions: Predictions
-    if file.is_table:
-        long = LongTable(file.table())
-        if layout is not None and sorted(parse(layout)) != sorted(parse(long.layout)):
-            raise ValueError(f"The layout is {quoted(layout)}, but the table's columns give {long.layout!r}.")
-        if kind and long.kind and kind != long.kind:
-            raise ValueError(f"The values were said to be {kind}, but their column is named for {long.kind}.")
-        predictions = TabledPredictions(long, kind or long.kind or "probabilities")
-        names, notes, given = long.names, list(long.notes), {"labels": long.labels}
+    if variances != "":
+        if kind == "logits":
+            raise ValueError("The values were said to be logits, but variances go with means.")
+        kind = "means"
+    table = Tabled(file.table(), layout, kind) if file.is_table else None
+    if table:
+        layout, kind = table.layout, kind or table.kind
+    elif file.suffix == ".npz":
+        kind = kind or inspect(file, key)[2]
+    if layout is None:
+        shape = file.shape(key)
+        raise Refusal(f"The array's shape is {shape}. Name its axes, as in 'member item class'.", layout=...)
+
+    posterior: Any
+    if kind == "means":
+        from oracle.ensembles.draws import Draws
+
+        spreads = table.variances if table and variances == "" else None
+        means = table.array if table else file.array(key)
+        posterior = Draws.gaussian(means, _variances(file, variances) if spreads is None else spreads, layout)
+    elif table:
+        posterior = Ensemble.of(TabledPredictions(table, kind or "probabilities"))
+    elif streamed and file.suffix == ".npy" and isinstance(file.source, Path):
+        posterior = Ensemble.of(StreamedPredictions(file.source, layout, kind or "probabilities"))
     else:
-        array = file.array(key)
-        if layout is None:
-            raise ValueError(
-                f"The array's shape is {array.shape}. Name its axes, as in --layout 'member item class'."
+        posterior = Ensemble.of(Predictions(file.array(key), layout, kind or "probabilities"))
+    if not posterior.arranged.items:
+        raise ValueError(f"There are no items: the array's shape is {posterior.arranged.array.shape}.")
+
+    names = table.names if table else {}
+    listed = table.listed_items if table else None
+    matching = Matching(
+        posterior.arranged, names.get("item"), listed, names.get("class"), classes, ignore_label
+    )
+    form = "observed" if kind == "means" else LABELS[2 if counted else soft]
+    if form == "observed" and (counted or soft or classes or ignore_label is not None):
+        raise ValueError("Gaussian members have no classes. Their labels are the values that were observed.")
+    given = _labels(matching, file, table, labels, form)
+    if (classes or ignore_label is not None) and "labels" not in given:
+        raise ValueError("A label to ignore, or the classes' names, need labels that name a class.")
+    found = given.get(form) if form == "observed" or not given else Votes(posterior.arranged, **given)
+    notes = (*(table.notes if table else ()), *matching.notes)
+    return Loaded(posterior, found, names.get("item"), notes, names.get("class"))
+
+
+def _variances(file: File, given: File | str | float) -> Array:
+    if isinstance(given, File):
+        if file.is_table or given.is_table:
+            raise ValueError("In a table, the variances stand in columns beside the means.")
+        return given.array()
+    if not isinstance(given, str):
+        return given
+    if not (key := given or next((name for name in VARIANCES if name in file.stored()), "")):
+        raise Refusal(
+            "Means need their variances: a column variance, or an array named variances.", variances=...
+        )
+    if file.suffix != ".npz":
+        raise ValueError(f"The variances {quoted(key)} are not a number, a .npy file or an array in a .npz.")
+    return file.array(key)
+
+
+def _labels(
+    matching: Matching, file: File, table: Tabled | None, labels: File | None, form: str
+) -> dict[str, Any]:
+    stored = [name for name in LABELS if name in file.stored()][-1:]
+    own = table.label if table else stored[0] if stored else None
+    if labels is not None:
+        if own:
+            matching.notes.append(
+                f"The labels are those of {quoted(labels.name)}, not the file's own {quoted(own)}."
             )
-        predictions = Predictions(array, layout, kind or "probabilities")
-        if labels is None:
-            stored = [name for name in LABELS if name in file.stored()]
-            given = {name: file.array(name) for name in stored[-1:]}
-    if not predictions.items:
-        raise ValueError(f"There are no items: the array's shape is {predictions.array.shape}.")
-
-    if labels is not None and not labels.is_table:
-        name = LABELS[counted]
-        given = {name: labels.array(name if name in labels.stored() else "")}
-    elif labels is not None:
-        if counted:
-            raise ValueError("Vote counts must be a .npy or .npz file. In a table, give each vote a row.")
-        table = labels.table()
-        items = names.get("item") or _numbered(predictions.items)
-        classes = names.get("class") or _numbered(predictions.classes)
-        found, counted = labels_in(table, items, classes)
-        given = {LABELS[counted]: found.reshape(predictions.item_shape + found.shape[1:])}
-        notes += table.notes()
-    labelled = any(values is not None for values in given.values())
-    votes = Votes(predictions, *map(given.get, LABELS)) if labelled else None
-    return Ensemble(predictions, votes, names.get("item"), tuple(notes))
+        return labels_of(matching, labels, form)
+    if own is None:
+        return {}
+    form = form if form == "observed" else "labels" if table else own
+    return (
+        matching.from_own_column(table, form)
+        if table
+        else matching.from_array(file.array(own, words=True), form)
+    )
 
 
-def _numbered(count: int) -> list[str]:
-    return [str(number) for number in range(count)]
+def labels_of(matching: Matching, file: File, form: str) -> dict[str, Any]:
+    if file.is_table:
+        return matching.from_table(file, form)
+    key = next((name for name in (form, "labels") if name in file.stored()), "")
+    if not key and len(file.stored()) > 1:
+        raise ValueError(f"{quoted(file.name)} holds several arrays, and none is named labels.")
+    return matching.from_array(file.array(key, words=form == "labels"), form)

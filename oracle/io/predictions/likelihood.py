@@ -1,0 +1,153 @@
+"""A likelihood named in text, such as 'poisson(mu=lambda)'. The text is parsed, and never run as code."""
+
+import difflib
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special, stats
+
+from oracle.io.formulas.syntax import OPERATORS, Node, Parser
+from oracle.messages import quoted
+from oracle.numerics import Array
+
+# Stan's name: its arguments, and the same distribution in SciPy's terms.
+STAN = {
+    "bernoulli": ("theta", "bernoulli(p=theta)"),
+    "bernoulli_logit": ("alpha", "bernoulli(p=1/(1+exp(-alpha)))"),
+    "binomial": ("N theta", "binom(n=N, p=theta)"),
+    "binomial_logit": ("N alpha", "binom(n=N, p=1/(1+exp(-alpha)))"),
+    "beta_binomial": ("N alpha beta", "betabinom(n=N, a=alpha, b=beta)"),
+    "poisson": ("lambda", "poisson(mu=lambda)"),
+    "poisson_log": ("alpha", "poisson(mu=exp(alpha))"),
+    "neg_binomial": ("alpha beta", "nbinom(n=alpha, p=beta/(1+beta))"),
+    "neg_binomial_2": ("mu phi", "nbinom(n=phi, p=phi/(phi+mu))"),
+    "neg_binomial_2_log": ("eta phi", "nbinom(n=phi, p=phi/(phi+exp(eta)))"),
+    "normal": ("mu sigma", "norm(loc=mu, scale=sigma)"),
+    "student_t": ("nu mu sigma", "t(df=nu, loc=mu, scale=sigma)"),
+    "cauchy": ("mu sigma", "cauchy(loc=mu, scale=sigma)"),
+    "logistic": ("mu sigma", "logistic(loc=mu, scale=sigma)"),
+    "double_exponential": ("mu sigma", "laplace(loc=mu, scale=sigma)"),
+    "lognormal": ("mu sigma", "lognorm(s=sigma, scale=exp(mu))"),
+    "exponential": ("beta", "expon(scale=1/beta)"),
+    "gamma": ("alpha beta", "gamma(a=alpha, scale=1/beta)"),
+    "weibull": ("alpha sigma", "weibull_min(c=alpha, scale=sigma)"),
+    "beta": ("alpha beta", "beta(a=alpha, b=beta)"),
+    "beta_proportion": ("mu kappa", "beta(a=mu*kappa, b=(1-mu)*kappa)"),
+}
+_SCIPY = {
+    name: each
+    for name, each in vars(stats).items()
+    if isinstance(each, stats.rv_continuous | stats.rv_discrete)
+}
+# Elsewhere an unnamed loc or scale is usually meant as something else: a rate, or an upper bound.
+_LOCATION_SCALE = ("norm", "t", "laplace", "cauchy", "logistic")
+_OPERATIONS: dict[str, Callable[..., Array]] = OPERATORS | {
+    "^": np.power, "exp": np.exp, "log": np.log, "sqrt": np.sqrt, "abs": np.abs, "gamma": special.gamma,
+    "factorial": special.factorial, "beta": special.beta, "binomial": special.binom,
+}  # fmt: skip
+_NAME = re.compile(r"(?<![\w.])[A-Za-z_][\w.]*+(?!\s*[(=])", re.ASCII)
+_PLAIN_NAME = re.compile(r"(?=.{1,16}$)[A-Za-z]+\d*(_[A-Za-z0-9]+)*")
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    name: str
+    """In scipy.stats."""
+    arguments: Mapping[str, Node]
+    aliases: Mapping[str, str]
+    """Variables whose names the grammar would not take, by the names that stand in for them."""
+    reading: str
+    """How the text was understood, in a sentence."""
+
+    @property
+    def variables(self) -> list[str]:
+        symbols = (symbol.text for node in self.arguments.values() for symbol in node.symbols())
+        return [self.aliases.get(name, name) for name in dict.fromkeys(symbols)]
+
+    def parameters(self, variables: Mapping[str, Array]) -> dict[str, Array]:
+        def value(node: Node) -> Array:
+            if node.kind == "symbol":
+                return variables[self.aliases.get(node.text, node.text)]
+            return (
+                np.float64(node.value)
+                if node.value is not None
+                else _OPERATIONS[node.kind](*map(value, node.parts))
+            )
+
+        with np.errstate(all="ignore"):
+            return {name: value(node) for name, node in self.arguments.items()}
+
+    @property
+    def family(self) -> Any:
+        return _SCIPY[self.name]
+
+
+def parse_likelihood(text: str) -> Likelihood:
+    """A distribution by SciPy's name or Stan's, whose arguments are formulas of the draws' variables."""
+    odd = [name for name in dict.fromkeys(_NAME.findall(text)) if not _PLAIN_NAME.fullmatch(name)]
+    alias = {name: f"Z{number}".ljust(len(name)) for number, name in enumerate(odd)}
+    parser = Parser(
+        _NAME.sub(lambda name: alias.get(name[0], name[0]), text), f"The likelihood {quoted(text, 60)}"
+    )
+    aliases = {short.strip(): name for name, short in alias.items()}
+    name, unnamed, named = _call(parser)
+    if name not in (*STAN, *_SCIPY):
+        close = difflib.get_close_matches(name.lower(), {*STAN, *_SCIPY}, 3)
+        hint = f"try {' or '.join(close)}" if close else "write one such as poisson(mu=lambda)"
+        parser.fail(f"{quoted(name)} is not known as a distribution of SciPy's or Stan's; {hint}", 0)
+
+    signatures = []
+    if name in _SCIPY:
+        shapes = (_SCIPY[name].shapes or "").replace(",", " ").split()
+        accepted = [*shapes, "loc", *["scale"] * isinstance(_SCIPY[name], stats.rv_continuous)]
+        given = _bound(accepted if name in _LOCATION_SCALE else shapes, unnamed, named)
+        if given and set(shapes) <= given.keys() <= set(accepted):
+            return Likelihood(name, given, aliases, f"The likelihood is SciPy's {name}({', '.join(given)}).")
+        by_name = "" if name in _LOCATION_SCALE else f", with {' and '.join(accepted[len(shapes) :])} by name"
+        signatures.append(f"SciPy's is {name}({', '.join(accepted)}){by_name}")
+    if name in STAN:
+        names, formula = STAN[name][0].split(), STAN[name][1]
+        signature = f"{name}({', '.join(names)})"
+        if (given := _bound(names, unnamed, named)) and given.keys() == set(names):
+            own, _, arguments = _call(Parser(formula, name))
+            arguments = {key: _substituted(node, given) for key, node in arguments.items()}
+            return Likelihood(
+                own, arguments, aliases, f"The likelihood is Stan's {signature}: SciPy's {formula}."
+            )
+        signatures.append(f"Stan's is {signature}")
+    raise ValueError(f"{parser.label} has other arguments than that distribution. {'. '.join(signatures)}.")
+
+
+def _call(parser: Parser) -> tuple[str, list[Node], dict[str, Node]]:
+    name, unnamed = parser.name().text, []
+    named: dict[str, Node] = {}
+    parser.expect("(")
+    while not parser.take(")"):
+        position, keyword = parser.next.position, parser.keyword()
+        if keyword.text in named if keyword else named and parser.next.kind != "end":
+            parser.fail("after a named argument, each needs a name of its own", position)
+        if keyword:
+            named[keyword.text] = parser.expression()
+        else:
+            unnamed.append(parser.expression())
+        if parser.expect(",", ")").text == ")":
+            break
+    parser.finish()
+    return name, unnamed, named
+
+
+def _bound(order: list[str], unnamed: list[Node], named: dict[str, Node]) -> dict[str, Node]:
+    """Every argument by its name, or nothing if there are too many or one is given twice."""
+    given = dict(zip(order, unnamed, strict=False)) | named
+    return given if len(given) == len(unnamed) + len(named) else {}
+
+
+def _substituted(node: Node, values: Mapping[str, Node]) -> Node:
+    if node.kind == "symbol":
+        return values[node.text]
+    return Node(
+        node.kind, node.position, node.text, tuple(_substituted(p, values) for p in node.parts), node.value
+    )
