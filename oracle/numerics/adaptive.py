@@ -107,7 +107,8 @@ def _refine(
     low, high, found, sizes = low[slot], high[slot], 0.0, 0.0
     for halvings in range(_HALVINGS + 1):
         parts, row = _panels(integrand, low, high, rows[slot // each], whole), slot // each
-        allowed = tolerance / 4 * np.maximum(sizes + _sums(parts[2], row, count), floor)[..., row]
+        resolved = np.where(parts[1] < parts[2] / 2, parts[2], 0)  # a spike would inflate the size
+        allowed = tolerance / 4 * np.maximum(sizes + _sums(resolved, row, count), floor)[..., row]
         rough = (parts[1] > allowed).reshape(-1, len(slot)).any(axis=0) & (halvings < _HALVINGS)
         rough &= np.bincount(row, rough, count)[row] <= _MOST_PANELS
         found = found + _sums(parts[..., ~rough], slot[~rough], count * each)

@@ -66,7 +66,7 @@ def compare(model: Posterior, truth: Any, measure: str | Measure = "entropy") ->
 
     >>> against = oracle.compare(oracle.GammaPoisson(shape=601, rate=101), stats.nbinom(2, 0.25))
     >>> round(against.mutual_information, 3), round(against.divergence, 3), against.well_specified
-    (0.005, 0.644, False)
+    (0.005, 0.706, False)
     """
     if not isinstance(model, Posterior):
         raise ValueError(

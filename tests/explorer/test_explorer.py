@@ -20,8 +20,9 @@ def preset(title, **changes):
 
 def own(text, **settings):
     table = read_pasted(text)
-    data = table.observations(table.columns[0])
-    return EXPERIMENT.scenario({"source": "own", **measured.own_settings("value", data), **settings})
+    return EXPERIMENT.scenario(
+        {"source": "own", **measured.table_settings(table, table.columns[0]), **settings}
+    )
 
 
 def found(scenario):

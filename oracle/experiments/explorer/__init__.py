@@ -30,8 +30,9 @@ def snippet(scenario: Scenario) -> str:
     simulating = scenario["source"] == "process"
     lines = ["import oracle"] + ["import scipy.stats"] * simulating + [""]
     if not simulating and len((data := measured.observations(scenario)).values) <= 100:
+        sizes = "".join(f", {name}={each.tolist()}" for name, each in measured.sizes_of(scenario).items())
         lines += [f"values = {data.values.tolist()}", f"counts = {data.counts.tolist()}"]
-        lines += [f"model = {_call(prior_of(scenario))}.update(values, counts=counts)"]
+        lines += [f"model = {_call(prior_of(scenario))}.update(values, counts=counts{sizes})"]
     else:
         lines += [f"# {_call(prior_of(scenario))}, updated on the page's data:"]
         lines += [f"model = {_call(posterior(scenario))}"]

@@ -20,10 +20,6 @@ PARTS = {
 """The names of the total and its two parts, in tables and among the quantities."""
 
 
-def by_classes(model: Family) -> bool:
-    return model.kind == "classes"
-
-
 def summaries(
     model: Family, samples: Array, stops: Sequence[int], *, sift: bool = False
 ) -> SufficientStatistics:
