@@ -60,6 +60,18 @@ class LogisticTruth(ConditionalTruth):
         return (np.random.default_rng(seed).random(len(x)) < special.expit(self.function(x))).astype(int)
 
 
+class _StudentNoise(Student):
+    """With closed forms that hold for the few degrees of freedom that noise has."""
+
+    def variance(self) -> Array:
+        return np.where(self.df > 2, self.df / np.maximum(self.df - 2, 1e-300), np.inf) * self.scale**2
+
+    def entropy(self) -> Array:
+        half = self.df / 2
+        rise = special.digamma(half + 0.5) - special.digamma(half)
+        return (half + 0.5) * rise + special.betaln(half, 0.5) + np.log(self.df) / 2 + np.log(self.scale)
+
+
 @dataclass(frozen=True)
 class RegressionTruth(ConditionalTruth):
     """y = function(x) + scale · ε, where ε is standard Normal, or Student's t with `df` degrees of freedom.
@@ -78,7 +90,7 @@ class RegressionTruth(ConditionalTruth):
 
     def noise(self, x: Array, location: Array = 0.0) -> Normal | Student:
         scale = self.scale_at(x)
-        return Normal(location, scale) if self.df is None else Student(self.df, location, scale)
+        return Normal(location, scale) if self.df is None else _StudentNoise(self.df, location, scale)
 
     def __call__(self, x: Array) -> Distribution:
         branches = self.branches(x)

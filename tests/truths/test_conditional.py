@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from oracle.measures import ENTROPY
 from scipy import special, stats
 
 import oracle
-from oracle.distributions import Categorical, Normal
+from oracle.distributions import Categorical, Distribution, Normal
+from oracle.measures import ENTROPY
 from oracle.truths.conditional import ConditionalTruth, LogisticTruth, RegressionTruth
 
 X = np.array([-1.0, 0.3, 2.0])
@@ -44,7 +44,7 @@ def test_classes(truth):
 @pytest.mark.parametrize("shifts", [[0], [0, 1], [0, 1, 2]])
 def test_a_regressions_fast_routes_agree_with_the_general_one(shifts, df):
     truth = RegressionTruth(lambda x: 2 * np.sin(np.add.outer(shifts, x)), lambda x: np.exp(x / 4) / 2, df)
-    assert truth.entropy(X) == pytest.approx(truth(X).entropy(), abs=2e-8)
+    assert truth.entropy(X) == pytest.approx(Distribution.entropy(truth(X)), abs=2e-8)
     for q in (Normal(X, 1.5), oracle.NormalInverseGamma(mean=X, kappa=2, shape=3, scale=1).predictive):
         assert truth.divergence(q, X) == pytest.approx(ENTROPY.divergence(truth(X), q), abs=2e-8)
     at = np.full(2000, 0.3)
