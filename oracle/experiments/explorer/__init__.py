@@ -2,18 +2,24 @@
 
 import numpy as np
 
-from oracle.experiments.base import Experiment, Report
+from oracle.experiments.base import Experiment, Queue, Report
 from oracle.experiments.explorer import measured, simulated
 from oracle.experiments.explorer.presets import PRESETS
 from oracle.experiments.explorer.settings import FIELDS, prior_of
 from oracle.measures import ENTROPY, MEASURES
-from oracle.models.families import Family
+from oracle.models.families import FAMILIES, Family
 from oracle.scenarios import catalogue
 from oracle.scenarios.scenario import Scenario
 
 
 def _run(scenario: Scenario) -> Report:
     return (simulated if scenario["source"] == "process" else measured).report(scenario)
+
+
+def _queue(scenario: Scenario) -> Queue:
+    """With no closed form, each of the bands' 500 posteriors is integrated."""
+    closed = MEASURES[scenario["measure"]] in FAMILIES[scenario["model"]].closed_forms
+    return None if closed else "short"
 
 
 def posterior(scenario: Scenario) -> Family:
@@ -50,4 +56,4 @@ def snippet(scenario: Scenario) -> str:
     return "\n".join(lines + [f'print("{name} =", {code})' for name, code in printed.items()]) + "\n"
 
 
-EXPERIMENT = Experiment("explorer", FIELDS, PRESETS, _run, snippet=snippet)
+EXPERIMENT = Experiment("explorer", FIELDS, PRESETS, _run, queue=_queue, snippet=snippet)

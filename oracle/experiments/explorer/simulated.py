@@ -84,6 +84,13 @@ def _terms(models: Family, truth: Prepared, scenario: Scenario) -> dict[str, Any
     return growth.terms(models, scenario) | {"divergence": scenario.unit.convert(errors)}
 
 
+@lru_cache(maxsize=32)
+def _curves(draws: _Draws, prior: Family, view: Scenario) -> dict[str, Any]:
+    """The terms at every stop, with their bands. They stand while the amount of data moves."""
+    own, repeats = (_terms(prior.posterior(each), draws.truth, view) for each in _summaries(draws))
+    return {"n": np.array(draws.stops), **own, **_bands(repeats, len(draws.stops))}
+
+
 def _bands(found: dict[str, Any], length: int) -> dict[str, Any]:
     """The middle 80% of the repeats."""
     columns = {}
@@ -109,7 +116,7 @@ def _shapes(draws: _Draws, models: Family, now: Family) -> pd.DataFrame:
 def report(scenario: Scenario) -> Report:
     draws, now, unit = _draws(scenario), posterior(scenario), scenario.unit
     truth, index = draws.truth, draws.stops.index(scenario["n"])
-    own, repeats = _summaries(draws)
+    own = _summaries(draws)[0]
     against = compare(now, truth)
     quantities: dict[str, Any] = {"n": scenario["n"], **growth.terms(now, scenario)}
     quantities |= {name: unit.convert(getattr(against, name)) for name in QUANTITIES}
@@ -119,8 +126,8 @@ def report(scenario: Scenario) -> Report:
         quantities |= {f"true_{measure.key}": other.true_entropy, f"limit_{measure.key}": other.limit_entropy}
 
     models = draws.model.posterior(own)
-    columns = {"n": np.array(draws.stops), **_terms(models, truth, scenario)}
-    columns |= _bands(_terms(draws.model.posterior(repeats), truth, scenario), len(draws.stops))
+    view = Scenario(scenario.experiment, {"measure": measure.name, "unit": unit.name})
+    columns = dict(_curves(draws, draws.model, view))
     for name in (
         "true_entropy",
         "limit_entropy",

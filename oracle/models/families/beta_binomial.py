@@ -1,6 +1,7 @@
 """Successes in a known number of trials."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
@@ -227,6 +228,23 @@ class Binomial(Counts):
 
     def variance(self) -> Array:
         return self.trials * self.p * (1 - self.p)
+
+    def _over_angles(self, function: Callable[[Array, float], Array]) -> Array:
+        """The mean of function(log φ, s) over 0 < t < π, where φ = (1 − 4p(1 − p)s)^n, with s = sin²(t/2), is the
+        characteristic function of Y − Y′. The midpoint rule errs only by |Y − Y′| beyond twice its nodes."""
+        most, spread = np.max(self.trials), 4 * self.p * (1 - self.p)
+        nodes = int(min(most / 2 + 1, 3.5 * np.sqrt(most) + 8))
+        squares = np.sin(np.pi * (np.arange(nodes) + 0.5) / nodes / 2) ** 2
+        return sum(function(self.trials * np.log1p(-spread * s), s) for s in squares) / nodes
+
+    def collision(self) -> Array:
+        return self._over_angles(lambda log_phi, _: np.exp(log_phi))
+
+    def impurity(self) -> Array:
+        return self._over_angles(lambda log_phi, _: -np.expm1(log_phi))
+
+    def mean_difference(self) -> Array:
+        return self._over_angles(lambda log_phi, s: -np.expm1(log_phi) / (2 * s))
 
     def mode(self) -> Array:
         return np.maximum(np.ceil((self.trials + 1) * self.p) - 1, 0)
