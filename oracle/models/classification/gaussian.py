@@ -113,16 +113,16 @@ class GaussianLogits(Logits):
             )
         draws = normal_points(REPLICATES, _POINTS, self.classes - 1)
         return replicated(
-            function, lambda z: self.mean + np.tensordot(z, self._contrasts, (1, 2)), draws,
+            function, lambda z: np.moveaxis(self.mean.T[:, None] + z @ self._contrasts, 0, -1), draws,
             np.full(draws.shape[:2], 1 / (REPLICATES * _POINTS)), self.mean.size,
             f"quasi-Monte Carlo, {REPLICATES * _POINTS:,} points",
         )  # fmt: skip
 
     @cached_property
     def _contrasts(self) -> Array:
-        """A root of the covariance of the logits less their mean, which is all that softmax sees."""
+        """A root of the covariance of the logits less their mean, which is all that softmax sees: (class, axis, entry)."""
         centring = np.eye(self.classes) - 1 / self.classes
-        return np.ascontiguousarray(_root(centring @ self.covariance @ centring)[..., :-1])
+        return np.ascontiguousarray(_root(centring @ self.covariance @ centring)[..., :-1].transpose(1, 2, 0))
 
 
 def _root(covariance: Array) -> Array:

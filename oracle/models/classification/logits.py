@@ -22,11 +22,13 @@ BENDS = np.array([-40.0, -12, -4, 0, 4, 12, 40])
 """Logits that mark out the logistic function's bend. At 0, the most probable class changes."""
 REPLICATES = 16
 _ENTRIES = 256
+_LEAST = 1e-300
 _VALUES = 2**15  # in one call of a function
 
 
 def class_probabilities(logit: Array) -> Array:
-    return special.expit(np.stack([-logit, logit], axis=-1))
+    # With the classes outermost in memory, sums over them are several times quicker.
+    return np.moveaxis(special.expit([-logit, logit]), 0, -1)
 
 
 class Logits(Posterior):
@@ -51,7 +53,7 @@ class Logits(Posterior):
         return Categorical(class_probabilities(np.asarray(theta, dtype=float)))
 
     def log_probabilities(self, theta: Array) -> Array:
-        return special.log_expit(np.stack([-theta, theta], axis=-1))
+        return np.moveaxis(special.log_expit([-theta, theta]), 0, -1)
 
     def average(self, function: Summand, floor: Array = 0.0) -> Average:
         def flattened(theta: Array) -> Array:
@@ -73,7 +75,7 @@ class Logits(Posterior):
             part = self.take(index[start : start + _ENTRIES])
             means.append(part.expect(lambda theta: self.likelihood(theta).weights).value)
         # No class is impossible, though its probability may underflow.
-        return Categorical(np.maximum(np.concatenate(means), 1e-300).reshape(*self.batch_shape, self.classes))
+        return Categorical(np.maximum(np.concatenate(means), _LEAST).reshape(*self.batch_shape, self.classes))
 
     @closed_form(PAIRWISE)
     def _pairwise(self) -> Terms:
@@ -84,7 +86,7 @@ class Logits(Posterior):
 
             def both_ways(theta: Array) -> Array:
                 log_p = part.log_probabilities(theta)
-                return np.abs((np.exp(log_p) - q) * (log_p - np.log(q))).sum(axis=-1)
+                return np.abs((np.exp(log_p) - q * (q > _LEAST)) * (log_p - np.log(q))).sum(axis=-1)
 
             within, between = part.average(ENTROPY.entropy_of).value, part.expect(both_ways, 1e-5)
             return Terms(within + between.value, within, *between)

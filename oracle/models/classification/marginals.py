@@ -19,7 +19,7 @@ from oracle.numerics.adaptive import integrate
 from oracle.numerics.interpolation import interpolate, stencil, windows
 
 _SIDES = (20, 28, 40, 56, 80, 112)
-_CHANGE = 3e-6  # in total variation, from one lattice to the next, whose own error is about 15 times less
+_CHANGE = 1e-5  # in total variation, from one lattice to the next; a term on the next errs some 50 times less
 _DOUBLED = 3e-5  # likewise when the nodes are doubled, which gains 256 times
 _FLOOR = -2 * DEPTH
 _STRAIGHT = 1e-12  # sinh is linear on this scale

@@ -1,0 +1,98 @@
+"""GaussianLogits against mpmath's quadrature, and against Gauss–Hermite for three classes."""
+
+import mpmath
+import numpy as np
+import pytest
+from scipy import special
+
+from oracle.measures import MEASURES
+from oracle.models.classification import GaussianLogits
+
+mp = mpmath.mp.clone()
+mp.dps = 30
+
+
+def entropy(p, q):
+    return -p * mp.log(p) - q * mp.log(q)
+
+
+def mean_of(function, mean, variance):
+    deviation = mp.sqrt(variance)
+    knots = {mean + k * deviation for k in (-14, -8, -4, 0, 4, 8, 14)}
+    knots |= {k for k in (-100, -20, -4, 0, 4, 20, 100) if min(knots) < k < max(knots)}
+
+    def integrand(f):
+        return function(1 / (1 + mp.exp(-f)), 1 / (1 + mp.exp(f))) * mp.npdf(f, mean, deviation)
+
+    return mp.quad(integrand, sorted(knots), method="gauss-legendre", maxdegree=4)
+
+
+@pytest.mark.parametrize(
+    ("mean", "variance"), [(1, 4), (0.3, 1e-9), (-30, 1), (-25, 30), (2, 1e4), (-3000, 1e6), (1e9, 1e20)]
+)
+def test_two_classes_at_any_variance(mean, variance):
+    model = GaussianLogits(mean=mean, variance=variance)
+    within, q = mean_of(entropy, mean, variance), mean_of(lambda p, _: p, mean, variance)
+    split = model.decompose()
+    assert split.within == pytest.approx(float(within), rel=1e-8, abs=0)
+    assert split.between == pytest.approx(float(entropy(q, 1 - q) - within), rel=1e-8, abs=0)
+    assert model.decompose("zero-one").within == pytest.approx(
+        float(mean_of(min, mean, variance)), rel=1e-8, abs=0
+    )
+    # By Stein's lemma, Cov(p, f) = variance · E p (1 − p).
+    stein = variance * mean_of(lambda p, q: p * q, mean, variance)
+    assert model.decompose("pairwise").between == pytest.approx(float(stein), rel=1e-8, abs=0)
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+def test_the_ends_of_the_range(measure):
+    split = GaussianLogits(mean=[[0.7], [-800], [1e300]], variance=[0, 1e-300, 1, 1e300]).decompose(measure)
+    assert split.between.shape == (3, 4)
+    assert np.isfinite(split.total).all() and (split.between >= 0).all()
+    assert (split.between[:, :2] < 1e-15).all()
+
+
+def test_two_logits_are_their_difference():
+    both = GaussianLogits(mean=[2, 3], covariance=[[3, 0.5], [0.5, 2]])
+    assert both.decompose().within == pytest.approx(0.4327759835, abs=1e-10)
+    assert both.decompose().standard_error is None
+    assert both.sample(5, seed=0).shape == (5, 2)
+
+
+@pytest.mark.parametrize("name", ["entropy", "brier", "pairwise"])
+def test_three_classes_are_within_their_standard_error(name):
+    generator = np.random.default_rng(0)
+    means, roots = generator.normal(size=(4, 3)), generator.normal(size=(4, 3, 3))
+    z, weights = np.polynomial.hermite_e.hermegauss(36)
+    points = np.stack(np.meshgrid(z, z, z), axis=-1).reshape(-1, 3)
+    mass = np.einsum("i,j,k", *[weights / weights.sum()] * 3).ravel()
+    logits = means + np.tensordot(points, roots, (1, 2))
+    p, measure = special.softmax(logits, axis=-1), MEASURES[name]
+    q = np.tensordot(mass, p, 1)
+    right = mass @ (((p - q) * logits).sum(axis=-1) if name == "pairwise" else measure.table_divergence(p, q))
+    split = GaussianLogits(mean=means, covariance=roots @ roots.mT).decompose(name)
+    assert (np.abs(split.between - right) < 4 * split.standard_error).all()
+    assert (split.standard_error < 2e-3 * right).all()
+
+
+def test_draws_have_the_covariance():
+    covariance = np.array([[2, 1, 0], [1, 1, 0], [0, 0, 0]])
+    draws = GaussianLogits(mean=[0, 1, 2], covariance=covariance).sample(20_000, seed=0)
+    np.testing.assert_allclose(np.cov(draws.T), covariance, atol=0.06)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        ({"mean": 0}, "either"),
+        ({"mean": 0, "variance": -1}, "variance"),
+        ({"mean": np.nan, "variance": 1}, "mean"),
+        ({"mean": [0, 1], "variance": [1, 1, 1]}, "broadcast"),
+        ({"mean": [0, 1], "covariance": [1, 1]}, "shapes"),
+        ({"mean": [0, 1], "covariance": [[1, 0.5], [0, 1]]}, "symmetric"),
+        ({"mean": [0, 1], "covariance": [[1, 2], [2, 1]]}, "semi-definite"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, named):
+    with pytest.raises(ValueError, match=named):
+        GaussianLogits(**arguments)
