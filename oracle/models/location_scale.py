@@ -6,6 +6,7 @@ Absolute loss and Student's t have no conjugate prior. Normal noise has, and so 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from scipy import special
 
 from oracle.models.families import NormalNormal
 from oracle.numerics import Array
+from oracle.numerics.adaptive import integrate
+from oracle.numerics.sinh import SinhAxis
 
 MOST_VALUES = 1000
 _TARGET = 1e-5
@@ -34,13 +37,12 @@ class Noise:
     absolute: bool = False
     """Whether the loss is |z|, which puts a kink in the posterior at every observation."""
 
+    @cached_property
     def constants(self) -> tuple[float, float]:
         """The log of the normalising constant, and the entropy."""
-        t = np.arange(-5, 5, 1 / 32)
-        z = np.exp(np.sinh(t))
-        loss = self.loss(z)
-        mass = np.exp(-loss) * z * np.cosh(t) / 16
-        return math.log(mass.sum()), math.log(mass.sum()) + float(mass @ loss / mass.sum())
+        found = integrate(lambda z, _: np.exp(-self.loss(z)) * [z**0, self.loss(z)], [[0, 1, 8]], (0, np.inf))
+        half, loss = found.value[:, 0]
+        return math.log(2 * half), math.log(2 * half) + loss / half
 
 
 NORMAL = Noise(lambda z: z * z / 2)
@@ -96,32 +98,6 @@ def posterior(noise: Noise, prior: Any, values: Any) -> Posterior:
     return found[-1]
 
 
-@dataclass(frozen=True)
-class _Axis:
-    """x = centre + width·sinh(t), for t from `first` to `last`: even steps near the mode, ratios far off."""
-
-    centre: float
-    width: float
-    first: float = 0.0
-    last: float = 0.0
-
-    def at(self, t: Array, weights: Array | float = 1.0) -> tuple[Array, Array]:
-        return self.centre + self.width * np.sinh(t), weights * np.cosh(t)
-
-    def trapezoid(self, step: float) -> tuple[Array, Array]:
-        return self.at(np.linspace(self.first, self.last, math.ceil((self.last - self.first) / step) + 1))
-
-    def panels(self, step: float, order: int, kinks: Array) -> tuple[Array, Array]:
-        """Gauss–Legendre, with no kink inside a panel."""
-        cuts = np.arcsinh((kinks - self.centre) / self.width)
-        cuts = cuts[np.unique(np.round(cuts, 5), return_index=True)[1]]
-        edges = np.linspace(self.first, self.last, math.ceil((self.last - self.first) / step) + 1)
-        edges = np.union1d(edges, cuts[(self.first < cuts) & (cuts < self.last)])
-        nodes, weights = np.polynomial.legendre.leggauss(order)
-        half = np.diff(edges)[:, None] / 2
-        return self.at((edges[:-1, None] + half * (1 + nodes)).ravel(), (half * weights).ravel())
-
-
 class _Problem:
     def __init__(self, noise: Noise, prior: Any, values: Array) -> None:
         self.noise, self.prior = noise, prior
@@ -157,20 +133,22 @@ class _Problem:
                 variance = (2 * prior.scale + squares) / (self.counts.sum() + 2 * prior.shape + 1)
         return mu, float(np.log(variance)) / 2
 
-    def axes(self) -> tuple[_Axis, _Axis]:
+    def axes(self) -> tuple[SinhAxis, SinhAxis]:
         mu, s = self.mode()
         if not abs(self.log_density(np.array([mu]), np.array([s])).item()) < _WORST * 1e15:
             raise ValueError("The data lie too many σ from the prior, or from one another, for float64.")
         steps = 2.0 ** np.arange(-14, 6, 0.5)
         steps = np.r_[-steps[::-1], steps]
 
-        def around(x: Array, log_p: Array) -> _Axis:
+        def around(x: Array, log_p: Array) -> SinhAxis:
             near = x[log_p.ravel() >= log_p.max() - 2]
-            return _Axis((near[0] + near[-1]) / 2, (near[-1] - near[0]) / 2)
+            return SinhAxis((near[0] + near[-1]) / 2, (near[-1] - near[0]) / 2)
 
         line = mu + math.exp(s) * steps
         location = around(line, self.log_density(line, np.array([s])))
-        scale = _Axis(s, 0) if self.fixed else around(s + steps, self.log_density(np.array([mu]), s + steps))
+        scale = (
+            SinhAxis(s, 0) if self.fixed else around(s + steps, self.log_density(np.array([mu]), s + steps))
+        )
 
         # A rough grid over a vast range shows where the mass ends.
         across, along = np.arange(-20, 20.1, 0.5), np.zeros(1) if self.fixed else np.arange(-4, 4.1, 0.5)
@@ -193,7 +171,7 @@ class _Problem:
         if np.any(np.diff(high) > 1):
             raise ValueError(_IRREGULAR)
 
-    def solve(self, location: _Axis, scale: _Axis, level: int) -> Posterior:
+    def solve(self, location: SinhAxis, scale: SinhAxis, level: int) -> Posterior:
         """The terms on one set of grids. The error is only that of missed mass and rounding."""
         fineness = 1.4**-level
         kinks = self.values if self.noise.absolute else np.empty(0)
@@ -207,17 +185,15 @@ class _Problem:
         rows, columns = np.nonzero(weights > 1e-13)
         mu, s, weights = mu[rows], s[columns], weights[rows, columns]
 
-        # sinh twice over reaches the tails of a Cauchy in few steps.
-        step = 0.04 * fineness
-        u = np.arange(-2.7, 2.7, step)
-        width = min(location.width, math.exp(scale.centre))
-        y, dy = _Axis(location.centre, width).at(4 * np.sinh(u), 4 * np.cosh(u) * step * width)
+        y, dy = SinhAxis(location.centre, min(location.width, math.exp(scale.centre))).whole_line(
+            0.04 * fineness
+        )
         q, p_log_p = _averages(self.noise, mu, np.exp(s), weights, y)
         # I = ∫ E[p log(p/q)] dy has no negative term, so the error of the sum over y is relative to I.
         information = float((p_log_p + special.entr(q)) @ dy)
         return Posterior(
             self.noise, self.origin + mu, np.exp(s), weights,
-            expected_entropy=self.noise.constants()[1] + float(weights @ s),
+            expected_entropy=self.noise.constants[1] + float(weights @ s),
             mutual_information=information,
             error=float(100 * (missed + abs(weights.sum() - 1)) + abs(q @ dy - 1) * information + rounding),
         )  # fmt: skip
@@ -225,7 +201,7 @@ class _Problem:
 
 def _averages(noise: Noise, locations: Array, scales: Array, weights: Array, y: Array) -> Array:
     """E p(y|θ) and E p(y|θ) log p(y|θ), a few hypotheses at a time to bound the memory."""
-    log_scales = np.log(scales) + noise.constants()[0]
+    log_scales = np.log(scales) + noise.constants[0]
     sums = np.zeros((2, len(y)))
     for part in np.array_split(np.arange(len(weights)), len(weights) * len(y) // _CHUNK + 1):
         log_p = -log_scales[part, None] - noise.loss((y - locations[part, None]) / scales[part, None])
