@@ -5,8 +5,9 @@ from collections.abc import Callable
 from oracle import ui
 from oracle.experiments.base import Report
 from oracle.experiments.prior import EXPERIMENT
-from oracle.experiments.prior.settings import PRIORS, SETUPS
-from oracle.experiments.prior.tables import BINS
+from oracle.experiments.prior.settings import PRIORS, SETUPS, TERMS
+from oracle.experiments.prior.tables import BINS, unit_of
+from oracle.measures import MEASURES
 from oracle.scenarios.scenario import Scenario
 from oracle.ui.split_chart import split_chart
 
@@ -14,11 +15,8 @@ AMOUNT = ui.Axis("Observations, n", scale="count")
 NAMES = {key: f"Prior {key.upper()}" for key in PRIORS}
 
 
-def dial_or(on_dial: list[str], otherwise: list[str]) -> Callable[[Scenario], list[str]]:
-    def names(scenario: Scenario) -> list[str]:
-        return on_dial if scenario["view"] == "dial" else otherwise
-
-    return names
+def by_view(otherwise: list[str], **keys: list[str]) -> Callable[[Scenario], list[str]]:
+    return lambda scenario: keys.get(scenario["view"], otherwise)
 
 
 def three_priors(scenario: Scenario, report: Report) -> None:
@@ -109,20 +107,76 @@ def dial(scenario: Scenario, report: Report) -> None:
     )  # fmt: skip
 
 
+def by_each_measure(scenario: Scenario, report: Report) -> None:
+    table, part = report.tables["measures"], TERMS[scenario["view.term"]]
+    ui.chart(
+        "Which posterior is the most uncertain?",
+        [
+            ui.Points(table, "share", "measure", key, name, where=("prior", key.upper()), size=size, opacity=0.9)
+            for (key, name), size in zip(NAMES.items(), (320, 170, 70), strict=True)
+        ],
+        x=ui.Axis(f"{part}, as % of the largest", domain=(0, 105)), y=ui.Axis("", scale="names"), height=300,
+        caption="A measure is a way to score a forecast, and each gives its own split. The units differ, so each row "
+        "is scaled to put its most uncertain posterior at 100%.",
+    )  # fmt: skip
+    ui.sentence(report.findings["posteriors"], report.findings.get("left_out"))
+
+
+def wider_class(scenario: Scenario, report: Report) -> None:
+    table, measure = report.tables["split"], MEASURES[scenario["view.measure"]]
+    unit, (_, within, between) = unit_of(measure, scenario.unit).name, measure.labels
+    if len(table):
+        ui.chart(
+            "The split",
+            [
+                ui.Bars(table, "within", "row", "expected_entropy", within, x2="zero"),
+                ui.Bars(table, "inside_models", "row", "mutual_information", between, x2="within"),
+                ui.Bars(table, "total", "row", "a", "…its part between the families", x2="inside_models"),
+            ],
+            x=ui.Axis(measure.title + f" ({unit})" * bool(unit), zero=True), y=ui.Axis("", scale="names"),
+            heading=False, height=190,
+            caption="All three have seen the same data. The average weighs each family by how well it foresaw them.",
+        )  # fmt: skip
+    ui.sentence(report.findings["weights"], report.findings["priors"])
+    curve = report.tables["weights"]
+    ui.chart(
+        "How the data weigh the two families",
+        [
+            ui.Line(curve, "n", "poisson", "b", "Probability of the Poisson family"),
+            ui.Points(curve, "n", "poisson", "b", frame="n", size=110, opacity=1),
+        ],
+        x=AMOUNT, y=ui.Axis("Probability", domain=(0, 1)), frame=scenario["n"], height=220,
+        caption="As one family wins, the part between the families vanishes. The dot marks your n.",
+    )  # fmt: skip
+
+
+VIEWS = {
+    "split": three_priors,
+    "growth": as_data_grow,
+    "dial": dial,
+    "measures": by_each_measure,
+    "wider": wider_class,
+}
+
+
 def figures(scenario: Scenario) -> None:
     report = ui.run(scenario)
-    ui.finding(report.findings["answer"], frames=dict(report.tables["answers"].to_numpy()))
-    {"split": three_priors, "growth": as_data_grow, "dial": dial}[scenario["view"]](scenario, report)
+    answers = report.tables.get("answers")
+    ui.finding(report.findings["answer"], frames=None if answers is None else dict(answers.to_numpy()))
+    VIEWS[scenario["view"]](scenario, report)
 
 
 ui.page("How much of the split is just the prior?")
 ui.controls(
     EXPERIMENT,
-    main=["view", dial_or(["share"], ["n"])],
+    main=["view", by_view(["n"], dial=["share"])],
     drawers={
-        "Truth and priors": [dial_or(["forecast"], ["model"])],
-        "More": [dial_or([], ["tolerance", "seed"]), "unit"],
+        "Truth and priors": [
+            by_view(["model"], dial=["forecast"], wider=["view.truth", "view.mean", "view.weight"])
+        ],
+        "More": [by_view(["tolerance", "seed"], dial=[], measures=["seed"], wider=["seed"]), "unit"],
     },
+    hidden=["view.truth", "view.mean", "view.weight"],
     figures=figures,
     ahead="n",
 )

@@ -91,6 +91,51 @@ def check_regression(fault: bool) -> Iterator[Check]:
             yield compare(f"{title}. EPIG: {route}", epig, gain, _ALGEBRA * gain)
 
 
+def check_joint(fault: bool) -> Iterator[Check]:
+    """What concerns several inputs at once, against determinants and inverses of the outcomes' covariance."""
+    mp = mpmath.mp.clone()
+    mp.dps = _DIGITS
+    x, y, new = np.array([-1, 0, 0.5, 2]), np.array([0.3, -0.2, 0.4, 1]), np.array([0.75, 1, 3])
+    points, linear = np.append(x, new), {"basis": bases.polynomial(1), "prior_variance": 1}
+    line, smooth = 1 + np.outer(points, points), np.exp(-(np.subtract.outer(points, points) ** 2) / 2)
+    growing = GaussianProcess(kernel=kernels.rbf(1), noise_variance=lambda x: np.exp(x[:, 0] - 2))
+    cases: dict[str, tuple[Regression, Array, Array]] = {
+        "A line": (LinearRegression(**linear, noise_variance=0.25), line, np.full(7, 0.25)),
+        "Gaussian process with growing noise": (growing, smooth, np.exp(points - 2)),
+    }
+    route = f"model against {_DIGITS}-digit algebra"
+    for title, (prior, kernel, noise) in cases.items():
+        with MPMATH_LOCK:
+            joint, values = mp.matrix((kernel + np.diag(noise)).tolist()), mp.matrix(y.tolist())
+            volumes = {size: float(mp.log(mp.det(joint[:size, :size]))) / 2 for size in (4, 5, 7)}
+            misfit = float((values.T * joint[:4, :4] ** -1 * values)[0]) / 2
+            covariance = joint[4:, 4:] - joint[4:, :4] * joint[:4, :4] ** -1 * joint[:4, 4:]
+        model, own = prior.update(x, y), np.log(noise[4:]) / 2
+        for label, value, right in (
+            (
+                "Mutual information",
+                planted(model.at(new[0]).decompose(), fault).between,
+                volumes[5] - volumes[4] - own[0],
+            ),
+            ("Joint information", model.joint_information(new), volumes[7] - volumes[4] - own.sum()),
+            ("Log evidence", prior.log_evidence(x, y), -misfit - volumes[4] - 2 * np.log(2 * np.pi)),
+        ):
+            yield compare(f"{title}. {label}: {route}", value, right, _ALGEBRA * abs(right))
+        draws = model.sample(new, 20_000, seed=0)[:, :2]
+        products = (draws - draws.mean(axis=0)).prod(axis=1)
+        error = products.std() / np.sqrt(len(products))
+        name = f"{title}. Covariance of two inputs: joint draws against {_DIGITS}-digit algebra"
+        yield compare(name, products.mean(), covariance[0, 1], 5 * error, error)
+
+    # With unknown noise, the outcomes have a multivariate Student's t distribution.
+    scatter, learned = line[:4, :4] + np.eye(4), LinearRegression(**linear, noise_prior=(2, 1))
+    student = (
+        6 / (2 * np.pi) ** 2 / np.linalg.det(scatter) ** 0.5 / (1 + y @ np.linalg.solve(scatter, y) / 2) ** 4
+    )
+    name = "A line with unknown noise. Log evidence: model against the multivariate t density"
+    yield compare(name, learned.log_evidence(x, y), np.log(student), _ALGEBRA)
+
+
 def check_cells(fault: bool) -> Iterator[Check]:
     generator = np.random.default_rng(0)
     x = generator.uniform(0, 0.75, 60)
@@ -127,6 +172,7 @@ def check_location_scale(fault: bool) -> Iterator[Check]:
 
 GROUPS = {
     "Regression": check_regression,
+    "Regression at several inputs": check_joint,
     "Per-cell classifier": check_cells,
     "Location-scale quadrature": check_location_scale,
 }

@@ -102,3 +102,45 @@ def test_beliefs_are_the_posterior():
 def test_the_checks_get_the_pages_own_posteriors():
     found = [model.decompose().total for model in posteriors(EXPERIMENT.scenario({"n": 77})).values()]
     assert found == pytest.approx(each(run(n=77), "total"), rel=1e-12)
+
+
+def test_the_measures_disagree_on_two_posteriors():
+    report = run("The measures disagree")
+    entropy, variance = each(report, "between_entropy"), each(report, "between_variance")
+    assert entropy[0] > 1.5 * entropy[1] and variance[1] > 1.5 * variance[0]
+    assert each(report, "between_brier") == pytest.approx(
+        [2 * stats.beta(*pair).var() for pair in ((0.2, 5.2), (10, 10), (20, 105))]
+    )
+    assert (
+        f"Entropy says A ({entropy[0]:.3} against {entropy[1]:.3} nats). Variance says B"
+        in report.findings["answer"]
+    )
+
+
+def test_a_disagreement_is_claimed_only_where_there_is_one():
+    assert "no two measures" in run(view="measures").findings["answer"]
+    assert "no two measures" in run("The measures disagree", n=1_000_000).findings["answer"]
+
+
+def test_only_nats_become_bits():
+    nats, bits = (run("The measures disagree", unit=unit).quantities for unit in ("nats", "bits"))
+    assert bits["between_entropy_a"] == pytest.approx(nats["between_entropy_a"] / math.log(2))
+    assert bits["between_brier_a"] == nats["between_brier_a"]
+
+
+def test_a_wider_class_moves_uncertainty_between_the_terms():
+    report = run("Widen the class")
+    total, within, between = (
+        report.quantities[f"{term}_average"] - report.quantities[f"{term}_geometric"]
+        for term in ("total", "within", "between")
+    )
+    assert within < -0.1 and between > 0.1 and abs(total) < between / 2
+    assert 0 < report.quantities["between_models"] < report.quantities["between_average"]
+    assert "has moved from one term to the other" in report.findings["answer"]
+
+
+@pytest.mark.parametrize("truth", ["geometric", "Poisson"])
+def test_the_true_family_wins(truth):
+    report = run("Widen the class", n=1000, view__truth=truth.lower())
+    assert f"The {truth} family has won" in report.findings["weights"]
+    assert "has moved" not in report.findings["answer"]

@@ -35,6 +35,21 @@ def _priors(forecast: float, shares: tuple[float, ...]) -> Family:
     return prior_for(forecast, np.array(shares))
 
 
+def posteriors(scenario: Scenario) -> dict[str, Family]:
+    return {"The dial's prior": prior_for(scenario["forecast"], scenario["share"])}
+
+
+def snippet(scenario: Scenario) -> list[str]:
+    return [
+        "",
+        f"split = oracle.{prior_for(scenario['forecast'], scenario['share'])!r}.decompose()",
+        *(
+            f'print("{name} =", split.{name}{scenario.unit.in_code})'
+            for name in ("total", "mutual_information")
+        ),
+    ]
+
+
 def run(scenario: Scenario) -> Report:
     unit, forecast = scenario.unit, scenario["forecast"]
     shares = np.array(sorted({*SHARE.stops(), scenario["share"]}))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from scipy import special
 
 from oracle.experiments.base import Preset
+from oracle.measures import MEASURES
 from oracle.numerics import Array
 from oracle.scenarios.fields import SEED, Choice, Field, Number, Option, options
 from oracle.scenarios.units import UNIT
@@ -80,10 +81,24 @@ SETUPS = {
     ),
 }
 
+TERMS = {"between": "Between hypotheses", "within": "Within hypotheses", "total": "Total"}
+_WIDENING = (
+    Choice("measure", "Measure", "entropy", options({name: each.title for name, each in MEASURES.items()})),
+    Choice("truth", "The truth", "geometric", options({"geometric": "Geometric counts", "poisson": "Poisson counts"})),
+    Number("mean", "True mean count", 5, 0.1, 30, log=True, help="Both priors expect this mean too."),
+    Number(
+        "weight", "Prior probability of the Poisson family", 0.5, 0.01, 0.99,
+        help="The rest stays with the geometric family.",
+    ),
+)  # fmt: skip
+
 FIELDS: tuple[Field, ...] = (
     Choice(
         "view", "Show", "split",
-        options({"split": "Three priors", "growth": "As data grow", "dial": "The dial"}),
+        options({"split": "Three priors", "growth": "As data grow", "dial": "The dial"}) | {
+            "measures": Option("By each measure", (Choice("term", "Rank by the part", "between", options(TERMS)),)),
+            "wider": Option("A wider class", _WIDENING),
+        },
     ),
     N,
     Choice(
@@ -137,5 +152,17 @@ PRESETS = (
         "Counts: one mean, three splits",
         "All three priors expect a mean count of 5, and all are right. They differ in how sure they are.",
         {"model": "gamma-poisson"},
+    ),
+    Preset(
+        "The measures disagree",
+        "Posterior A is unsure how rare a rare event is, and B whether a coin is quite fair. The log score cares "
+        "about ratios of probabilities and the Brier score about differences, so they rank the two oppositely.",
+        {"view": "measures", "n": 5, "model.probability": 0.05, **_priors((0.2, 0.2), (10, 5), (20, 100))},
+    ),
+    Preset(
+        "Widen the class",
+        "Scattered counts are noise if they are geometric, and ignorance of the rate if they are Poisson. Allow "
+        "both, and some of what was noise becomes ignorance. Drag n up, and the data decide.",
+        {"view": "wider", "n": 3, "seed": 5},
     ),
 )

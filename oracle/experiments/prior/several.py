@@ -41,6 +41,38 @@ def _data(truth: Any, seed: int, amounts: tuple[int, ...]) -> tuple[Prepared, Ar
     return prepared, np.append(0, np.cumsum(prepared.sample(amounts[-1], seed)))[list(amounts)]
 
 
+def posteriors(scenario: Scenario) -> dict[str, Family]:
+    _, sums = _data(catalogue.build(*truth_of(scenario)), scenario["seed"], (scenario["n"],))
+    seen = _seen(scenario["n"], sums[0])
+    return {f"Prior {key.upper()}": prior_of(scenario, key).posterior(seen) for key in PRIORS}
+
+
+def opening(scenario: Scenario) -> list[str]:
+    """The start of a script, up to the inside of a loop over each prior's `key` and posterior `model`."""
+    sample = prepare(catalogue.build(*truth_of(scenario))).sample(scenario["n"], scenario["seed"])
+    values, counts = np.unique(sample.astype(int), return_counts=True)
+    return [
+        f"values, counts = {values.tolist()}, {counts.tolist()}",
+        "priors = {",
+        *(f'    "{key}": oracle.{prior_of(scenario, key)!r},' for key in PRIORS),
+        "}",
+        "for key, prior in priors.items():",
+        "    model = prior.update(values, counts=counts)",
+    ]
+
+
+def snippet(scenario: Scenario) -> list[str]:
+    per_unit = scenario.unit.in_code
+    return [
+        "import scipy.stats",
+        "",
+        f"truth = {catalogue.source(*truth_of(scenario))}",
+        *opening(scenario),
+        f'    print(f"mutual_information_{{key}} =", model.decompose().mutual_information{per_unit})',
+        f'    print(f"divergence_{{key}} =", oracle.compare(model, truth).divergence{per_unit})',
+    ]
+
+
 def _seen(n: Array, total: Array) -> SufficientStatistics:
     """Neither family needs the squares."""
     return SufficientStatistics(n, total / np.maximum(n, 1), math.nan, exact_sum=total)

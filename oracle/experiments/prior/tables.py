@@ -1,4 +1,4 @@
-"""Tables that both parts of the page draw."""
+"""Tables and units that several views share."""
 
 from collections.abc import Mapping
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from oracle.experiments.prior.settings import Setup
+from oracle.measures import Measure
 from oracle.models.families import Family
 from oracle.numerics import Array
 from oracle.scenarios.units import Unit
@@ -19,6 +20,11 @@ def terms(model: Family, unit: Unit) -> dict[str, Array]:
         name: unit.convert(getattr(split, name))
         for name in ("total", "expected_entropy", "mutual_information")
     }
+
+
+def unit_of(measure: Measure, unit: Unit) -> Unit:
+    """Only nats can become bits. y is a count here, so no other measure has a unit worth naming."""
+    return unit if measure.in_nats else Unit("")
 
 
 def beliefs(
