@@ -112,8 +112,8 @@ def by_each_measure(scenario: Scenario, report: Report) -> None:
     ui.chart(
         "Which posterior is the most uncertain?",
         [
-            ui.Points(table, "share", "measure", key, name, where=("prior", key.upper()), size=size, opacity=0.9)
-            for (key, name), size in zip(NAMES.items(), (320, 170, 70), strict=True)
+            ui.Points(table, "share", "measure", key, f"Posterior {key.upper()}", where=("prior", key.upper()), size=size, opacity=0.9)
+            for key, size in zip(PRIORS, (320, 170, 70), strict=True)
         ],
         x=ui.Axis(f"{part}, as % of the largest", domain=(0, 105)), y=ui.Axis("", scale="names"), height=300,
         caption="A measure is a way to score a forecast, and each gives its own split. The units differ, so each row "

@@ -153,7 +153,7 @@ def test_draws_are_joint_and_follow_the_posterior(variance):
 
 def test_it_is_compared_and_pickled_like_any_posterior():
     at = LogisticRegression(basis=line, prior_variance=1).update(X, Y).at([0, 3])
-    against = oracle.compare(pickle.loads(pickle.dumps(at)), [[0.5, 0.5], [0.1, 0.9]])
+    against = oracle.compare(pickle.loads(pickle.dumps(at)), [[0.5, 0.5], [0.1, 0.9]])  # noqa: S301
     q = at.predictive.probabilities()
     np.testing.assert_allclose(against.divergence, stats.entropy([[0.5, 0.5], [0.1, 0.9]], q, axis=1))
     assert against.limit_entropy is None

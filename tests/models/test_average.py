@@ -109,7 +109,7 @@ def test_draws_pick_a_model_and_then_its_hypothesis():
         oracle.NormalNormal(mean=0, variance=1, noise_variance=1),
         oracle.NormalInverseGamma(mean=2, kappa=1, shape=3, scale=2),
     ]
-    both = pickle.loads(pickle.dumps(ModelAverage(models, [0.25, 0.75])))
+    both = pickle.loads(pickle.dumps(ModelAverage(models, [0.25, 0.75])))  # noqa: S301
     theta = both.sample(20_000, seed=0)
     assert theta.shape == (20_000, 4)
     assert both.likelihood(theta).cdf(1).mean() == pytest.approx(both.predictive.cdf(1), abs=0.01)

@@ -94,4 +94,5 @@ def _verdict(values: Values, part: str, unit: Unit) -> str:
         amounts = f"{number(values[measure][more])} against {number(values[measure][less])} {unit_of(measure, unit).name}"
         return f"{measure.title} says {more} ({amounts.strip()})"
 
-    return f"the measures disagree on whether posterior {one} or {other} is the more uncertain {what}. {claim(one, other)}. {claim(other, one)}."
+    question = f"whether posterior {one} or {other} is the more uncertain {what}"
+    return f"the measures disagree on {question}. {claim(one, other)}. {claim(other, one)}."

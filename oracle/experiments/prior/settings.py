@@ -155,8 +155,8 @@ PRESETS = (
     ),
     Preset(
         "The measures disagree",
-        "Posterior A is unsure how rare a rare event is, and B whether a coin is quite fair. The log score cares "
-        "about ratios of probabilities and the Brier score about differences, so they rank the two oppositely.",
+        "Posterior A is unsure how rare a rare event is, and B whether a coin is quite fair. Entropy cares "
+        "about ratios of probabilities and variance about differences, so they rank the two oppositely.",
         {"view": "measures", "n": 5, "model.probability": 0.05, **_priors((0.2, 0.2), (10, 5), (20, 100))},
     ),
     Preset(

@@ -65,12 +65,12 @@ def snippet(scenario: Scenario) -> list[str]:
         MEASURES[scenario["view.measure"]],
     )
     values, counts = _tally(_source(scenario), scenario["n"])
-    per_unit = unit_of(measure, scenario.unit).in_code
+    per_unit, weight = unit_of(measure, scenario.unit).in_code, scenario["view.weight"]
     return [
         "",
         f"geometric = oracle.{prior.models[0]!r}",
         f"poisson = oracle.{prior.models[1]!r}",
-        f"average = oracle.ModelAverage([geometric, poisson], weights=[1 - {scenario['view.weight']}, {scenario['view.weight']}])",
+        f"average = oracle.ModelAverage([geometric, poisson], weights=[1 - {weight}, {weight}])",
         'for key, prior in {"geometric": geometric, "average": average}.items():',
         f'    split = prior.update({values.tolist()}, counts={counts.tolist()}).decompose("{measure.name}")',
         *(f'    print(f"{term}_{{key}} =", split.{term}{per_unit})' for term in _TERMS),
@@ -117,8 +117,8 @@ def run(scenario: Scenario) -> Report:
         {
             "answer": f"{after(n)}, {_moved(found, measure, unit)}",
             "weights": _weights(found, unit),
-            "priors": f"Both priors expect a mean count of {mean:g}. The geometric family's is as sure of it as after "
-            f"{_STRENGTH} observations, and the Poisson family's is exponential.",
+            "priors": f"Both priors expect a mean count of {mean:g}. The geometric one counts as "
+            f"{_STRENGTH} observations, and the Poisson rate has an exponential prior.",
         },
         {"split": table[np.isfinite(table.total)], "weights": curve},
     )
@@ -152,5 +152,8 @@ def _moved(found: dict[str, float], measure: Measure, unit: Unit) -> str:
             if signs[-1]
             else f"leaves {label} at {_amount(wide, unit)}"
         )
-    moved = " On the same data, uncertainty has moved from one term to the other." * (signs[1] * signs[2] < 0)
+    # A fall in one term has moved to the other only if a fair part of it turns up there.
+    least, most = sorted(abs(found[f"{term}_average"] - found[f"{term}_geometric"]) for term in _TERMS[1:])
+    moved = " On the same data, uncertainty has moved from one term to the other."
+    moved *= signs[1] * signs[2] < 0 and least > most / 10
     return f"allowing Poisson counts as well as geometric ones {changes[1]} and {changes[2]}. It {changes[0]}.{moved}"

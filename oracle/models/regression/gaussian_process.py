@@ -238,8 +238,6 @@ class GaussianProcess(InputModel):
         root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
         return self._mean(explained) + np.random.default_rng(seed).standard_normal((size, len(root))) @ root
 
-    _at, _draws = parameters_at, curves
-
     def _joint(self, x: Array) -> tuple[Array, Array, Array]:
         """`_explained`, the prior variances, and the upper triangle of the posterior covariance."""
         if len(x) > 2 * MOST_ROWS:

@@ -170,8 +170,6 @@ class LinearRegression(WeightModel):
         """Draws of the function for a chart, one a row."""
         return self._functions(x, size, np.random.default_rng(seed))[0]
 
-    _at, _draws = parameters_at, curves
-
     def _functions(self, x: ArrayLike, size: int, generator: np.random.Generator) -> tuple[Array, Array]:
         """Draws of the function, and of σ² if that is unknown."""
         loadings, posterior = self._loadings(arguments.inputs("x", x))
