@@ -109,12 +109,21 @@ def dial(scenario: Scenario, report: Report) -> None:
 
 def by_each_measure(scenario: Scenario, report: Report) -> None:
     table, part = report.tables["measures"], TERMS[scenario["view.term"]]
+    dots = [
+        ui.Points(
+            table,
+            "share",
+            "measure",
+            key,
+            f"Posterior {key.upper()}",
+            where=("prior", key.upper()),
+            size=size,
+            opacity=0.9,
+        )
+        for key, size in zip(PRIORS, (320, 170, 70), strict=True)
+    ]
     ui.chart(
-        "Which posterior is the most uncertain?",
-        [
-            ui.Points(table, "share", "measure", key, f"Posterior {key.upper()}", where=("prior", key.upper()), size=size, opacity=0.9)
-            for key, size in zip(PRIORS, (320, 170, 70), strict=True)
-        ],
+        "Which posterior is the most uncertain?", dots,
         x=ui.Axis(f"{part}, as % of the largest", domain=(0, 105)), y=ui.Axis("", scale="names"), height=300,
         caption="A measure is a way to score a forecast, and each gives its own split. The units differ, so each row "
         "is scaled to put its most uncertain posterior at 100%.",
