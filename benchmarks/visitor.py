@@ -16,40 +16,60 @@ class Visitor:
         self.socket, self.url, self.random = socket, url, random.Random(seed)
         self.page = self.query = ""
         self.errors = 0
-        self._controls: dict[str, tuple[Any, str]] = {}
-        self._courier: tuple[str, str] | None = None
-        self._others, self._lacking, self._unlinked = None, [], False
+        self._menu: tuple[Any, str] | None = None
+        self._sliders: dict[str, tuple[dict[str, Any], str]] = {}
+        self._mounts: dict[str, tuple[str, str]] = {}
+        self._frame: dict[str, Any] = {"ahead": []}
+        self._fetched: set[tuple[str, float]] = set()
+        self._has_vega = False
 
     def open(self, page: str) -> None:
-        self.page, self.query, self._others, self._lacking = page, "", None, []
+        self.page, self.query = page, ""
         self._rerun(BackMsg())
+        if self._mounts and not self._has_vega:
+            self._has_vega = True
+            self._tell("answer", {"vega": True})
 
     def change(self) -> None:
         """Move a slider or pick a preset."""
+        sliders = [field for field, _ in self._sliders.values()]
+        field = self.random.choice([*sliders, *[None] * bool(self._menu or not sliders)])
+        if field:
+            return self._tell(
+                "coming", [[time.time_ns() // 1000, field["name"], self.random.choice(field["stops"])]]
+            )
         request = BackMsg()
-        if self._controls:
-            control, request.rerun_script.fragment_id = self.random.choice(list(self._controls.values()))
-            state = request.rerun_script.widget_states.widgets.add(id=control.id)
-            if control.label == "Preset":
-                state.string_value = self.random.choice(control.options)
-            else:
-                state.string_array_value.data.append(self.random.choice(control.options))
+        if self._menu:
+            menu, request.rerun_script.fragment_id = self._menu
+            request.rerun_script.widget_states.widgets.add(id=menu.id).string_value = self.random.choice(
+                menu.options
+            )
         self._rerun(request)
 
     def rest(self, until: float) -> None:
-        """Meanwhile, ask for the new address and for the stops of n."""
+        """Meanwhile, ask for the frames that a drag would need."""
         wait = patience = _STILL
-        while self._courier and (self._lacking or self._unlinked) and time.monotonic() + wait < until:
+        while (lacking := self._lacking()) and time.monotonic() + wait < until:
             time.sleep(wait)
-            request, before, self._unlinked = BackMsg(), len(self._lacking), False
-            courier, request.rerun_script.fragment_id = self._courier
-            state = request.rerun_script.widget_states.widgets.add(
-                id=f"$$STREAMLIT_INTERNAL_KEY_{courier}__events"
-            )
-            state.json_trigger_value = json.dumps([{"event": "asked", "value": self._lacking}])
-            self._rerun(request)
-            wait, patience = (0, _STILL) if len(self._lacking) < before else (2 * patience, 2 * patience)
+            before = len(self._fetched)
+            self._tell("answer", lacking)
+            wait, patience = (0, _STILL) if len(self._fetched) > before else (2 * patience, 2 * patience)
         time.sleep(max(0, until - time.monotonic()))
+
+    def _lacking(self) -> dict[str, Any] | None:
+        for field, _ in self._sliders.values():
+            if (key := field["key"]) in self._frame["ahead"]:
+                others = self._frame["others"][key]
+                if stops := [stop for stop in field["stops"] if (others, stop) not in self._fetched]:
+                    return {"key": key, "stops": stops}
+        return None
+
+    def _tell(self, role: str, value: object) -> None:
+        request = BackMsg()
+        mount, request.rerun_script.fragment_id = self._mounts[role]
+        state = request.rerun_script.widget_states.widgets.add(id=f"$$STREAMLIT_INTERNAL_KEY_{mount}__events")
+        state.json_trigger_value = json.dumps([{"event": "told", "value": value}])
+        self._rerun(request)
 
     def _rerun(self, request: Any) -> None:
         asked = request.rerun_script
@@ -60,32 +80,28 @@ class Visitor:
             message = ForwardMsg.FromString(self.socket.recv(timeout=300))
             match message.WhichOneof("type"):
                 case "page_config_changed":  # a whole page begins
-                    self._controls, self._courier = {}, None
+                    self._menu, self._sliders, self._mounts = None, {}, {}
                 case "page_info_changed":
                     self.query = message.page_info_changed.query_string
                 case "delta":
                     if (fragment := message.delta.fragment_id) not in redrawn:
                         redrawn.add(fragment)
-                        self._controls = {key: at for key, at in self._controls.items() if at[1] != fragment}
+                        self._sliders = {name: at for name, at in self._sliders.items() if at[1] != fragment}
                     self._see(message.delta.new_element, fragment)
                 case "script_finished" if message.script_finished != message.FINISHED_EARLY_FOR_RERUN:
                     return
 
     def _see(self, element: Any, fragment: str) -> None:
         self.errors += element.HasField("exception")
-        if element.slider.options or element.selectbox.label == "Preset":
-            control = element.slider if element.slider.options else element.selectbox
-            self._controls[control.id] = control, fragment
-        if parcel := element.bidi_component.bytes:
-            name, content = json.loads(parcel[4 : 4 + int.from_bytes(parcel[:4], "little")])
-            if name == "words":
-                self._unlinked, slider = (
-                    content["unlinked"],
-                    content["ahead"] or {"others": None, "stops": []},
-                )
-                if slider["others"] != self._others:
-                    self._others, self._lacking = slider["others"], slider["stops"]
-            elif name == "ahead":
-                self._courier = element.bidi_component.id, fragment
-                had = [stop for stop, _ in content["stops"]] if content else []
-                self._lacking = [stop for stop in self._lacking if stop not in had]
+        if element.selectbox.label == "Preset":
+            self._menu = element.selectbox, fragment
+        if packed := element.bidi_component.bytes:
+            role, payload = json.loads(packed[4 : 4 + int.from_bytes(packed[:4], "little")])
+            self._mounts[role] = element.bidi_component.id, fragment
+            if role == "slider":
+                self._sliders[payload["name"]] = payload, fragment
+            elif role == "frame":
+                self._frame = payload
+                self._fetched = {each for each in self._fetched if each[0] in payload["others"].values()}
+            elif role == "answer":
+                self._fetched |= {(payload["others"], stop) for stop, _ in payload.get("frames", ())}
