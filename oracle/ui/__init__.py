@@ -54,5 +54,3 @@ __all__ = [
     "values",
     "warning",
 ]  # fmt: skip
-
-Rule = ReferenceLine

@@ -7,16 +7,13 @@ import pandas as pd
 from oracle.experiments.base import Report
 from oracle.experiments.explorer.growth import PARTS
 from oracle.experiments.explorer.simulated import BAND_UP_TO, REPEATS
+from oracle.measures import MEASURES, Measure
 from oracle.scenarios.scenario import Scenario
 from oracle.ui.charts import chart
 from oracle.ui.marks import Axis, Band, Bars, Line, Mark, Points, ReferenceLine, Steps
 
 _N = Axis("Observations, n", scale="count")
 _BANDS = f"Bands hold the middle 80% of {REPEATS} other data sets, as far as n = {BAND_UP_TO:,}."
-_LABELS = {
-    "entropy": ("Expected entropy", "Mutual information"),
-    "variance": ("Variance within hypotheses", "Variance between hypotheses"),
-}
 
 
 @dataclass(frozen=True)
@@ -29,21 +26,19 @@ class GrowthCharts:
         return "true_entropy" in self.report.quantities
 
     @property
-    def _measure(self) -> str:
-        return self.scenario.get("measure", "entropy")
+    def _measure(self) -> Measure:
+        return MEASURES[self.scenario.get("measure", "entropy")]
 
     @property
     def _axis(self) -> Axis:
-        entropy = self._measure == "entropy"
-        return Axis(
-            f"Entropy ({self.scenario.unit.name})" if entropy else "Variance (unit of y, squared)", zero=True
-        )
+        unit = self.scenario.unit.name if self._measure.in_nats else self._measure.unit
+        return Axis(f"{self._measure.title} ({unit})", zero=True)
 
     def _reference(self) -> tuple[str, str]:
         """The column and the label of what the "aleatoric" term is held against."""
         if self._known:
-            return f"true_{self._measure}", f"True {self._measure}"
-        return f"empirical_{self._measure}", f"Data's {self._measure} (estimate)"
+            return f"true_{self._measure.key}", f"True {self._measure.noun}"
+        return f"empirical_{self._measure.key}", f"Data's {self._measure.noun} (estimate)"
 
     def _drawn(self, column: str) -> bool:
         return self.report.quantities.get(column) is not None
@@ -58,10 +53,10 @@ class GrowthCharts:
 
     def terms(self, *, heading: bool = True, error: bool = False) -> None:
         curve, (reference, label) = self.report.tables["curve"], self._reference()
-        _, within, between = PARTS[self._measure]
+        _, within, between = PARTS[self._measure.name]
         marks = [
-            *self._term(within, "expected_entropy", _LABELS[self._measure][0]),
-            *self._term(between, "mutual_information", _LABELS[self._measure][1]),
+            *self._term(within, "expected_entropy", self._measure.labels[1]),
+            *self._term(between, "mutual_information", self._measure.labels[2]),
             *(self._term("divergence", "error", "Real error") if error else ()),
         ]
         if self._drawn(reference):
@@ -73,7 +68,7 @@ class GrowthCharts:
         )
         if self._known:
             caption = f"Dots mark your n. {_BANDS}"
-            limit = f"limit_{self._measure}"
+            limit = f"limit_{self._measure.key}"
             marks.append(Line(curve, "n", limit, "expected_entropy", dashed=True, size=1.2))
             if self._drawn(limit):
                 caption += " The thin dashed line is the orange term's exact limit; the blue one's is 0."
@@ -88,7 +83,7 @@ class GrowthCharts:
         parts = zip(
             ("within", "between"),
             ("expected_entropy", "mutual_information"),
-            _LABELS[self._measure],
+            self._measure.labels[1:],
             strict=True,
         )
         marks: list[Mark] = [
@@ -100,7 +95,7 @@ class GrowthCharts:
             marks.append(ReferenceLine(line, reference, None, "truth", label, size=3))
         chart(
             "The split", marks, x=self._axis, y=Axis("", scale="names"), frame=self.scenario["n"], height=60,
-            caption=f"End to end, the two parts make up the predictive's total {self._measure}."
+            caption=f"End to end, the two parts make up the predictive's total {self._measure.noun}."
             + " If the first were the noise, it would end at the dashed line." * self._drawn(reference),
         )  # fmt: skip
 
