@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from oracle import experiments
 from oracle.experiments.explorer import EXPERIMENT
 from oracle.scenarios.fields import Number, as_text
-from oracle.scenarios.scenario import LARGEST_FILE, settle
+from oracle.scenarios.scenario import LARGEST_FILE, VERSION, settle
 from oracle.scenarios.units import Unit, number
 
 
@@ -42,7 +42,7 @@ def test_a_value_of_the_wrong_kind_is_refused(value):
         (b"\xff\xfe\x00", "not JSON"),
         (b"[" * 100_000, "not JSON"),
         (b"[1]", "not a scenario file"),
-        (b'{"version": 2, "experiment": "explorer", "settings": {}}', "format version '2'"),
+        (b'{"version": 99, "experiment": "explorer", "settings": {}}', "format version '99'"),
         (b'{"version": 1, "experiment": "os", "settings": {}}', "no experiment 'os'"),
         (b" " * (LARGEST_FILE + 1), "at most"),
     ],
@@ -60,7 +60,10 @@ def test_a_file_saved_again_by_a_windows_editor_opens(encoding):
 
 
 def test_whole_numbers_may_be_written_with_a_point():
-    assert experiments.load(saved(n=200.0).replace(b": 1,", b": 1.0,")) == (EXPERIMENT.scenario(), [])
+    assert experiments.load(saved(n=200.0).replace(b": %d," % VERSION, b": %d.0," % VERSION)) == (
+        EXPERIMENT.scenario(),
+        [],
+    )
 
 
 @given(st.floats(-1e300, 1e300))

@@ -39,9 +39,15 @@ def server():
 
 @pytest.fixture
 def page(browser):
-    # Firefox's protocol cannot emulate these.
-    media = dict.fromkeys(("color_scheme", "contrast", "forced_colors", "reduced_motion"), "null")
-    with browser.new_context(viewport={"width": 1360, "height": 900}, **media) as context:
+    from playwright.sync_api import Error
+
+    try:
+        context = browser.new_context(viewport={"width": 1360, "height": 900})
+    except Error as error:
+        if "unknown command" not in str(error):
+            raise
+        pytest.skip("this Firefox is too old for this Playwright; Firefox 153 needs one below 1.65")
+    with context:
         errors = []
         context.on("weberror", lambda error: errors.append(error.error))
         yield context.new_page()

@@ -28,6 +28,7 @@ from oracle.ui.state import link
 
 pytestmark = needs_chromium
 NAMES = ("start", "explorer", "regression", "classification", "likelihood", "prior", "out-of-distribution")
+TABLES = {"explorer": ["count"], "regression": ["x", "y"], "likelihood": ["value"]}
 
 
 class Walk:
@@ -60,6 +61,28 @@ class Walk:
             choose(self.page, "Preset", self.chance.choice(self.experiment.presets[:5]).title)
 
     def upload(self):
+        """A table, on a page that takes one."""
+        if self.experiment.name not in TABLES:
+            follow(self.page, ADDRESS_OF[self.chance.choice(list(TABLES))])
+            self.check()
+        if query(self.page)["source"] != "own":
+            source = next(field for field in self.experiment.fields if field.name == "source")
+            own = source.options["own"].label
+            choose(self.page, source.label, own) if len(source.options) > 3 else press(self.page, own)
+            self.check()
+        columns = TABLES[self.experiment.name]
+        rows = [columns, *([str(self.chance.randrange(12)) for _ in columns] for _ in range(15))]
+        with redrawn(self.page):
+            self.page.locator('[class*="st-key-data-"] input[type=file]').set_input_files(
+                {
+                    "name": "mine.csv",
+                    "mimeType": "text/csv",
+                    "buffer": "\n".join(map(",".join, rows)).encode(),
+                }
+            )
+            self.page.wait_for_url(lambda url: url != self.addresses[-1])
+
+    def open_file(self):
         """A scenario file, for this page or another."""
         experiment = experiments.find(self.chance.choice([self.experiment.name, *NAMES[1:3]]))
         settings = self.chance.choice(experiment.presets).settings
@@ -91,7 +114,9 @@ class Walk:
 
     def check(self):
         page, experiment = self.page, self.experiment
-        screen = page.locator(f"{FINDING}, .slot .sentence, .stMain [role=alert]").all_text_contents()
+        screen = page.locator(
+            f"{FINDING}, .slot .sentence, .st-key-static-0 [role=alert]"
+        ).all_text_contents()
         scenario, problems = experiments.load(saved_scenario(page))
         assert not problems and query(page) == link(scenario)
         try:
@@ -116,16 +141,7 @@ def test_the_screen_is_what_run_gives_for_the_saved_scenario(page, server, seed)
     chance = random.Random(seed)
     visit(page, f"{server.url}/{ADDRESS_OF[NAMES[1 + seed]]}")
     walk = Walk(page, chance)
-    steps = [
-        walk.change,
-        walk.change,
-        walk.preset,
-        walk.upload,
-        walk.leave,
-        walk.leave,
-        walk.back,
-        walk.reload,
-    ] * 2
+    steps = [walk.change, walk.preset, walk.upload, walk.open_file, walk.leave, walk.back, walk.reload] * 2
     chance.shuffle(steps)
     for step in (walk.change, *steps):
         print(step.__name__, "from", page.url)
