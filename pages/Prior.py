@@ -27,7 +27,7 @@ def three_priors(scenario: Scenario, report: Report) -> None:
     beliefs = [ui.Steps(tables["beliefs"], "theta", key, key, name, frame="n") for key, name in NAMES.items()]
     ui.chart(
         "What each prior leads the model to believe",
-        [*beliefs, ui.Rule(tables["truth"], "theta", None, "truth", "Truth")],
+        [*beliefs, ui.ReferenceLine(tables["truth"], "theta", None, "truth", "Truth")],
         x=ui.Axis(setup.theta_label, zero=True), y=ui.Axis("Probability", zero=True), frame=n, height=240,
         caption=f"The posterior, in {BINS} slices of the range shown. Mutual information measures how much "
         "these hypotheses disagree with one another, not how far they are from the truth.",
