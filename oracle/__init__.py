@@ -23,6 +23,7 @@ _HOMES = {
     "PointMass": "truths",
     "derive": "symbolic",
     "Ensemble": "ensembles",
+    "Draws": "ensembles.draws",
     "audit": "ensembles",
     "decompose_ensemble": "ensembles",
     "decompose_gaussian_ensemble": "ensembles",

@@ -11,6 +11,7 @@ import numpy as np
 
 from oracle.distributions.base import Distribution, Kind
 from oracle.numerics import Array
+from oracle.numerics.scan import LISTED, most_probable
 
 _BLOCK = 2**16  # values in one pass
 
@@ -60,6 +61,12 @@ class Mixed(Distribution):
 
     def _sf(self, y: Array) -> Array:
         return np.minimum(self._average(lambda part: part.sf(y), y.shape), 1)
+
+    def mode(self) -> Array:
+        knots = self.knots()
+        return (
+            super().mode() if np.ptp(knots, axis=-1).max() < LISTED else most_probable(self.log_prob, knots)
+        )
 
     def mean(self) -> Array:
         return self._average(lambda part: part.mean())

@@ -13,7 +13,7 @@ from oracle.distributions.normal import Normal
 from oracle.messages import quoted
 from oracle.numerics import Array
 from oracle.numerics.adaptive import integrate
-from oracle.numerics.scan import scan
+from oracle.numerics.scan import LISTED, most_probable, scan
 from oracle.numerics.special import patch, poisson_peak
 
 _QUANTILES = np.array([1e-12, 1e-5, 0.03, 0.5, 0.97, 1 - 1e-5, 1 - 1e-12])
@@ -137,6 +137,12 @@ class Adapter(Distribution):
             if found is None or np.isnan(found).any() or np.isinf(found[1:-1]).any():
                 found = scan(self.log_prob, low, high, _QUANTILES, whole=self.kind != "reals")
         return np.moveaxis(np.clip(found, low, high), 0, -1).clip(-1e100, 1e100)
+
+    def mode(self) -> Array:
+        knots = self.knots()
+        return (
+            super().mode() if np.ptp(knots, axis=-1).max() < LISTED else most_probable(self.log_prob, knots)
+        )
 
     def mean(self) -> Array:
         found = self._formula("mean")

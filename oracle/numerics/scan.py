@@ -1,4 +1,4 @@
-"""Where a distribution's mass lies, when its log density is all that is known."""
+"""Where a distribution's mass and its peak lie, when its log density is all that is known."""
 
 from collections.abc import Callable
 
@@ -6,6 +6,8 @@ import numpy as np
 
 from oracle.numerics import Array
 
+LISTED = 2000
+"""Fewer counts than this are as quickly listed as searched."""
 _ZOOMS, _CELLS, _PARTS = 8, 8, 8  # so many times, the heaviest cells are cut into parts
 
 
@@ -30,3 +32,19 @@ def scan(log_prob: Callable[[Array], Array], low: Array, high: Array, levels: Ar
     return np.take_along_axis(
         grid, np.array([(below < level * below[-1]).sum(axis=0) for level in levels]), 0
     )
+
+
+def most_probable(log_prob: Callable[[Array], Array], knots: Array) -> Array:
+    """The count at the highest peak, where counts are too many to list. The knots, on a last axis, mark the peaks."""
+    knots = np.moveaxis(np.sort(knots, axis=-1), -1, 0)
+    shares = np.linspace(0, 1, 33).reshape(-1, *[1] * knots.ndim)
+    # The highest point between each two knots, ever more closely.
+    low, high = np.floor(knots[:-1]), np.ceil(knots[1:])
+    while True:
+        grid = np.rint(low + (high - low) * shares)
+        logs = log_prob(grid)
+        at = logs.argmax(axis=0)[None]
+        best, step = np.take_along_axis(grid, at, 0)[0], (high - low) / 32
+        if np.all(step <= np.maximum(1, 1e-15 * np.abs(best))):
+            return np.take_along_axis(best, logs.max(axis=0).argmax(axis=0)[None], 0)[0]
+        low, high = np.maximum(best - np.ceil(step), low), np.minimum(best + np.ceil(step), high)

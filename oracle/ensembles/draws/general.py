@@ -1,0 +1,233 @@
+"""The members' shares for any likelihood, from all of them tabulated on the same outcomes.
+
+The outcomes are laid out around one member. Every member's probabilities must then add up to 1: around those
+whose do not, more outcomes are laid out, until all are covered or the call refuses.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from oracle.distributions import Distribution
+from oracle.distributions.mixture import MemberMixture
+from oracle.distributions.scipy import Frozen, RandomVariable
+from oracle.ensembles import terms
+from oracle.ensembles.draws.splitting import Route, Shares, positions
+from oracle.measures import BRIER, CRPS, ENTROPY, PAIRWISE, SPHERICAL, VARIANCE, Measure
+from oracle.numerics import Array
+from oracle.numerics.adaptive import NODES
+from oracle.numerics.sweep import Panels, first_panels, sweep
+
+_MASS_ERROR = 1e-8
+_VALUES = 2**16  # in one pass
+_METHOD = "adaptive sums or quadrature of the mixture"
+
+
+class Table:
+    """Some items' members at y = anchor + offset. Its arrays are (panel, node, member)."""
+
+    def __init__(
+        self, members: Distribution, weights: Array, item: Array, anchor: Array, offset: Array
+    ) -> None:
+        self.weights, self.item = weights, item
+        self._members, self._anchor, self._offset = members, anchor[:, None, None], offset[..., None]
+        self.log_p = self._at("log_prob", self._offset)
+        if members.kind == "reals" and np.any(anchor):
+            self._approach_upper_end()
+        self.p = np.exp(self.log_p)
+
+    def _at(self, method: str, offset: Array, panels: Array = slice(None)) -> Array:
+        count, anchor = len(self.weights), self._anchor[panels]
+        members = self._members.take(self.item[panels, None, None] * count + np.arange(count))
+        if isinstance(members, Frozen) and members.kind == "reals":
+            return getattr(members.shifted(anchor), method)(offset[panels])
+        return getattr(members, method)(anchor + offset[panels])
+
+    def _approach_upper_end(self) -> None:
+        """Floats are too coarse just below an end such as a beta's 1, where the density is a power of the gap."""
+        close = (self._offset < 0) & (self._offset > -1e-7 * np.abs(self._anchor))
+        if not close.any():
+            return
+        ends = np.broadcast_to(self._members.support()[1], self._members.batch_shape)[self.item, None]
+        if not (close := close & (ends == self._anchor)).any():
+            return
+        gap = np.minimum((self._anchor + self._offset) - self._anchor, -np.spacing(np.abs(self._anchor)))
+        near, further = self._at("log_prob", gap), self._at("log_prob", 2 * gap)
+        power_law = near + (further - near) * np.log2(self._offset / gap)
+        self.log_p = np.where(close & np.isfinite(power_law), power_law, self.log_p)
+
+    def mean(self, values: Array) -> Array:
+        """Over the members: about the first, so that identical members give it back exactly."""
+        return values[..., :1] + ((values - values[..., :1]) @ self.weights)[..., None]
+
+    def surprise(self) -> Array:
+        return self.p * -np.maximum(self.log_p, -1e3)
+
+    def tails(self) -> tuple[Array, Array]:
+        """The probabilities beyond y, seen from the anchor, and short of it. Each keeps its digits."""
+        beyond, upper = np.empty(self.p.shape), ~np.signbit(self._offset[:, -1, 0])
+        short = np.empty(self.p.shape)
+        for outer, inner, side in (("sf", "cdf", upper), ("cdf", "sf", ~upper)):
+            if side.any():
+                beyond[side] = self._at(outer, self._offset, side)
+                short[side] = 1 - beyond[side]
+                if (cancelled := side & (short < 1e-8).any(axis=(1, 2))).any():
+                    short[cancelled] = self._at(inner, self._offset, cancelled)
+        return beyond, short
+
+
+def integrals(
+    functions: Callable[[Table], list[Array]], members: Distribution, weights: Array | None
+) -> Array:
+    """∫ or Σ over y of each of the functions, (function, member, item)."""
+    count, items = members.batch_shape
+    weights = np.full(count, 1 / count) if weights is None else weights
+    by_item, whole = members.take(positions(members).T), members.kind != "reals"
+    step = max(_VALUES // (count * NODES), items if isinstance(members, RandomVariable) else 1)
+    # 1 for a member whose median is an anchor, and 2 if all its knots are.
+    detail = np.zeros((items, count), dtype=int)
+    detail[:, weights.argmax()] = 1
+    pending, pilots, found = np.arange(items), 1, None
+    while len(pending):
+
+        def integrand(item: Array, anchor: Array, offset: Array, pending: Array = pending) -> list[Array]:
+            table = Table(by_item, weights, pending[item], anchor, offset)
+            return [table.p, *functions(table)]
+
+        panels = _lay_out(by_item.take(positions(by_item)[pending]), detail[pending])
+        totals = sweep(integrand, panels, weights, whole=whole, step=step)
+        found = totals if found is None else found
+        found[:, pending], missing = totals, np.abs(totals[0] - 1)
+        failed = missing @ weights > _MASS_ERROR
+        pending, missing, pilots = pending[failed], missing[failed], 4 * pilots
+        worst = np.argsort(-missing * weights, axis=1)[:, :pilots]
+        detail[pending[:, None], worst] += np.take_along_axis(missing, worst, 1) > _MASS_ERROR / 2
+        if detail.max() > 2:
+            raise ValueError(
+                f"a member's probabilities add up to {found[0][detail > 2][0]:.10g}, where 1 is needed. Its "
+                "formula may be wrong or inexact, or its mass too close to one point for float64"
+            )
+    assert found is not None
+    return (found[1:] / found[0]).swapaxes(1, 2)
+
+
+def _lay_out(members: Distribution, detail: Array) -> Panels:
+    """Anchors for members of shape (item, member): at the pilots, and at every end of a density's support."""
+    whole, items = members.kind != "reals", np.arange(len(detail))
+    pilots = np.flatnonzero(detail)
+    knots = np.sort(members.take(pilots).knots(), axis=-1)
+    gaps = np.diff(knots, prepend=-np.inf, append=np.inf)
+    gaps = np.where(gaps > 0, gaps, np.inf)
+    widths = np.nan_to_num(2 * np.minimum(gaps[:, 1:], gaps[:, :-1]), posinf=1)
+    used = (np.arange(knots.shape[1]) == knots.shape[1] // 2) | (detail.ravel()[pilots, None] > 1)
+    item, anchor, width = (pilots // detail.shape[1])[used.nonzero()[0]], knots[used], widths[used]
+    if whole:
+        endless = np.full(len(items), np.inf)
+        return first_panels(item, np.rint(anchor), width, -endless, endless, whole=True)
+    low, high = (np.broadcast_to(end, detail.shape) for end in members.support())
+    ends = np.hstack([low, high])
+    owner, typical = np.isfinite(ends).nonzero()[0], np.zeros(len(items))
+    np.maximum.at(typical, item, width)
+    anchors = zip((item, anchor, width), (owner, ends[np.isfinite(ends)], typical[owner]), strict=True)
+    item, anchor, width = map(np.concatenate, anchors)
+    return first_panels(item, anchor, width, low.min(axis=1), high.max(axis=1), whole=False)
+
+
+def _entropy(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
+    def functions(table: Table) -> list[Array]:
+        mixture = np.maximum(table.mean(table.p), 0)
+        forecasts = [table.p]
+        if drifts:  # the mixture without each member
+            forecasts.append(
+                np.maximum(mixture - (table.p - mixture) * table.weights / (1 - table.weights), 0)
+            )
+        return [table.surprise(), *(terms.excess(each, mixture) * mixture for each in forecasts)]
+
+    return Shares(*integrals(functions, members, weights))
+
+
+def _pairwise(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
+    """A member's share is ∫ (p − mean p)(log p − mean log p). Their mean is the mean KL over all ordered pairs."""
+    ends = np.array([np.broadcast_to(end, members.batch_shape) for end in members.support()])
+    apart = (ends != ends[:, :1]).any(axis=(0, 1))
+
+    def functions(table: Table) -> list[Array]:
+        denied = np.isneginf(table.log_p).any(axis=-1, keepdims=True) | apart[table.item, None, None]
+        logs = np.where(denied, 0, table.log_p)
+        return [
+            table.surprise(),
+            (table.p - table.mean(table.p)) * (logs - table.mean(logs)),
+            table.p * denied,
+        ]
+
+    within, between, denied = integrals(functions, members, weights)
+    disputed = denied.max(axis=0) > 1e-15
+    if members.kind == "reals" and np.any(disputed & ~apart):
+        raise ValueError("a member's density underflows to 0 where another has mass, so their KL is unknown")
+    return Shares(within, np.where(disputed, np.inf, between))
+
+
+def _brier(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
+    squares, between = integrals(lambda t: [t.p**2, (t.p - t.mean(t.p)) ** 2], members, weights)
+    return Shares(np.maximum(1 - squares, 0), between)
+
+
+def _spherical(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
+    """D(p, q) = ‖p‖ − p·q / ‖q‖."""
+    squares, products = integrals(lambda t: [t.p**2, t.p * t.mean(t.p)], members, weights)
+    norms = np.sqrt(np.minimum(squares, 1))
+    return Shares(1 - norms, norms - products / np.sqrt(terms.average(products, weights)))
+
+
+def crps(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
+    """G(p) = ∫ F (1 − F), which is infinite without a mean, and D(p, q) = ∫ (F_p − F_q)²."""
+    bounded = np.broadcast_to(np.isfinite(members.mean()), members.batch_shape)
+    unit = np.ones(members.batch_shape[1])
+    if members.kind == "reals":
+        knots = members.take(positions(members)[0]).knots()
+        unit = np.ptp(knots[:, knots.shape[-1] // 2 - 1 :][:, :3], axis=-1)
+
+    def functions(table: Table) -> list[Array]:
+        (tail, rest), scale = table.tails(), unit[table.item, None, None]
+        return [tail * rest * bounded.T[table.item, None] / scale, (tail - table.mean(tail)) ** 2 / scale]
+
+    within, between = integrals(functions, members, weights) * unit
+    return Shares(np.where(bounded, within, np.inf), between)
+
+
+def variance(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
+    means, variances = (
+        np.broadcast_to(each, members.batch_shape) for each in (members.mean(), members.variance())
+    )
+    squares = (means - terms.mean_row(means, weights)) ** 2
+    return Shares(variances, np.where(np.isfinite(means).all(axis=0), squares, np.inf))
+
+
+def _by_definition(measure: Measure, members: Distribution, weights: Array | None, drifts: bool) -> Shares:
+    """For any measure, by its own G and D. A user's D comes from differences of G, so it serves the errors alone."""
+    mixture = MemberMixture(members, weights)
+    some = [
+        members.take(rows) for rows in np.array_split(positions(members), members.batch_shape[0] // 256 + 1)
+    ]
+    total, within = measure.entropy_of(mixture), np.concatenate([measure.entropy_of(each) for each in some])
+    between = measure.nonnegative(total - terms.average(within, weights), total)
+    shares = np.concatenate([measure.divergence(each, mixture) for each in some])
+    return Shares(within, shares - terms.average(shares, weights) + between)
+
+
+# These replace the definition, as a posterior's closed forms do.
+_ROUTES = {
+    ENTROPY: Route(_entropy, _METHOD),
+    PAIRWISE: Route(_pairwise, _METHOD),
+    BRIER: Route(_brier, _METHOD),
+    SPHERICAL: Route(_spherical, _METHOD, knows_bias=False),
+    CRPS: Route(crps, _METHOD),
+    VARIANCE: Route(variance, "the members' means and variances"),
+}
+
+
+def route(measure: Measure, members: Distribution) -> Route:
+    found = _ROUTES.get(measure) or Route(partial(_by_definition, measure), _METHOD, 2**10, knows_bias=False)
+    # Such a variable evaluates all of its entries at every call, so small blocks would repeat the work.
+    return found._replace(block=2**18) if isinstance(members, RandomVariable) else found
