@@ -156,11 +156,10 @@ class Posterior(ABC):
         """
         measure = resolve(measure)
         measure.require(self.kind)
+        empty = np.empty(self.batch_shape) if 0 in self.batch_shape else None
         try:
             with np.errstate(all="ignore"):
-                terms = (
-                    Terms(*[np.empty(self.batch_shape)] * 3) if 0 in self.batch_shape else self.terms(measure)
-                )
+                terms = self.terms(measure) if empty is None else Terms(empty, empty, empty)
             if any(np.isnan(term).any() for term in terms[:3]):
                 raise ValueError("an intermediate value is beyond float64")
         except ValueError as error:

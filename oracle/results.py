@@ -63,7 +63,7 @@ class Result:
         frame.attrs = {"measure": self.measure, "unit": self.unit, "method": self.method}
         return frame
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
         about = "; ".join(filter(None, [f"{self.definition.title} ({self.unit})", self.method]))
         words = "".join(f"<p>{html.escape(line)}</p>" for line in (about, *self.notes))
         return self.to_frame().to_html(max_rows=20, float_format="{:.6g}".format) + words
@@ -92,7 +92,7 @@ class Split(Result):
             raise AttributeError(f"a split by measure={self.measure!r} has no {name}; use .{term}")
         return getattr(self, term)
 
-    def plot(self) -> "altair.Chart":
+    def plot(self) -> "altair.TopLevelMixin":
         """An Altair chart of the two parts."""
         from oracle import plots
 

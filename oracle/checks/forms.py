@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from oracle.distributions import Distribution
+from oracle.distributions.base import Formula
 from oracle.models.families import BetaBernoulli, DirichletCategorical, Family, SufficientStatistics
 from oracle.numerics import Array
 from oracle.numerics.conjugate import others
@@ -33,7 +33,7 @@ def _nested(rule: tuple[Array, Array], inner: Callable[[Array], Any]) -> Array:
     return _mean(weights[:, None], np.concatenate(values))
 
 
-def _outcomes(predictive: Distribution, points: int) -> tuple[Array, Array]:
+def _outcomes(predictive: Formula, points: int) -> tuple[Array, Array]:
     """A rule over y, void if it has missed some of the mass."""
     y, weights = predictive.quadrature(points)
     return y, weights * (1 if abs(weights.sum() - 1) < 1e-9 else np.nan)

@@ -21,6 +21,11 @@ _ALGEBRA = 1e-7  # what the regression models promise
 _DIGITS = 70
 
 
+def known_noise(model: Regression) -> float | None:
+    assert not callable(model.noise_variance)
+    return model.noise_variance
+
+
 def against_algebra(
     title: str, route: str, prior: Regression, x: Array, y: Array, at: float, solved: Any, fault: bool
 ) -> Iterator[Check]:
@@ -78,13 +83,12 @@ def check_regression(fault: bool) -> Iterator[Check]:
     }
     route = f"model against {_DIGITS}-digit algebra"
     for title, (prior, kernel) in cases.items():
+        noise = known_noise(prior)
         with MPMATH_LOCK:
-            solved = _solve(mp, kernel, prior.noise_variance or 1, years, y, 2013)
-            later = _solve(
-                mp, kernel, prior.noise_variance or 1, np.append(years, 2015), np.append(y, 0), 2013
-            )
+            solved = _solve(mp, kernel, noise or 1, years, y, 2013)
+            later = _solve(mp, kernel, noise or 1, np.append(years, 2015), np.append(y, 0), 2013)
         yield from against_algebra(title, route, prior, years, y, 2013, solved, fault)
-        if noise := prior.noise_variance:
+        if noise:
             # I(y; y′) is how far seeing y, of any value, lowers the entropy of y′.
             gain = np.log(float((solved[1] + noise) / (later[1] + noise))) / 2
             epig = prior.update(years, y).epig([2015.0], [2013.0])[0]
@@ -96,7 +100,8 @@ def check_joint(fault: bool) -> Iterator[Check]:
     mp = mpmath.mp.clone()
     mp.dps = _DIGITS
     x, y, new = np.array([-1, 0, 0.5, 2]), np.array([0.3, -0.2, 0.4, 1]), np.array([0.75, 1, 3])
-    points, linear = np.append(x, new), {"basis": bases.polynomial(1), "prior_variance": 1}
+    points = np.append(x, new)
+    linear: dict[str, Any] = {"basis": bases.polynomial(1), "prior_variance": 1}
     line, smooth = 1 + np.outer(points, points), np.exp(-(np.subtract.outer(points, points) ** 2) / 2)
     growing = GaussianProcess(kernel=kernels.rbf(1), noise_variance=lambda x: np.exp(x[:, 0] - 2))
     cases: dict[str, tuple[Regression, Array, Array]] = {

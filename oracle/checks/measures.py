@@ -27,6 +27,7 @@ _DEFINITIONS: dict[Measure, Callable[[Array], Array]] = {
 def _integrated(model: Family, fault: bool) -> Iterator[Check]:
     """For counts: SciPy's quadrature over θ, of the two densities that the symbolic engine is given."""
     pair = model.pair()
+    support: sp.Interval
     ((theta, support),) = pair.parameters.items()
     symbols = pair.likelihood.free_symbols | pair.prior.free_symbols
     values = {each: model.arguments()[each.name] for each in symbols if each.name in model.arguments()}

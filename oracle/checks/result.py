@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 TERMS = {"total": "Total", "within": "Expected entropy", "between": "Mutual information"}
-FAULT = "the oracle's mutual information is made 10% too large"
+FAULT = "the mutual information, or its like under another measure, is made 10% too large on one route"
 
 AnySplit = TypeVar("AnySplit", bound=Any)
 

@@ -54,7 +54,7 @@ def _likelihood(scenario: Scenario, fault: bool) -> Iterator[Finding]:
 
 def _solved_otherwise(model: inputs.Regression, x: Array, y: Array) -> tuple[float, float, float]:
     """The mean and variance at one input, and the sum of squares, by factorisations that the models do not use."""
-    noise, at = model.noise_variance or 1.0, np.array([_INPUT])
+    noise, at = inputs.known_noise(model) or 1.0, np.array([_INPUT])
     if isinstance(model, GaussianProcess):
         points = np.append(x, at)[:, None]
         joint = np.asarray(model.kernel(points, points))
@@ -79,7 +79,7 @@ def _regression(scenario: Scenario, fault: bool) -> Iterator[Finding]:
 
 
 def _classification(scenario: Scenario, fault: bool) -> Iterator[Finding]:
-    x, y = classification.Labels(scenario).sample(scenario["n"])
+    x, y = classification.Labels(scenario).sample(scenario["n"], scenario["seed"])
     edges = np.linspace(0, 1, scenario["cells"] + 1), np.arange(scenario["classes"] + 1)
     alpha = np.histogram2d(x, y, edges)[0] + scenario["concentration"]
     size = alpha.sum(axis=1, keepdims=True)

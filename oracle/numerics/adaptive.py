@@ -15,10 +15,10 @@ from oracle.numerics import Array
 Integrand = Callable[[Array, Array], Array]
 """(x of shape (panels, nodes), each panel's integral) -> values like x, or several such on a first axis."""
 
-NODES = _NODES = 20
-_GAUSS = (np.polynomial.legendre.leggauss(_NODES)[0] + 1) / 2
+NODES = 20
+_GAUSS = (np.polynomial.legendre.leggauss(NODES)[0] + 1) / 2
 # A sum takes both ends of a panel, where a distribution on the counts may have a spike.
-_LOBATTO = (np.polynomial.chebyshev.chebpts2(_NODES) + 1) / 2
+_LOBATTO = (np.polynomial.chebyshev.chebpts2(NODES) + 1) / 2
 _HALVINGS = 60
 _MOST_PANELS = 4000  # that one integral may halve at a time
 _PANELS_A_CALL = 2048
@@ -146,10 +146,10 @@ def _panels(integrand: Integrand, low: Array, high: Array, rows: Array, whole: b
 
 def _coefficients(shares: Array, count: Array) -> Array:
     """What takes values at `shares` of a panel of `count` points to the first and the last two coefficients."""
-    x, k = 2 * shares - 1, np.arange(_NODES)
+    x, k = 2 * shares - 1, np.arange(NODES)
     steps = k * np.sqrt(np.abs((1 - (k / count[:, None]) ** 2) / (4 * k**2 - 1)))
     basis = [np.zeros_like(x), np.ones_like(x)]
-    for j in range(1, _NODES):
+    for j in range(1, NODES):
         basis.append((x * basis[-1] - steps[:, j - 1, None] * basis[-2]) / steps[:, j, None])
     return np.linalg.inv(np.stack(basis[1:], axis=-1))[:, [0, -2, -1]]
 
@@ -165,9 +165,9 @@ def panel_rule(width: Array, whole: bool) -> tuple[Array, Array]:
 def _summation(width: Array) -> tuple[Array, Array]:
     """Offsets and weights. A panel of no more terms than nodes is summed term by term."""
     count, which = np.unique(np.maximum(width, 1), return_inverse=True)
-    k, long = np.arange(_NODES), count > _NODES
-    offsets = np.minimum(k + np.round(np.outer(long * (count - _NODES), _LOBATTO)), count[:, None] - 1)
-    weights = np.zeros((len(count), 3, _NODES))
+    k, long = np.arange(NODES), count > NODES
+    offsets = np.minimum(k + np.round(np.outer(long * (count - NODES), _LOBATTO)), count[:, None] - 1)
+    weights = np.zeros((len(count), 3, NODES))
     weights[:, 0] = (k < count[:, None]) / count[:, None]
     if long.any():
         weights[long] = _coefficients((offsets[long] + 0.5) / count[long, None], count[long])

@@ -9,12 +9,11 @@ import mpmath
 import numpy as np
 import pytest
 
-from oracle.checks import quadrature
 from oracle.io.formulas import building
 from oracle.io.formulas.typed import TypedPair
 from oracle.models.families import FAMILIES
 from oracle.scenarios.families import fields_of
-from oracle.symbolic import DERIVATIONS, derive_pair, evaluate
+from oracle.symbolic import DERIVATIONS, derive_pair, evaluate, quadrature
 from oracle.symbolic.export import code, latex
 
 GAMMA = "b^a * t^(a-1) * exp(-b*t) / gamma(a)", "t in (0, inf)"

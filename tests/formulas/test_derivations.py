@@ -7,11 +7,11 @@ import mpmath
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from oracle.checks import quadrature
 from oracle.cli import main
 from oracle.experiments.derivations import EXPERIMENT, answers
 from oracle.experiments.derivations.settings import typed_pair
 from oracle.io.formulas import building
+from oracle.symbolic import quadrature
 
 # Likelihood, outcome, and the three terms under t ~ Gamma(shape 3, rate 2).
 TEXTBOOK = [

@@ -46,6 +46,7 @@ def kl_projection(prior: LinearRegression | GaussianProcess, process: Process) -
                 "be found in double precision, so no limits are given."
             )
     squares = variance + bias
+    assert not callable(prior.noise_variance)
     noise = prior.noise_variance or squares
     return Limit(
         float(Normal(0, np.sqrt(noise)).entropy()),

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from oracle.checks import quadrature
 from oracle.io import isolation
 from oracle.io.formulas import building
 from oracle.io.formulas.typed import TypedPair, parse_values
 from oracle.io.isolation import Message
-from oracle.symbolic import derive_pair
+from oracle.symbolic import derive_pair, quadrature
 from oracle.symbolic.export import worksheet
 
 

@@ -38,7 +38,7 @@ class Marginals(NamedTuple):
     @classmethod
     def of(cls, centre: Array, scale: Array, step: Array, start: Array, masses: Array) -> "Marginals":
         logs = np.log(np.maximum(masses / masses.sum(axis=1, keepdims=True), np.exp(_FLOOR)))
-        return cls(*np.broadcast_arrays(centre, scale, step, start, logs[:, 0])[:4], logs)
+        return cls._make([*np.broadcast_arrays(centre, scale, step, start, logs[:, 0])[:4], logs])
 
     @classmethod
     def joined(cls, parts: list["Marginals"]) -> "Marginals":
@@ -47,7 +47,9 @@ class Marginals(NamedTuple):
             np.pad(part.logs, ((0, 0), (0, width - part.logs.shape[1])), constant_values=_FLOOR)
             for part in parts
         ]
-        return cls(*(np.concatenate([part[field] for part in parts]) for field in range(4)), np.vstack(logs))
+        return cls._make(
+            [*map(np.concatenate, zip(*(part[:4] for part in parts), strict=True)), np.vstack(logs)]
+        )
 
     def take(self, rows: Array) -> "Marginals":
         return Marginals(*(each[rows] for each in self))

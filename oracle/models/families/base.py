@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from oracle.distributions import Distribution
+from oracle.distributions.base import Formula
 from oracle.measures import Measure, Terms, resolve
 from oracle.models.families.declaration import COUNT, Declaration, numbers
 from oracle.models.families.statistics import SufficientStatistics, summarise, summarise_without_each
@@ -256,6 +257,13 @@ class Family(Posterior):
     def kl_projection(self, mean: Array, variance: Array) -> Array | None:
         """The θ nearest in KL to a truth with these moments, among those that data can lead to."""
         raise NotImplementedError
+
+    @property
+    @abstractmethod
+    def predictive(self) -> Formula: ...
+
+    @abstractmethod
+    def likelihood(self, theta: Array) -> Formula: ...
 
     @classmethod
     @abstractmethod

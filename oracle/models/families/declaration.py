@@ -73,12 +73,5 @@ class Declaration:
     """A size that may differ between observations, such as an exposure: a keyword of `update`."""
 
     @property
-    def fields(self) -> Any:
-        """Until its last users have moved to oracle.scenarios.families."""
-        from oracle.scenarios.families import _field
-
-        return tuple(map(_field, self.parameters))
-
-    @property
     def location(self) -> str | None:
         return next((each.name for each in self.parameters if each.role == "location"), None)

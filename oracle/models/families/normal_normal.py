@@ -121,5 +121,5 @@ class NormalNormal(Family):
         return Normal(*np.broadcast_arrays(theta, np.sqrt(self.noise_variance)))
 
     def kl_projection(self, mean: Array, variance: Array) -> Array | None:
-        nearest = np.where(self.variance == 0, self.mean, mean)
+        nearest: Array = np.where(self.variance == 0, self.mean, mean)
         return nearest[()] if np.isfinite(nearest).all() else None

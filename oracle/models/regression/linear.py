@@ -173,7 +173,7 @@ class LinearRegression(WeightModel):
     def _functions(self, x: ArrayLike, size: int, generator: np.random.Generator) -> tuple[Array, Array]:
         """Draws of the function, and of σ² if that is unknown."""
         loadings, posterior = self._loadings(arguments.inputs("x", x))
-        deviations, variances = generator.standard_normal((size, loadings.shape[1])), 1.0
+        deviations, variances = generator.standard_normal((size, loadings.shape[1])), np.ones(1)
         if self.noise_prior is not None:
             shape, scale = self._noise_posterior(posterior.squares)
             variances = scale / generator.gamma(shape, size=(size, 1))

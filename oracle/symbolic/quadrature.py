@@ -11,7 +11,7 @@ from oracle.measures import BRIER, ENTROPY, PAIRWISE, VARIANCE, Measure, resolve
 from oracle.numerics import logspace
 from oracle.numerics.logspace import LogSpace
 from oracle.numerics.peaked import Resolution, masses
-from oracle.symbolic import Pair
+from oracle.symbolic.pair import Pair
 
 
 class Estimate(NamedTuple):
@@ -100,7 +100,7 @@ class _Grid:
         return [total, within := -self.over_both(np.expm1(self.log_p())), total - within]
 
 
-_DEFINITIONS = {
+_DEFINITIONS: dict[Measure, Any] = {
     ENTROPY: _Grid.entropy,
     VARIANCE: _Grid.variance,
     PAIRWISE: _Grid.pairwise,
