@@ -312,7 +312,7 @@ BINARY = pd.DataFrame({"a": [0.9, 0.5], "b": [0.1, 0.5]})
     [
         (csv(BINARY), []),
         (csv(BINARY, index=True), []),
-        (csv(BINARY.assign(id=["u", "v"], y=[1, 0])), []),
+        (csv(BINARY.assign(id=["u", "v"], y=[1, 0], remark="seen")), []),
         (csv(pd.DataFrame(BINARY.to_numpy())), []),
         (saved(np.savetxt, BINARY.T), ["--layout", "member item"]),
         (csv(np.log(BINARY / (1 - BINARY))), ["--logits"]),

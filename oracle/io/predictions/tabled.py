@@ -46,6 +46,10 @@ class Tabled:
                     columns[name] = columns.pop(word)
         self.label = columns.pop("label", None)
         keys = {axis: names_in(table, columns.pop(axis)) for axis in _AXES if axis in columns}
+        numeric = {*table.numeric_columns, *map(columns.get, _KINDS)}
+        if text := [name for name in columns.values() if name not in numeric]:
+            columns = {key: name for key, name in columns.items() if name in numeric}
+            self.notes.append(f"Left out, as they hold no numbers: the columns {listed(text)}.")
         values, spreads, self.kind = self._value_columns(columns)
         across = self._axis_across(keys, stated) if len(values) > 1 else None
         bare = not keys

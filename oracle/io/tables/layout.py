@@ -18,7 +18,7 @@ _STATISTIC = re.compile(
 def arrange(records: Records, header: bool | None, separator: str | None, sheet: str | None = None) -> Table:
     rows, comments, empty = sift(records)
     if not rows:
-        raise ValueError("There is nothing to read: no row holds anything but comments.")
+        raise ValueError(f"There is nothing to read{' but comments' * bool(comments)}.")
     head, top, doubt = find_header(rows, comments, text=separator is not None)
     head = None if header is False else head or (top if header else None)
     start = rows.index(top)
