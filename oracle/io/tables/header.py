@@ -26,19 +26,25 @@ def find_header(rows: list[Row], comments: list[Row], text: bool = True) -> tupl
     def spans(row: Row) -> bool:
         return len(row.filled) >= min(filled, max(2, filled - 1)) or len(row.cells) >= filled
 
-    top = list(filter(spans, rows[:MOST_MARGIN])) or rows[:1]
+    settings = [row for row in rows[:MOST_MARGIN] if row.filled[0][-1] == ":" != row.filled[-1][-1]]
+    top = [row for row in rows[:MOST_MARGIN] if spans(row) and row not in settings] or rows[:1]
     if (first := next((row for row in top if values(row) and all(values(row))), None)) is None:
         return top[0], top[0], ""
     start = rows.index(first)
     numbered, doubt = _numbered_names(first, rows[start + 1 :], text)
     # R writes no cell above its row names, which are 1, 2, 3 unless the data have their own.
     names = [row for row in top[: top.index(first)] if not all(values(row)) or row.width == width - 1]
-    names = names or [row for row in rows[start - 1 : start] if (row.width, first.cells[0]) == (1, "1")]
+    if not names and [row.cells[0] for row in rows[start : start + 2]] == ["1", "2"]:
+        names = [row for row in rows[:start] if (row.number + 1, row.width) == (first.number, 1)]
     if names and (not numbered or names[-1].width == width):
-        # Of several rows of words, a title is set apart or ends in a colon; units stand below the names.
-        while names[-1].number - names[0].number >= len(names) or (filled == 1 and _has_title(names)):
+        # Of several rows of words, a title is set apart from the names, and units stand below them.
+        taken = {row.number for row in rows[:start]}
+        apart = max((r.number for r in names if r.number - 1 not in taken and not any(values(r))), default=0)
+        names = [row for row in names if row.number >= apart]
+        # In one column, two texts are a title and a name, unless the second is such as 'about 5'.
+        while filled == 1 and names[1:] and not any(map(is_number, names[1].filled[0].split())):
             del names[0]
-        head = min(names, key=lambda r: (r.width != width, r.filled[0].endswith(":"), sum(values(r))))
+        head = min(names, key=lambda row: (row.width != width, sum(values(row))))
         return head, head, ""
     if numbered:
         return first, first, doubt
@@ -49,11 +55,6 @@ def find_header(rows: list[Row], comments: list[Row], text: bool = True) -> tupl
         if number == rows[start].number - 1 and len(cells) == width and not any(map(is_number, cells)):
             return Row(number, cells, width), rows[start], ""
     return None, rows[start], doubt
-
-
-def _has_title(names: list[Row]) -> bool:
-    """In one column, two texts are a title and a name, unless the second is such as 'about 5'."""
-    return len(names) > 1 and not is_number(names[1].filled[0].split()[-1])
 
 
 def _numbered_names(row: Row, below: list[Row], text: bool) -> tuple[bool, str]:

@@ -39,6 +39,9 @@ def from_text(text: str, separator: str | None, header: bool | None) -> Table:
 def _records(text: str, mark: str, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
     lines = enumerate(io.StringIO(text, newline=None), 1)
     for number, line in lines:
+        if line == "\n":
+            yield number, []
+            continue
         line = line.strip() + "\n" if mark == " " else line
         more = () if line.startswith("#") else (later for _, later in lines)  # for a quoted line break
         try:
@@ -62,7 +65,7 @@ def _choose(text: str) -> tuple[str, list[str]]:
     """
     scores, doubtful = {}, None
     lines = enumerate(islice(io.StringIO(text, newline=None), 5000), 1)
-    lone = {number: line.strip() for number, line in lines if is_number(line.strip())}  # such as 1,5 or 1 500
+    lone = {number for number, line in lines if is_number(line.strip())}  # such as 1,5 or 1 500
     for name, mark in SEPARATORS.items():
         records = (record for record in _records(text, mark, strict=False) if record[1])
         rows, comments, _ = sift(islice(records, 4 * MOST_MARGIN) if mark in text else ())
@@ -74,15 +77,15 @@ def _choose(text: str) -> tuple[str, list[str]]:
         head, top, _ = find_header(rows, comments)
         body, named = rows[rows.index(top) + (head is top) :], head is not None and head.width == width
         if not named and 4 * sum(row.number in lone for row in body) > 3 * len(body):
-            if all(row.width == width for row in rows):
-                doubtful = f"Row {top.number}: {quoted(lone.get(top.number))} could be one number or several."
+            if all(row.width == width for row in body) and all(row.width > 1 for row in rows):
+                doubtful = f"Row {body[0].number}: {quoted(mark.join(body[0].cells))} could be"
             continue
         other, alike = re.compile("[\t;|,]".replace(mark, "")), [r.cells for r in rows if r.width == width]
         clean = sum(all(is_number(c) and c[-1] != "," for c in filter(other.search, r)) for r in alike)
         adjoins = head is not None and any(row.number == head.number + 1 for row in body)
         scores[name] = named and adjoins, clean, len(alike)
     if doubtful and not scores:
-        raise Refusal(f"{doubtful} Add a header, or choose the separator (or none).", separator=...)
+        raise Refusal(f"{doubtful} one number or several. Choose the separator, or none.", separator=...)
     best = max(scores, key=scores.__getitem__, default="none")
     return best, [
         name for name in scores if name not in (best, "space") and scores[name][1] >= scores[best][1]
