@@ -3,9 +3,13 @@ import subprocess
 import sys
 
 import pytest
+from scipy import stats
 
+from oracle import GammaPoisson, compare
 from oracle.cli import main
 from oracle.experiments.explorer import EXPERIMENT
+from oracle.measures import MEASURES
+from oracle.messages import NEGATIVE_ENTROPY
 
 POISSON = ["decompose", "gamma-poisson", "shape=1", "rate=1"]
 
@@ -81,12 +85,14 @@ def test_bad_input_gets_one_message_and_status_2(words, cause, capsys, tmp_path,
     assert not output and cause in message and message.count("\n") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("flags", "status"), [([], 0), (["--plant-fault"], 1)])
 def test_check_fails_only_with_a_fault(flags, status, capsys):
     assert main(["check", "--json", *flags]) == status
     assert json.loads(capsys.readouterr().out)["passed"] is (status == 0)
 
 
+@pytest.mark.slow
 def test_the_library_loads_no_interface_and_no_sympy_until_asked():
     program = (
         "import sys, oracle; [getattr(oracle, name) for name in oracle.__all__ if name != 'derive'];"
@@ -94,3 +100,61 @@ def test_the_library_loads_no_interface_and_no_sympy_until_asked():
         "print(*{'streamlit', 'altair', 'sympy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+
+
+@pytest.mark.parametrize(
+    ("table", "words", "shape", "rate"),
+    [
+        ("day,count / 1,3 / # 2,900 / 3,4 / 4,2", ["--column", "count"], 10, 4),
+        (",0 / 0,5 / 1,3 / 2,7", [], 16, 4),
+        ("0 / 5 / 3", [], 9, 4),
+        ("0 / 5 / 3", ["--header"], 9, 3),
+        ("site,2024 / A,2", ["--no-header"], 2027, 3),
+        ("dose,10,20 / A,2,1 / B,6,1", ["--column", "10"], 9, 3),
+        ("1,5 / 2,5", ["--separator", ",", "--column", "column 2"], 11, 3),
+        ("y,t / 3,1.5 / 9,NA / 7,4", ["--exposure", "t"], 11, 6.5),
+        ("y,t,n / 3,1.5,2 / 7,4,1", ["--exposure", "t", "--counts", "n"], 14, 8),
+    ],
+)
+def test_a_table_updates_the_prior_and_stderr_says_how(table, words, shape, rate, tmp_path, capsys):
+    (file := tmp_path / "data.csv").write_text(table.replace(" / ", "\n"))
+    assert main([*POISSON, "--data", str(file), *words, "--json"]) == 0
+    output, said = capsys.readouterr()
+    assert json.loads(output)["parameters"] == {"shape": shape, "rate": rate}
+    assert said.startswith(f"note: Read {json.loads(output)['n'] - ('--counts' in words)} rows")
+
+
+def test_unequal_trials(printed, tmp_path, capsys):
+    (file := tmp_path / "data.csv").write_text("y,n,m\n3,10,10\n18,20,17\n")
+    words = [
+        "decompose",
+        "beta-binomial",
+        "trials=10",
+        "alpha=1",
+        "beta=1",
+        "--data",
+        str(file),
+        "--column",
+        "y",
+    ]
+    assert printed(*words, "--trials", "n")["parameters"] == {"trials": 10, "alpha": 22, "beta": 10}
+    for flag, cause in [("--trials", "Row 3 holds 18"), ("--exposure", "is for gamma-poisson")]:
+        assert main([*words, flag, "m"]) == 2
+        assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", MEASURES)
+def test_every_measure_has_its_own_unit_and_comparison(printed, name):
+    result = printed(*POISSON, "--truth", "poisson(2)", "--measure", name)
+    expected = compare(GammaPoisson(shape=1, rate=1), stats.poisson(2), name)
+    assert (result["between"], result["divergence"]) == (expected.between, expected.divergence)
+    assert result["unit"] == MEASURES[name].unit and (result["unit"] == "nats") == (
+        name in ("entropy", "pairwise")
+    )
+
+
+def test_a_negative_entropy_is_explained(printed):
+    words = ["decompose", "normal-normal", "mean=0", "variance=1"]
+    assert printed(*words, "noise_variance=0.001")["notes"] == [NEGATIVE_ENTROPY]
+    assert printed(*words, "noise_variance=1", "--measure", "log")["notes"] == []
+    assert NEGATIVE_ENTROPY in printed(*words, "noise_variance=1", "--truth", "norm(0, 0.01)")["notes"]

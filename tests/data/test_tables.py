@@ -189,6 +189,7 @@ def test_workbook():
     assert "sheet 'Sheet1'" in table.notes()[0] and "2 sheets" in table.notes()[-1]
 
 
+@pytest.mark.slow
 def test_limits():
     assert len(read("y\n" + "1\n" * MOST_ROWS).rows) == MOST_ROWS
     with pytest.raises(ValueError, match="200,000 rows"):
