@@ -17,6 +17,10 @@ SAMPLER_AXES = ("chain", "draw")
 """They count members too. Along "draw" the members are autocorrelated."""
 _QUEUED = 1024  # blocks
 
+# glibc hands freed memory back to the system, to be faulted in again for the next block, unless it has seen a
+# larger piece freed (mallopt(3), M_MMAP_THRESHOLD). This untouched one halves the time.
+np.empty(2**23, np.uint8)
+
 
 def as_array(given: Any, name: str) -> Array:
     """Real numbers as a NumPy array, sharing memory where that is possible."""
@@ -173,10 +177,6 @@ def in_blocks(work: Callable[[slice], None], items: int, step: int, doing: str =
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # Each thread holds a few blocks of temporaries, which should stay a small part of the input.
     threads = min(cores, len(starts), max(4, len(starts) // 64))
-    if len(starts) > 1:
-        # glibc hands freed memory back to the system, to be faulted in again for the next block, unless it
-        # has seen a larger piece freed (mallopt(3), M_MMAP_THRESHOLD). This untouched one halves the time.
-        np.empty(2**23, np.uint8)
     with ThreadPoolExecutor(max(threads, 1)) as pool:
         each = pool.map if threads > 1 else map
         # A batch at a time, or billions of values would queue a task for every block.

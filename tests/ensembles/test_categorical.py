@@ -8,6 +8,7 @@ from ensembles import naive
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
 from scipy.special import softmax
 
 import oracle
@@ -279,60 +280,57 @@ def test_the_jackknife_accounts_for_the_shortfall_and_spread_of_posterior_draws(
     assert np.sqrt(np.mean(result.standard_error**2)) == pytest.approx(result.between.std(), rel=0.2)
 
 
-def test_log_loss():
-    array, labels = probabilities(), [0, 5, 2, 2]
-    result = oracle.decompose_ensemble(array, LAYOUT, labels=labels)
-    assert_allclose(result.log_loss, -np.log(array.mean(axis=0)[range(4), labels]), 1e-12)
-    assert result.vote_entropy is None
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_a_probability_rounded_past_its_end(dtype):
+    over = np.nextafter(np.array(1, "f2" if dtype == "f2" else "f4"), 2).astype(dtype)
+    right = terms([[1, 0.25]], layout="item member")
+    assert_allclose(terms(np.array([[over, 0.25]], dtype), layout="item member"), right, 1e-6)
+    assert_allclose(terms(np.array([[[1 - over, over]], [[0.75, 0.25]]], dtype)), right, 1e-6)
+    with pytest.raises(ValueError, match="outside 0 to 1"):
+        terms(np.array([[1.01, 0.25]], dtype), layout="item member")
 
 
 @pytest.mark.parametrize(
-    ("row", "loss"), [([-2000, 0], 2000), ([0, -50], math.exp(-50)), ([-np.inf, 0], np.inf)]
-)
-def test_log_loss_at_its_ends(row, loss):
-    found = oracle.decompose_ensemble([row, row], "member class", "logits", labels=0).log_loss
-    assert found == pytest.approx(loss, rel=1e-12, abs=0)
-
-
-@pytest.mark.parametrize(
-    "votes", [{"labels": [[0, 0, 0, 1], [2, 2, -1, -1]]}, {"vote_counts": [[3, 1, 0], [0, 0, 2]]}]
-)
-def test_votes(votes):
-    array = np.tile([0.5, 0.25, 0.25], (2, 2, 1))
-    result = oracle.decompose_ensemble(array, LAYOUT, **votes)
-    assert_allclose(result.log_loss, np.array([1.25, 2]) * math.log(2))
-    assert_allclose(result.vote_entropy, [math.log(4) - 0.75 * math.log(3), 0])
-    assert_allclose(result.vote_bias, [-1 / 8, 0])
-
-
-def test_the_stated_bias_of_votes_is_their_real_bias():
-    voters = np.array([0.5, 0.3, 0.2])
-    counts = np.random.default_rng(0).multinomial(20, voters, 20_000)
-    result = oracle.decompose_ensemble(np.tile(voters, (2, 20_000, 1)), LAYOUT, vote_counts=counts)
-    assert np.mean(result.vote_entropy - result.expected_entropy) == pytest.approx(
-        result.vote_bias.mean(), rel=0.15
-    )
-
-
-def test_one_hot_labels_get_a_warning():
-    with pytest.warns(UserWarning, match="one-hot"):
-        oracle.decompose_ensemble(probabilities(items=6), LAYOUT, labels=np.eye(6))
-
-
-@pytest.mark.parametrize(
-    ("given", "message"),
+    ("array", "layout", "hinted"),
     [
-        ({"labels": [0, 1, 2]}, r"shape \(4,\)"),
-        ({"labels": [0, 1, 6, 2]}, r"0 to 5.*\[2\] is 6"),
-        ({"labels": [0, 1, 0.5, 2]}, r"\[2\] is 0.5"),
-        ({"labels": [0, np.nan, 0, 2]}, r"\[1\] is nan"),
-        ({"labels": [0, -1, 0, 2]}, "item 1 no label"),
-        ({"labels": np.full((4, 6), 9)}, "vote_counts"),
-        ({"vote_counts": np.ones((4, 5))}, r"shape \(4, 6\)"),
-        ({"vote_counts": -np.ones((4, 6))}, "whole numbers"),
-        ({"vote_counts": np.ones((4, 6)), "labels": [0] * 4}, "not both"),
+        (stats.poisson([[90], [110]]).pmf(np.arange(100)), "member class", False),
+        (100 * probabilities(), LAYOUT, False),
+        (100 * probabilities()[..., 0], "member item", False),
+        (np.round(20 * probabilities()), LAYOUT, False),
+        (logits(), LAYOUT, True),
+        (np.log(probabilities()), LAYOUT, True),
+        (logits()[..., 0], "member item", True),
     ],
 )
-def test_bad_labels(given, message):
-    with pytest.raises(ValueError, match=message):
-        oracle.decompose_ensemble(probabilities(), LAYOUT, **given)
+def test_logits_are_suggested_only_where_the_values_look_like_them(array, layout, hinted):
+    with pytest.raises(ValueError, match=r"sums to|outside 0 to 1") as refusal:
+        oracle.decompose_ensemble(array, layout)
+    assert ("logits" in str(refusal.value)) == hinted
+    assert getattr(refusal.value, "remedy", None) == ({"kind": "logits"} if hinted else None)
+
+
+@pytest.mark.parametrize(
+    ("array", "layout", "kind", "message"),
+    [
+        (probabilities()[0], "item member", "probabilities", "member axis sum to 1.*'item class'"),
+        (probabilities(), "member item item", "probabilities", "item axis sum to 1.*'member item class'"),
+        (np.log(probabilities()), "class item member", "logits", "member axis sum to 1"),
+        (probabilities(200, 5), LAYOUT, "probabilities", "200 members for only 5 items"),
+        (stats.poisson([[90], [110]]).pmf(np.arange(100)), "member class", "logits", "read as logits"),
+        (probabilities(10)[..., 0], "member item", "logits", "read as logits"),
+    ],
+)
+def test_a_likely_mistake_gets_a_warning(array, layout, kind, message):
+    with pytest.warns(UserWarning, match=message):
+        oracle.decompose_ensemble(array, layout, kind)
+
+
+@pytest.mark.filterwarnings("error")
+def test_sound_layouts_get_no_warning_and_logits_get_a_note():
+    assert not oracle.decompose_ensemble([0.9, 0.1], "member").notes
+    assert not oracle.decompose_ensemble(probabilities(200, 5), "draw item class").notes
+    assert not oracle.decompose_ensemble(np.log(probabilities()), LAYOUT, "logits").notes
+    assert (
+        "class axis of logits cannot be checked"
+        in oracle.decompose_ensemble(logits(), LAYOUT, "logits").notes[0]
+    )

@@ -1,0 +1,178 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from ensembles.test_categorical import LAYOUT, logits, probabilities
+from numpy.testing import assert_allclose, assert_array_equal
+
+import oracle
+
+pytestmark = [pytest.mark.usefixtures("route"), pytest.mark.filterwarnings("error")]
+THREE = probabilities(classes=3)
+LOSSES = -np.log(THREE.mean(axis=0))
+
+
+def split(array=THREE, **given):
+    return oracle.decompose_ensemble(array, LAYOUT, **given)
+
+
+def test_log_loss():
+    array, labels = probabilities(), [0, 5, 2, 2]
+    result = oracle.decompose_ensemble(array, LAYOUT, labels=labels)
+    assert_allclose(result.log_loss, -np.log(array.mean(axis=0)[range(4), labels]), 1e-12)
+    assert result.vote_entropy is None
+
+
+@pytest.mark.parametrize(
+    ("row", "loss"), [([-2000, 0], 2000), ([0, -50], math.exp(-50)), ([-np.inf, 0], np.inf)]
+)
+def test_log_loss_at_its_ends(row, loss):
+    found = oracle.decompose_ensemble([row, row], "member class", "logits", labels=0).log_loss
+    assert found == pytest.approx(loss, rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize(
+    "votes", [{"labels": [[0, 0, 0, 1], [2, 2, -1, -1]]}, {"vote_counts": [[3, 1, 0], [0, 0, 2]]}]
+)
+def test_votes(votes):
+    array = np.tile([0.5, 0.25, 0.25], (2, 2, 1))
+    result = oracle.decompose_ensemble(array, LAYOUT, **votes)
+    assert_allclose(result.log_loss, np.array([1.25, 2]) * math.log(2))
+    assert_allclose(result.vote_entropy, [math.log(4) - 0.75 * math.log(3), 0])
+    assert_allclose(result.vote_bias, [-1 / 8, 0])
+
+
+def test_the_stated_bias_of_votes_is_their_real_bias():
+    voters = np.array([0.5, 0.3, 0.2])
+    counts = np.random.default_rng(0).multinomial(20, voters, 20_000)
+    result = oracle.decompose_ensemble(np.tile(voters, (2, 20_000, 1)), LAYOUT, vote_counts=counts)
+    assert np.mean(result.vote_entropy - result.expected_entropy) == pytest.approx(
+        result.vote_bias.mean(), rel=0.15
+    )
+
+
+def test_one_hot_labels_get_a_warning():
+    with pytest.warns(UserWarning, match="one-hot"):
+        oracle.decompose_ensemble(probabilities(items=6), LAYOUT, labels=np.eye(6))
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"labels": [0, 1, 2]}, r"shape \(4,\)"),
+        ({"labels": [0, 1, 6, 2]}, r"0 to 5.*\[2\] is 6"),
+        ({"labels": [0, 1, 0.5, 2]}, r"\[2\] is 0.5"),
+        ({"labels": [0, np.nan, 0, 2]}, r"\[1\] is nan"),
+        ({"labels": [0, -1, 0, 2]}, "item 1 no label"),
+        ({"labels": np.full((4, 6), 9)}, "vote_counts"),
+        ({"vote_counts": np.ones((4, 5))}, r"shape \(4, 6\)"),
+        ({"vote_counts": -np.ones((4, 6))}, "whole numbers"),
+        ({"labels": [0, 255, 0, 2]}, "ignore_label=255"),
+        ({"labels": [0, -100, 0, 2], "ignore_label": 255}, "ignore_label=-100"),
+        ({"labels": [0, 1, 0, 2], "ignore_label": "none"}, "one number"),
+        ({"labels": np.full((4, 6), 1 / 6)}, "label_probabilities"),
+        ({"labels": list("abab")}, "2 different names.*6 classes"),
+        ({"labels": list("abaz"), "classes": list("abcdef")}, r"\[3\] is 'z'"),
+        ({"labels": list("abab"), "classes": list("abcdea")}, "6 different names"),
+        ({"labels": [0, None, 1, 2]}, "real numbers"),
+        ({"labels": [np.ma.masked_less([0, 1], 1)] * 4}, "masked"),
+        ({"label_probabilities": np.full((4, 6), 0.5)}, "item 0 sum to 3"),
+        ({"label_probabilities": np.full((4, 6), np.nan)}, r"\[0, 0\] is nan"),
+        ({"label_probabilities": np.eye(4)}, r"shape \(4, 6\)"),
+        ({"ignore_label": 255}, "need labels"),
+        ({"vote_counts": np.ones((4, 6)), "labels": [0] * 4}, "not both"),
+    ],
+)
+def test_bad_labels(given, message):
+    with pytest.raises(ValueError, match=message):
+        oracle.decompose_ensemble(probabilities(), LAYOUT, **given)
+
+
+def test_one_hot_labels_of_a_single_item():
+    array = [[[0.7, 0.2, 0.1]], [[0.5, 0.3, 0.2]]]
+    with pytest.warns(UserWarning, match="one-hot.*label_probabilities="):
+        assert split(array, labels=[[0, 0, 1]]).log_loss == pytest.approx([0.803], abs=5e-4)
+    assert split(array, label_probabilities=[[0, 0, 1]]).log_loss == pytest.approx([-math.log(0.15)])
+
+
+def test_soft_labels_give_the_cross_entropy():
+    soft = probabilities(1, classes=3, seed=1)[0]
+    assert_allclose(split(label_probabilities=soft).log_loss, (soft * LOSSES).sum(axis=1), 1e-12)
+    found = oracle.decompose_ensemble([[0.1], [0.3]], "member item", label_probabilities=[0.25]).log_loss
+    assert found == pytest.approx([-0.25 * math.log(0.2) - 0.75 * math.log(0.8)])
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        *({"labels": [2, mark, 0, mark], "ignore_label": mark} for mark in (255, -100, -1, 1, np.nan)),
+        {"labels": np.array([2, 255, 0, 255], np.uint8), "ignore_label": "255"},
+        {"labels": np.ma.masked_equal([2, 9, 0, 9], 9)},
+        {"labels": ["c", "?", "a", "?"], "classes": ["a", "b", "c"], "ignore_label": "?"},
+        {"labels": [[2, 255], [255, -1], [-1, 0], [255, 255]], "ignore_label": 255},
+    ],
+)
+def test_ignored_items_are_masked_and_left_out_of_the_mean(given):
+    result = split(**given)
+    assert_array_equal(result.log_loss.mask, [False, True, False, True])
+    assert result.log_loss.mean() == pytest.approx((LOSSES[0, 2] + LOSSES[2, 0]) / 2)
+    assert result.to_frame()["log_loss"].mean() == pytest.approx(result.log_loss.mean())
+    assert_allclose(result.between, split().between)
+
+
+def test_ignored_pixels_keep_the_images_shape_and_all_may_be_ignored():
+    result = oracle.decompose_ensemble(
+        THREE.reshape(5, 2, 2, 3), "member item item class", labels=[[0, 255], [1, 2]], ignore_label=255
+    )
+    assert_array_equal(result.log_loss.mask, [[False, True], [False, False]])
+    assert split(labels=[255] * 4, ignore_label=255).log_loss.mean() is np.ma.masked
+    assert (
+        oracle.decompose_ensemble(THREE[:, 0], "member class", labels=9, ignore_label=9).log_loss
+        is np.ma.masked
+    )
+
+
+@pytest.mark.parametrize(
+    ("given", "stated"),
+    [
+        ({"labels": [3, 1, 2, 3]}, "from 1"),
+        ({"labels": ["emu", "cat", "dog", "emu"]}, "sorted order.*'cat', 'dog', 'emu'"),
+        ({"labels": pd.Series(["emu", "cat", "dog", "emu"], dtype="category")}, "sorted order"),
+        ({"labels": pd.Series(["a", "z", "m", "a"]), "classes": ["z", "m", "a"]}, None),
+        ({"labels": [3, 1, 2, 3], "classes": range(1, 4)}, None),
+        ({"labels": [1, -1, 0, 1], "classes": [-1, 0, 1]}, None),
+    ],
+)
+def test_classes_named_otherwise(given, stated):
+    if stated:
+        with pytest.warns(UserWarning, match=stated):
+            result = split(**given)
+    else:
+        result = split(**given)
+    assert_allclose(result.log_loss, LOSSES[range(4), [2, 0, 1, 2]], 1e-12)
+
+
+@pytest.mark.parametrize(
+    "labels", [[True, False], np.array([True, False], object), pd.array([True, False], "boolean")]
+)
+def test_true_and_false(labels):
+    found = oracle.decompose_ensemble([[0.9, 0.3], [0.7, 0.1]], "member item", labels=labels).log_loss
+    assert_allclose(found, -np.log([0.8, 0.8]))
+
+
+def test_classes_that_no_label_uses_get_a_warning_once_chance_is_no_excuse():
+    swapped, labels = logits(5, 60, 3).transpose(2, 1, 0), np.arange(60) % 3
+    with pytest.warns(UserWarning, match="No label uses 2 of the 5 classes"):
+        split(swapped, kind="logits", labels=labels)
+    split(swapped[:, :6], kind="logits", labels=labels[:6])
+    split(probabilities(5, 60, 3), labels=labels, ignore_label=0)
+
+
+def test_the_log_loss_follows_the_weights():
+    found = oracle.decompose_ensemble(
+        [[-2000, 0], [-1000, 0]], "member class", "logits", labels=0, weights=[1, 1e-30]
+    )
+    assert found.log_loss == pytest.approx(1000 + 30 * math.log(10))
+    weights = np.arange(5) / 10
+    assert_allclose(split(labels=[0] * 4, weights=weights).log_loss, -np.log(weights @ THREE[..., 0]), 1e-12)
