@@ -2,15 +2,17 @@
 
 The peers are not dependencies. Install them beside the project:
 
-    pip install torch torchmetrics baal
+    pip install numba torch torchmetrics baal
     pip install --no-deps torch-uncertainty
 """
 
 import argparse
+import math
 import runpy
 import tracemalloc
 from functools import partial
 from importlib.metadata import distribution, version
+from unittest.mock import patch
 
 import numpy as np
 import scipy.special
@@ -18,9 +20,11 @@ import torch
 from baal.active.heuristics import BALD
 
 import oracle
-from benchmarks.timing import best_times, verdict
+from benchmarks.timing import best_times
+from oracle.ensembles import routes
 
 MEMBERS, ITEMS, CLASSES = 10, 50_000, 100
+LAYOUT = "member item class"
 # The package's __init__ imports torchvision and Lightning, which this one file does not need.
 _METRIC = "torch_uncertainty/metrics/classification/mutual_information.py"
 MutualInformation = runpy.run_path(distribution("torch-uncertainty").locate_file(_METRIC))[
@@ -34,15 +38,18 @@ def torch_uncertainty(probabilities):
     return metric.compute().numpy()
 
 
-def plain(probabilities):
-    mean = probabilities.mean(axis=0)
-    return (probabilities * np.log(probabilities)).sum(axis=2).mean(axis=0) - (mean * np.log(mean)).sum(
-        axis=1
-    )
+def plain(p, axis=2):
+    mean = p.mean(axis=0)
+    return (p * np.log(p)).sum(axis=axis).mean(axis=0) - (mean * np.log(mean)).sum(axis=axis - 1)
 
 
-def ours(probabilities):
-    return oracle.decompose_ensemble(probabilities, "member item class").mutual_information
+def ours(values, layout=LAYOUT, kind="probabilities"):
+    return oracle.decompose_ensemble(values, layout, kind).mutual_information
+
+
+def without_numba(*arguments):
+    with patch.object(routes, "COMPILED_FROM", math.inf):
+        return ours(*arguments)
 
 
 PEERS = {
@@ -52,46 +59,88 @@ PEERS = {
 }
 
 
-def ensemble(shared, own, items=ITEMS):
-    """Softmax of normal logits: a part that all members share, with sd `shared`, and one of their own."""
-    rng = np.random.default_rng(0)
-    logits = own * rng.standard_normal((MEMBERS, items, CLASSES), np.float32)
-    logits += shared * rng.standard_normal((items, CLASSES), np.float32)
-    return scipy.special.softmax(logits, axis=2)
+def logits(shared, own, classes=CLASSES):
+    """Normal: a part that all members share, with sd `shared`, and one of their own."""
+    rng, shape = np.random.default_rng(0), (ITEMS * CLASSES // classes, classes)
+    values = rng.standard_normal((MEMBERS, *shape), np.float32)
+    values *= own
+    values += shared * rng.standard_normal(shape, np.float32)
+    return values
 
 
-def race(title, probabilities):
-    """Each peer gets a contiguous array in its own layout, prepared outside the timing."""
-    runs = {"oracle": partial(ours, probabilities)}
-    for name, (function, layout) in PEERS.items():
-        axes = [["member", "item", "class"].index(word) for word in layout.split()]
-        runs[name] = partial(function, np.ascontiguousarray(probabilities.transpose(axes)))
-    times = best_times(*runs.values())
-    rows = probabilities[:, :500].astype(float)
-    rows /= rows.sum(axis=2, keepdims=True)
-    exact = scipy.special.kl_div(rows, rows.mean(axis=0)).sum(axis=2).mean(axis=0)
-    print(f"\n{title}: median mutual information {np.median(exact):.2g} nats")
-    for (name, run), seconds in zip(runs.items(), times, strict=True):
-        error = np.abs(run()[:500] / exact - 1).max()
-        print(f"  {name:26}{seconds * 1000:6.0f} ms   worst relative error of 500 items {error:.1e}")
-    verdict("  time over the fastest peer's", times[0] / min(times[1:]), at_most=1)
+def arranged(values, layout):
+    return np.ascontiguousarray(values.transpose([LAYOUT.split().index(word) for word in layout.split()]))
 
+
+def extra_memory(run):
     tracemalloc.start()
-    ours(probabilities)
+    run()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    verdict("  extra memory over the input's size", peak / probabilities.nbytes, at_most=0.25)
+    return peak
+
+
+def race(title, values, aim=None, layout=LAYOUT, kind="probabilities", peers=tuple(PEERS)):
+    """Each peer gets a contiguous array in its own layout, prepared outside the timing. Logits cost it a softmax."""
+    given = arranged(values, layout)
+    own = {
+        "compiled": partial(ours, given, layout, kind),
+        "NumPy": partial(without_numba, given, layout, kind),
+    }
+    rivals = {}
+    for name in peers:
+        function, wanted = PEERS[name]
+        if function is plain:  # it takes the classes on any axis
+            function, wanted = partial(plain, axis=layout.split().index("class")), layout
+        if kind == "logits":
+            function = partial(after_softmax, function, wanted.split().index("class"))
+        rivals[name] = partial(function, arranged(values, wanted))
+    rows = values[:, :500].astype(float)
+    rows = scipy.special.softmax(rows, axis=2) if kind == "logits" else rows / rows.sum(axis=2, keepdims=True)
+    exact = scipy.special.kl_div(rows, rows.mean(axis=0)).sum(axis=2).mean(axis=0)
+    errors = {name: np.abs(run()[:500] / exact - 1).max() for name, run in (own | rivals).items()}
+
+    times = dict(zip(rivals, best_times(*rivals.values(), rounds=1), strict=True))
+    fastest = min(times, key=times.get)
+    peer, read, *seconds = best_times(rivals[fastest], given.max, *own.values())
+    for name, time in zip(own, seconds, strict=True):
+        ratio, target = peer / time, aim if name == "compiled" else None
+        verdict = f" (aim {target}{', **missed**' * (ratio < target)})" if target else ""
+        cells = [
+            title, name, f"{time * 1000:.0f} ms", f"{ratio:.1f}{verdict}", f"{fastest}, {peer * 1000:.0f} ms",
+            f"{time / read:.1f}", f"{extra_memory(own[name]) / given.nbytes:.3f}", f"{errors[name]:.0e}",
+            f"{min(errors[each] for each in rivals):.0e}",
+        ]  # fmt: skip
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def after_softmax(function, axis, values):
+    return function(torch.softmax(torch.from_numpy(values), axis).numpy())
 
 
 def speed():
-    print(f"{MEMBERS} × {ITEMS:,} × {CLASSES} float32; torch {torch.__version__}", end="")
-    print(f" on {torch.get_num_threads()} threads; NumPy {np.__version__}")
-    independent = ensemble(0, 2)
-    race("Independent members", independent)
-    race("Members that agree to 10%", ensemble(2, 0.1))
-    race("Members that agree to 0.01%", ensemble(2, 1e-4))
-    small, large = best_times(partial(ours, independent), partial(ours, np.tile(independent, (1, 10, 1))))
-    verdict("\ntime for ten times the items", large / small, at_most=11)
+    print(
+        f"{MEMBERS} × {ITEMS:,} × {CLASSES} float32, unless stated. Numba {version('numba')}, NumPy {np.__version__},",
+        end="",
+    )
+    print(f" torch {torch.__version__} on {torch.get_num_threads()} threads; {', '.join(PEERS)}.\n")
+    print(
+        "| Members | Route | Time | Times as fast as the fastest peer | That peer | Time over one read of the array "
+        "| Extra memory over the input, results included | Worst relative error | The best peer's |"
+    )
+    print("|---" * 9 + "|")
+    softmax, quickest = partial(scipy.special.softmax, axis=2), ("plain NumPy",)
+    race("Far apart", softmax(logits(0, 2)), aim=5)
+    race("Agree to 10%", softmax(logits(2, 0.1)), aim=3)
+    race("Agree to 0.01%", softmax(logits(2, 1e-4)), aim=3)
+    race("Far apart, float64", softmax(logits(0, 2)).astype(float), peers=quickest)
+    race("Far apart, logits", logits(0, 2), kind="logits", peers=quickest)
+    race(
+        "Far apart, 20 classes before the items",
+        softmax(logits(0, 2, 20)),
+        layout="member class item",
+        peers=quickest,
+    )
 
 
 def audits():
