@@ -1,3 +1,4 @@
+import csv
 import json
 import math
 
@@ -60,6 +61,9 @@ AS_R[".chain"] = np.repeat([1, 2], 20)
         ([stan_csv(dict(reversed(c.items()))).replace("\n", "\r\n") for c in COLUMNS], [], ""),
         ([stan_csv(each).replace("-7.5,0", "-7.5,1", 3) for each in COLUMNS], [], "3 transitions diverged"),
         ([AS_R.to_csv(sep=";", decimal=",")], [], "2 chains of 20 draws"),
+        ([AS_R.assign(lp__=-7, z=0).to_csv(quoting=csv.QUOTE_ALL)], [], "2 chains of 20 draws"),
+        ([AS_R.to_csv().replace("[", ".").replace("]", ".")], [], "2 chains of 20 draws"),
+        ([stan_csv(each).replace("-7.5,", "#N/A, ", 1) for each in COLUMNS], [], "2 chains of 20 draws"),
         ([{"lambda": RATES}], [], "taken to be 'chain draw item'"),
         ([{"lambda": chain} for chain in RATES], [], "Each file was read as a chain"),
         ([{"lambda": RATES.T}], ["--layout", "item draw chain"], ""),
@@ -166,6 +170,7 @@ CHAIN = stan_csv(COLUMNS[0])
         ([stan_csv({"lambda": [1]}, 1)], "poisson(lambda)", "no draws after its warm-up"),
         ([{"lambda": RATES[..., 0]}], "poisson(lambda)", "(Use --layout.)"),
         ([{"m": np.ones((3, 3)), "s": np.ones(3)}], "normal(m, s)", "with the draws or with the items"),
+        (["lambda.1,lambda.2\n1,\n2,\n"], "poisson(lambda)", "Row 2 has nothing in column 'lambda.2'"),
         ([CHAIN, {"lambda": RATES}], "poisson(lambda)", "for each chain"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

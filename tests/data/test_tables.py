@@ -261,6 +261,8 @@ def test_any_text_gives_finite_numbers_or_a_message(text):
         ('"dept" "admit" / "1" "A b" 12 / "2" "B" NA / "3" "C" 9', None, [12, 9], "row names"),
         ('"x" / "1" 500 / "2" 300', None, [500, 300], "row names"),
         ('"","x" / "1",5 / "2",3', None, [5, 3], "commas"),
+        ('"","x" / "1","no" / "2","yes"', "column 1", [1, 2], "header in row 1"),
+        ("n,team / ,red / 3,blue / 5,red", None, [3, 5], "header in row 1"),
         ("x,y, / 1,2,3 / 2,5,6", "y", [2, 5], "commas"),
         ("x,y / 1,2, / 2,5,", "y", [2, 5], "commas"),
         ("site,2024 / A,2 / B,6 / C,9", None, [2, 6, 9], "as the header"),

@@ -19,8 +19,8 @@ from oracle.io.predictions.tabled import numbers_in
 from oracle.messages import Refusal, listed, quoted
 from oracle.numerics import Array
 
-# Stan writes lambda.1 and theta.2.1; R's and Python's packages write lambda[1] and theta[2,1].
-_COLUMN = re.compile(r"(.+?)(?:((?:\.\d{1,9})+)|\[(\d{1,9}(?:, ?\d{1,9})*)\])?")
+# Stan writes lambda.1 and theta.2.1; R and Python write theta[2,1], which read.csv makes theta.2.1.
+_COLUMN = re.compile(r"([A-Za-z_][\w.]*?)(?:((?:\.\d{1,9})+)\.?|\[(\d{1,9}(?:, ?\d{1,9})*)\])?")
 _CHAIN = (".chain", "chain", "chain__")
 _LAYOUTS = {1: "draw", 2: "draw item", 3: "chain draw item"}
 _MOST_CHAINS = 16  # beyond which a first axis is taken for draws
@@ -54,14 +54,11 @@ def load_draws(
     if not parsed.variables:
         raise ValueError(f"The likelihood names none of the variables {listed(list(variables(files)))}.")
     for file in files:
-        if lacking := [name for name in parsed.variables if name not in variables([file])]:
-            known = listed(list(variables([file])), 20)
-            raise ValueError(f"{quoted(file.name)} has no variable {quoted(lacking[0])}. It has {known}.")
-    read = (
-        _from_tables(files, parsed.variables, layout)
-        if files[0].is_table
-        else _from_arrays(files, parsed.variables, layout)
-    )
+        known = list(variables([file]))
+        if lacking := [name for name in parsed.variables if name not in known]:
+            has = f"It has {listed(known, 20)}." if known else "Its columns need names such as lambda.1."
+            raise ValueError(f"{quoted(file.name)} has no variable {quoted(lacking[0])}. {has}")
+    read = (_from_tables if files[0].is_table else _from_arrays)(files, parsed.variables, layout)
     if (size := np.broadcast(*read.variables.values()).size) * 8 > files[0].largest:
         raise ValueError(f"These draws make {size:,} values, over the limit of {files[0].largest // 8:,}.")
     draws = Draws(parsed.family(**_checked(parsed, read)), read.layout)
@@ -87,11 +84,10 @@ def _checked(likelihood: Likelihood, read: _Read) -> dict[str, Array]:
 
 def _entries(file: File) -> dict[str, Entries]:
     found: dict[str, Entries] = {}
-    for column in stan.column_names(file) if stan.is_stan(file) else file.table().numeric_columns:
+    for column in stan.column_names(file) if stan.is_stan(file) else file.table().columns:
         if match := _COLUMN.fullmatch(column):
-            found.setdefault(match[1], {})[
-                tuple(map(int, re.findall(r"\d+", match[2] or match[3] or "")))
-            ] = column
+            index = tuple(map(int, re.findall(r"\d+", match[2] or match[3] or "")))
+            found.setdefault(match[1], {})[index] = column
     return found
 
 
@@ -105,7 +101,8 @@ def _chains(file: File, columns: list[str]) -> tuple[list[Array], list[str]]:
     names = table.columns if table else stan.column_names(file)
     wanted = columns + [name for name in _CHAIN if name in names][:1]
     if table:
-        values, notes = np.stack([numbers_in(table, name)[0] for name in wanted], axis=1), table.notes()
+        values = np.stack([numbers_in(table, name)[0] for name in wanted], axis=1)
+        notes = [f"{quoted(file.name)}: {note}" for note in table.notes()]
     else:
         values, notes = stan.read(file, wanted)
     chain = values[:, -1] if wanted != columns else np.zeros(len(values))

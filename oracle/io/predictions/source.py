@@ -3,6 +3,7 @@
 import io
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import IO
 
@@ -69,6 +70,10 @@ class File:
         return key
 
     def table(self) -> tables.Table:
+        return self._table
+
+    @cached_property
+    def _table(self) -> tables.Table:
         if self.suffix in (".pt", ".pth", ".pkl", ".pickle", ".h5", ".nc", ".mat", ".rds", ".safetensors"):
             raise ValueError(f"{quoted(self.name)} is not read here. Save the array with numpy.save.")
         with self.open() as file:

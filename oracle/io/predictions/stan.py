@@ -1,5 +1,6 @@
 """CmdStan's CSV output: one chain, with its settings in comments, and perhaps its warm-up."""
 
+import csv
 import io
 import math
 import re
@@ -8,6 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from oracle.io.predictions.source import File
+from oracle.io.tables.rows import COMMENT
 from oracle.messages import quoted
 from oracle.numerics import Array
 
@@ -17,17 +19,23 @@ _SETTING = re.compile(r"#\s*(\w+)\s*=\s*(\S+)")
 def is_stan(file: File) -> bool:
     """Such a file may be far larger than other tables."""
     with file.open() as stream:
-        return bool(re.search(rb'^(#\s*stan_version_major|"?lp__"?,)', stream.read(10_000), re.M))
+        return bool(re.search(rb'^#\s*stan_version_major|\A.*\blp__"?,', stream.read(10**6), re.M))
 
 
 def _lines(file: File) -> Iterator[tuple[int, str]]:
     with io.TextIOWrapper(file.open(), "utf-8-sig", "replace") as stream:
-        yield from ((number, line.strip()) for number, line in enumerate(stream, 1) if not line.isspace())
+        yield from ((number, line.strip()) for number, line in enumerate(stream, 1) if line.strip(", \n"))
 
 
 def column_names(file: File) -> list[str]:
-    header = next((line for _, line in _lines(file) if not line.startswith("#")), "")
-    return [name.strip(' "') for name in re.split(r",(?![^\[]*\])" if "[" in header else ",", header)]
+    return _cells(next((line for _, line in _lines(file) if not COMMENT.match(line)), ""))
+
+
+def _cells(line: str) -> list[str]:
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], skipinitialspace=True))]
+    except csv.Error:  # a cell far too long to be a number
+        return []
 
 
 def read(file: File, columns: Sequence[str]) -> tuple[Array, list[str]]:
@@ -39,12 +47,12 @@ def read(file: File, columns: Sequence[str]) -> tuple[Array, list[str]]:
     rows: list[Array] = []
     adapted, headed = None, False
     for number, line in _lines(file):
-        if line.startswith("#"):
+        if COMMENT.match(line):
             adapted = len(rows) if "Adaptation terminated" in line else adapted
             if setting := _SETTING.match(line):
                 settings.setdefault(*setting.groups())
         elif headed:
-            rows.append(_row(line.split(","), len(names), wanted, f"Line {number} of {quoted(file.name)}"))
+            rows.append(_row(_cells(line), len(names), wanted, f"Line {number} of {quoted(file.name)}"))
             if len(rows) * len(wanted) * 8 > file.largest:
                 raise ValueError(
                     f"{quoted(file.name)} holds over {file.largest / 1e6:,.0f} MB of these draws."

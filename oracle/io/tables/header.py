@@ -32,8 +32,9 @@ def find_header(rows: list[Row], comments: list[Row], text: bool = True) -> tupl
         return top[0], top[0], ""
     start = rows.index(first)
     numbered, doubt = _numbered_names(first, rows[start + 1 :], text)
-    # R writes no cell above its row names, which are 1, 2, 3 unless the data have their own.
-    names = [row for row in top[: top.index(first)] if not all(values(row)) or row.width == width - 1]
+    # Above row names, which are 1, 2, 3 unless the data have their own, R writes an empty cell or none.
+    above = top[: top.index(first)]
+    names = [row for row in above if not all(values(row)) or row.width == width - 1 or not row.cells[0]]
     if not names and [row.cells[0] for row in rows[start : start + 2]] == ["1", "2"]:
         names = [row for row in rows[:start] if (row.number + 1, row.width) == (first.number, 1)]
     if names and (not numbered or names[-1].width == width):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from oracle.io.tables.limits import MOST_CELLS, MOST_COLUMNS, MOST_MARGIN, MOST_ROWS, require_at_most
 
 Records = Iterable[tuple[int, list[str]]]
+COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # but not a spreadsheet's error
 
 
 class Row(NamedTuple):
@@ -33,9 +34,8 @@ def sift(records: Records) -> tuple[list[Row], list[Row], list[int]]:
         require_at_most(MOST_COLUMNS, widest := max(widest, len(cells)), "columns")
         require_at_most(MOST_ROWS, len(rows) - MOST_MARGIN, "rows")
         require_at_most(MOST_CELLS, widest * (len(rows) - MOST_MARGIN), "cells")
-    # '#N/A' is a spreadsheet's error, and '#1' is a name if every row has one like it.
-    names = all(re.match(r"#\w", row.cells[0]) for row in rows[1:])
-    comments = {r.number: r for r in rows if not names and re.match(r"#(?!N/A|[A-Z/0]+[!?]$)", r.cells[0])}
+    names = all(re.match(r"#\w", row.cells[0]) for row in rows[1:])  # such as #1, in every row
+    comments = {r.number: r for r in rows if not names and COMMENT.match(r.cells[0])}
     return [row for row in rows if row.number not in comments], list(comments.values()), empty
 
 
