@@ -27,6 +27,9 @@ _HOMES = {
     "audit": "ensembles",
     "decompose_ensemble": "ensembles",
     "decompose_gaussian_ensemble": "ensembles",
+    "evaluate": "testbed",
+    "Task": "testbed",
+    "tasks": "testbed",
 }
 __all__ = list(_HOMES)
 

@@ -1,0 +1,66 @@
+"""The columns of a table of runs, and what figures and tables call them."""
+
+from collections.abc import Sequence
+
+from oracle.measures import Measure
+from oracle.messages import listed, quoted
+
+KEYS = ("method", "task", "size", "seed")
+SCORES = (
+    "seconds", "within", "between", "exact_within", "exact_between", "true_entropy", "divergence",
+    "exact_divergence", "within_error", "between_error", "within_rank", "between_rank", "control_error",
+    "posterior_risk", "joint_divergence", "joint_standard_error", "control_between", "control_within_error",
+    "members",
+)  # fmt: skip
+COLUMNS = (*KEYS, "seconds", "failure", *SCORES[1:], "measure", "right_model")
+
+NOT_APPLICABLE = "NotImplementedError"
+"""How `failure` begins where a method says that it is not meant for a task."""
+
+# The scores by which methods can be ranked: a short heading, and what it means.
+_RANKED = {
+    "within_error": (
+        "Within error",
+        "the mean absolute error in the {within}, against the exact posterior's",
+    ),
+    "between_error": (
+        "Between error",
+        "the mean absolute error in the {between}, against the exact posterior's",
+    ),
+    "control_error": ("Control error", "the between error of as many exact draws as the method has members"),
+    "divergence": ("Divergence", "from the truth to the method's prediction"),
+    "posterior_risk": ("Posterior risk", "the divergence that the exact posterior expects of the method"),
+    "joint_divergence": ("Joint divergence", "the KL divergence from the truth on ten inputs at once"),
+    "within_rank": ("Within rank", "Spearman's correlation with the exact {within}"),
+    "between_rank": ("Between rank", "Spearman's correlation with the exact {between}"),
+    "seconds": ("Time", "the time to fit and predict"),
+}
+HIGHER_IS_BETTER = ("within_rank", "between_rank")
+
+
+def ranked(scores: Sequence[str] | str) -> list[str]:
+    chosen = [scores] if isinstance(scores, str) else list(dict.fromkeys(scores))
+    if not chosen or not set(chosen) <= set(_RANKED):
+        raise ValueError(f"scores must be among {listed(list(_RANKED))}, not {quoted(scores, 200)}")
+    return chosen
+
+
+def terms(measure: Measure) -> dict[str, str]:
+    """The two terms' names, for use inside a sentence."""
+    within, between = (
+        label if label[1].isupper() else label[0].lower() + label[1:] for label in measure.labels[1:]
+    )
+    return {"within": within, "between": between}
+
+
+def heading(score: str) -> str:
+    return _RANKED[score][0]
+
+
+def meaning(score: str, measure: Measure) -> str:
+    return _RANKED[score][1].format(**terms(measure))
+
+
+def unit(score: str, measure: Measure) -> str:
+    own = {"joint_divergence": "nats", "seconds": "seconds"} | dict.fromkeys(HIGHER_IS_BETTER, "")
+    return own.get(score, "nats" if measure.in_nats else "")  # other measures take their unit from the task

@@ -1,0 +1,238 @@
+"""Tasks, the worlds that their seeds make, and the problems that methods see."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from oracle.distributions import Categorical, Distribution
+from oracle.messages import quoted
+from oracle.models import arguments
+from oracle.numerics import Array
+from oracle.truths.conditional import ConditionalTruth
+
+Kind = Literal["regression", "classification"]
+Sampler = Callable[[int, np.random.Generator], ArrayLike]
+
+TEST_INPUTS = 100
+LARGEST_SIZE = 5000  # what a Gaussian process holds
+_BLOCK = 100  # inputs are drawn in whole blocks, so that a size changes nothing but how many are used
+# A drawn function's rounding depends on the number of inputs. So that sizes are nested to the last digit, each
+# outcome comes from the truth at the first of these numbers of inputs that includes its own.
+_STAGES = (100, 300, 1000, 2000, LARGEST_SIZE)
+# A stream's number is its place here, so the list may only grow at its end.
+_STREAMS = ("test inputs", "inputs", "truth", "outcomes", "control", "joint")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Problem:
+    """All that a method is told. It holds no reference to the truth."""
+
+    x: Array
+    """The training inputs, (n, d)."""
+    y: Array
+    """The training outcomes, (n,): real numbers, or classes counted from 0."""
+    x_test: Array
+    """The inputs at which the method's posterior is graded, (m, d)."""
+    kind: Kind
+    classes: int | None
+    """The number of classes, whether or not all of them occur in y. None for regression."""
+    seed: int
+    """For the method's own random numbers. They are independent of those that made the data."""
+    prior: Any
+    """The task's model, before any data."""
+
+    def copy(self) -> "Problem":
+        """The same problem in arrays of its own, which a method may overwrite."""
+        return replace(self, x=self.x.copy(), y=self.y.copy(), x_test=self.x_test.copy())
+
+    def fingerprint(self) -> list[float]:
+        """A few numbers by which to know these data again."""
+        return [float(f(part)) for part in (self.x, self.y, self.x_test) for f in (np.mean, np.std)]
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    """A problem, and what is kept from the method."""
+
+    task: "Task"
+    problem: Problem
+    truth: Distribution
+    """p*(y | x) at each test input."""
+
+    @property
+    def key(self) -> dict[str, Any]:
+        return {"task": self.task.name, "size": len(self.problem.y), "seed": self.problem.seed}
+
+    def stream(self, purpose: str) -> np.random.Generator:
+        return _stream(self.task.name, self.problem.seed, purpose)
+
+    def truth_at(self, x: Array) -> Distribution:
+        """p*(y | x) at further inputs. A drawn function continues from its values at the problem's own."""
+        known = np.vstack([self.problem.x_test, self.problem.x])
+        truth = self.task._truth(np.vstack([known, x]), self.stream("truth"))
+        return truth.take(len(known) + np.arange(len(x)))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Task:
+    """A model, its inputs and a truth. Each seed makes a world: a true p*(y | x), and data drawn from it.
+
+    name: names the task in results, and seeds its worlds.
+    model: a prior with `update(x, y)` and `at(x)`, whose posterior is the exact answer.
+    inputs: the rows of an array, or a function `(n, rng)` that draws n independent inputs. An array is split
+        afresh for each seed: a quarter of its rows, and at most 100, are the test inputs.
+    truth: `truth(x)` gives the true distribution at each row of x, as a SciPy distribution or as class
+        probabilities. Without it, each world's truth is drawn from the model's prior, so the model is right.
+    test_inputs: a function like `inputs`, if the test inputs are to come from elsewhere.
+    description: the model and its prior in words, for methods that are run outside Python.
+
+    >>> from sklearn.gaussian_process.kernels import RBF
+    >>> gp = oracle.GaussianProcess(kernel=RBF(), noise_variance=0.1)
+    >>> task = oracle.Task(name="mine", model=gp, inputs=lambda n, rng: rng.normal(size=(n, 2)))
+    >>> task.problem(size=30, seed=0).x.shape
+    (30, 2)
+    """
+
+    name: str
+    model: Any
+    inputs: Any
+    truth: Callable[[Array], Any] | None = None
+    test_inputs: Sampler | None = None
+    description: str = ""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not self.name.strip():
+            raise ValueError(f"a task's name must be text, not {quoted(self.name)}")
+        if not all(callable(getattr(self.model, method, None)) for method in ("update", "at")):
+            raise ValueError("model must have update(x, y) and at(x), as GaussianProcess has")
+        if self.truth is None and not hasattr(self.model, "hypotheses"):
+            raise ValueError("this model has no hypotheses(x, size, seed) to draw a truth from: give truth")
+        for name in ("truth", "test_inputs"):
+            if getattr(self, name) is not None and not callable(getattr(self, name)):
+                raise ValueError(f"{name} must be a function, not {quoted(getattr(self, name))}")
+        if not callable(self.inputs):
+            rows = _rows("inputs", self.inputs).copy()
+            if len(rows) < 8:
+                raise ValueError(f"inputs must have at least 8 rows to split, not {len(rows)}")
+            rows.flags.writeable = False
+            vars(self)["inputs"] = rows
+
+    def __repr__(self) -> str:
+        return f"Task(name={self.name!r}, model={type(self.model).__name__})"
+
+    @property
+    def kind(self) -> Kind:
+        """Classification if the model's outcomes are classes, and otherwise regression."""
+        predictive = self.model.at(self._inputs(0, 0)[0][:2]).predictive
+        return "classification" if classes_of(predictive) else "regression"
+
+    def problem(self, size: int, seed: int) -> Problem:
+        """What a method is given for this size and seed. Smaller sizes hold the first rows of larger ones."""
+        return self.world(size, seed).problem
+
+    def world(self, size: int, seed: int) -> World:
+        """The problem with its truth."""
+        size, seed = whole("size", size, 1), whole("seed", seed, 0)
+        if size > LARGEST_SIZE:
+            raise ValueError(f"a size is at most {LARGEST_SIZE:,}, not {size:,}")
+        x_test, x = self._inputs(size, seed)
+        predictive = self.model.at(x_test[:2]).predictive
+        classes, levels = classes_of(predictive), _stream(self.name, seed, "outcomes").random(size)
+        truths, y = [], np.empty(size, dtype=int if classes else float)
+        for start, stop in itertools.pairwise([0, *(s for s in _STAGES if s < size), len(x)]):
+            truth = self._truth(np.vstack([x_test, x[:stop]]), _stream(self.name, seed, "truth"))
+            if (found := outcomes(truth)) != outcomes(predictive):
+                raise ValueError(f"the truth gives {found}, but the model is of {outcomes(predictive)}")
+            truths.append(Categorical(truth.probabilities(classes)) if classes else truth)
+            rows = np.arange(start, min(stop, size))
+            # By the inverse distribution function, which no change to a sampler can alter.
+            y[rows] = quantiles(truths[-1].take(len(x_test) + rows), levels[rows])
+        kind: Kind = "classification" if classes else "regression"
+        problem = Problem(
+            x=x[:size], y=y, x_test=x_test, kind=kind, classes=classes, seed=seed, prior=self.model
+        )
+        return World(self, problem, truths[0].take(np.arange(len(x_test))))
+
+    def _truth(self, x: Array, stream: np.random.Generator) -> Distribution:
+        if self.truth is None:
+            return self.model.hypotheses(x, size=1, seed=stream)
+        return ConditionalTruth(self.truth)(x.copy())
+
+    def _inputs(self, size: int, seed: int) -> tuple[Array, Array]:
+        """The test inputs, and the training inputs up to the stage that holds `size`."""
+        blocks = next(stage for stage in _STAGES if stage >= size) // _BLOCK
+        if callable(self.inputs):
+            x_test = _draw(self.test_inputs or self.inputs, _stream(self.name, seed, "test inputs"))
+            x = np.vstack([_draw(self.inputs, _stream(self.name, seed, "inputs", i)) for i in range(blocks)])
+        else:
+            rows = _shuffled(self.inputs, _stream(self.name, seed, "inputs"))
+            if self.test_inputs:
+                x_test, x = _draw(self.test_inputs, _stream(self.name, seed, "test inputs")), rows
+            else:
+                x_test, x = np.split(rows, [min(TEST_INPUTS, len(rows) // 4)])
+            if size > len(x):
+                raise ValueError(f"there are {len(x):,} rows to train on, fewer than the size {size:,}")
+        if x.shape[1] != x_test.shape[1]:
+            raise ValueError(f"inputs have {x.shape[1]} columns, and test_inputs {x_test.shape[1]}")
+        return x_test, x[: blocks * _BLOCK]
+
+
+def classes_of(distribution: Distribution) -> int | None:
+    """The number of classes, if the outcomes are classes. A count that is 0 or 1 is two classes."""
+    low, high = np.min(distribution.support()[0]), np.max(distribution.support()[1])
+    binary = distribution.kind == "counts" and (low, high) == (0, 1)
+    return int(high) + 1 if binary or distribution.kind == "classes" else None
+
+
+def outcomes(distribution: Distribution) -> str:
+    if count := classes_of(distribution):
+        return f"{count} class{'es' * (count > 1)}"
+    return "counts" if distribution.kind == "counts" else "real numbers"
+
+
+def quantiles(distribution: Distribution, levels: Array) -> Array:
+    """The inverse distribution function: by bisection, for a mixture, which has no formula for it."""
+    if hasattr(distribution, "ppf"):
+        return distribution.ppf(levels)
+    knots = distribution.knots()
+    low, high = knots.min(axis=-1), knots.max(axis=-1)
+    for _ in range(100):
+        middle = (low + high) / 2
+        below = distribution.cdf(middle) < levels
+        low, high = np.where(below, middle, low), np.where(below, high, middle)
+    return high
+
+
+def whole(name: str, value: Any, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) < 2**32:
+        raise ValueError(f"{name} must be a whole number from {least} to 2³² − 1, not {quoted(value)}")
+    return int(value)
+
+
+def _stream(name: str, seed: int, purpose: str, block: int = 0) -> np.random.Generator:
+    # NumPy promises that PCG64 gives the same bits in every release; default_rng may change.
+    return np.random.Generator(np.random.PCG64([seed, _STREAMS.index(purpose), block, *name.encode()]))
+
+
+def _rows(name: str, values: ArrayLike) -> Array:
+    rows = arguments.finite(name, values)
+    if rows.ndim not in (1, 2) or not rows.size:
+        raise ValueError(f"{name} must have shape (n, d), not {rows.shape}")
+    return rows.reshape(len(rows), -1)
+
+
+def _shuffled(rows: Array, stream: np.random.Generator) -> Array:
+    return rows[np.argsort(stream.random(len(rows)), kind="stable")]
+
+
+def _draw(sampler: Sampler, stream: np.random.Generator) -> Array:
+    """One block. It is shuffled, so that its first rows are a fair sample even if it comes sorted."""
+    rows = _rows("inputs(n, rng)", sampler(_BLOCK, stream))
+    if len(rows) != _BLOCK:
+        raise ValueError(f"inputs(n, rng) must return n rows, but gave {len(rows)} for n = {_BLOCK}")
+    return _shuffled(rows, stream)
