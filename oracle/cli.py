@@ -48,7 +48,10 @@ def _dispatch(words: list[str]) -> int:
     command = import_module(f"oracle.commands.{module}")
     parser = _Parser(prog=f"uncertainty-oracle {words[0]}", description=summary, allow_abbrev=False)
     command.add_arguments(parser)
-    args = parser.parse_intermixed_args(words[1:])
+    # Where a command takes any number of words, its flags may stand among them.
+    args = (parser.parse_intermixed_args if words[0] in ("decompose", "draws") else parser.parse_args)(
+        words[1:]
+    )
     try:
         with _progress_bar():
             return command.run(args)
@@ -56,8 +59,9 @@ def _dispatch(words: list[str]) -> int:
         flags = [flag for remedy in refusal.remedy.items() if (flag := _flag(*remedy, vars(args)))]
         raise ValueError(str(refusal) + f" (Use {' or '.join(flags)}.)" * bool(flags)) from None
     except MemoryError:
-        advice = " With --output, a .npy file is read and written a part at a time." * ("array" in args)
-        raise ValueError(f"There is not enough memory for this input.{advice}") from None
+        advice = " With --output, a .npy of class predictions is split a part at a time."
+        streamable = words[0] == "ensemble" and not (args.output or args.csv)
+        raise ValueError("There is not enough memory for this input." + advice * streamable) from None
 
 
 def _flag(name: str, value: object, options: dict[str, object]) -> str | None:

@@ -3,15 +3,13 @@
 import textwrap
 from argparse import ArgumentParser, Namespace
 
-from oracle.measures import MEASURES
+from oracle.commands.output import add_measure
 from oracle.models.families import FAMILIES
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("family", choices=FAMILIES, metavar="FAMILY", help=f"one of {', '.join(FAMILIES)}")
-    parser.add_argument(
-        "--measure", choices=MEASURES, default="entropy", help="what to split; not all can be derived"
-    )
+    add_measure(parser)
     form = parser.add_mutually_exclusive_group()
     for name, what in (
         ("latex", "the steps as a LaTeX document"),

@@ -10,10 +10,7 @@ from oracle.messages import Refusal, listed
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="CmdStan's CSV output, a file for each chain, or a .npz")
-    add(
-        "--likelihood",
-        help="by SciPy's name or Stan's, in the files' variables: 'poisson(mu=lambda)', 'normal(mu, sigma)'",
-    )
+    add("--likelihood", help="SciPy's or Stan's, such as 'poisson(mu=lambda)' or 'normal(mu, sigma)'")
     add("--layout", help="the axes of the arrays in a .npz, such as 'chain draw item'")
     add("--labels", metavar="FILE", help="the value that was observed for each item, for the log loss")
     items.add_arguments(parser)

@@ -10,21 +10,12 @@ from oracle.commands.output import print_json
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("file", nargs="?", metavar="FILE", help=".npy, .npz, or a CSV or xlsx table, long or wide")
-    add(
-        "--layout",
-        help="the array's axes in order, such as 'member item class'; a table's columns state theirs",
-    )
+    add("--layout", help="an array's axes in order, such as 'member item class'")
     add("--logits", action="store_true", help="the values are logits or log-probabilities")
     add("--array", default="", metavar="NAME", help="which array of a .npz holds the predictions")
-    add(
-        "--variances",
-        default="",
-        help="the values are means: their variance, a .npy of them, or an array's name",
-    )
+    add("--variances", default="", help="of Gaussian members: a number, a .npy file, or an array's name")
     label = parser.add_argument_group("labels").add_argument
-    label(
-        "--labels", metavar="FILE", help="each item's class or votes; for means, the value that was observed"
-    )
+    label("--labels", metavar="FILE", help="each item's class or votes; for means, the observed value")
     label("--label-probabilities", metavar="FILE", help="each item's one-hot or soft label")
     label("--vote-counts", metavar="FILE", help="each item's number of votes for each class")
     label("--ignore-label", metavar="LABEL", help="items with this label, such as 255, have no log loss")
@@ -46,17 +37,17 @@ def run(args: Namespace) -> int:
             raise ValueError("--csv and --output cannot go with --audit-cases.")
         print_json(export(args.layout or "member item class"))
         return 0
-    (file,), labels = items.files(args, [args.file], given[0] if given else None)
+    (file,), labels = items.files(args, [args.file], given[0] if given else None, args.variances)
     try:
         variances: File | str | float = float(args.variances)
     except ValueError:
         path = Path(args.variances)
         variances = File(path.name, path, file.largest) if path.suffix.lower() == ".npy" else args.variances
+    classes = args.classes and [name.strip() for name in args.classes.split(",")]
     loaded = load(
         file, args.layout, "logits" if args.logits else None, key=args.array, variances=variances,
         labels=labels, counted=bool(args.vote_counts), soft=bool(args.label_probabilities),
-        ignore_label=args.ignore_label, classes=args.classes and [name.strip() for name in args.classes.split(",")],
-        streamed=True,
+        ignore_label=args.ignore_label, classes=classes, streamed=True,
     )  # fmt: skip
     items.report(loaded, args)
     return 0

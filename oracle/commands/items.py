@@ -14,6 +14,7 @@ import numpy as np
 from oracle import progress
 from oracle.commands import table_flags
 from oracle.commands.output import add_measure, print_json, print_notes, print_result
+from oracle.messages import NEGATIVE_ENTROPY
 from oracle.numerics import Array
 
 if TYPE_CHECKING:
@@ -28,26 +29,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--json", action="store_true", help="print every item's terms, and their means, as JSON")
     add("--csv", action="store_true", help="print every item's terms as CSV")
-    add(
-        "--output",
-        metavar="FILE",
-        help="write every item's terms to a .csv or .npy file, and print the means",
-    )
+    add("--output", metavar="FILE", help="write every item's terms to a .csv or .npy file, as they come")
     table_flags.add_arguments(parser)
 
 
-def files(args: Namespace, paths: list[str], labels: str | None) -> tuple[list["File"], "File | None"]:
+def files(
+    args: Namespace, paths: list[str], labels: str | None, *others: str
+) -> tuple[list["File"], "File | None"]:
     """The flags on how a table is read are for the predictions, or for the labels if those alone are a table."""
     from oracle.io.predictions.files import File
 
     if args.csv and (args.json or args.output):
         raise ValueError("--csv cannot go with --json or --output.")
     given = [File(Path(path).name, Path(path), LARGEST_ARRAY) for path in (*paths, *filter(None, [labels]))]
-    if (
-        args.output
-        and Path(args.output).exists()
-        and any(map(Path(args.output).samefile, filter(None, (*paths, labels))))
-    ):
+    read = [path for path in (*paths, labels, *others) if path and Path(path).exists()]
+    if args.output and Path(args.output).exists() and any(map(Path(args.output).samefile, read)):
         raise ValueError("--output would overwrite a file that is being read.")
     choices = table_flags.choices(args)
     if not any(file.is_table for file in given) and any(value is not None for value in choices.values()):
@@ -61,10 +57,8 @@ def report(loaded: "Loaded", args: Namespace) -> None:
     from oracle.experiments.ensemble.summary import parts, summarise
     from oracle.scenarios.units import Unit
 
-    about = {
-        "measure": args.measure,
-        "unit": parts(args.measure, Unit(), loaded.posterior.kind == "classes").unit,
-    }
+    unit = parts(args.measure, Unit(), loaded.posterior.kind == "classes").unit
+    about = {"measure": args.measure, "unit": unit}
     if args.csv or args.output:
         return _stream(loaded, args, about)
     found = summarise(loaded, args.measure, Unit())
@@ -128,7 +122,10 @@ def _stream(loaded: "Loaded", args: Namespace, about: dict[str, Any]) -> None:
             with np.errstate(over="ignore"):
                 sums += np.nansum(values, axis=0)
             counts += np.count_nonzero(~np.isnan(values), axis=0)
-            notes += [note for note in split.notes if note not in notes]
+            negative = split.definition.in_nats and np.min(split.within) < 0
+            notes += [
+                note for note in (*split.notes, *[NEGATIVE_ENTROPY] * int(negative)) if note not in notes
+            ]
             done += len(values)
     print_notes(notes)
     means = {name: total / count for name, total, count in zip(columns, sums, counts, strict=True) if count}

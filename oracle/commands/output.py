@@ -27,11 +27,10 @@ def add_measure(parser: ArgumentParser) -> None:
         except ValueError:
             return name  # for the parser to refuse, with the choices
 
-    titles = "; ".join(f"{name}: {measure.noun}" for name, measure in MEASURES.items())
+    summary = f"what to split: {', '.join(MEASURES)} (default: entropy)"
     parser.add_argument(
-        "--measure", default="entropy", choices=MEASURES, metavar="NAME", help=f"what to split ({titles})",
-        type=measure,
-    )  # fmt: skip
+        "--measure", default="entropy", choices=MEASURES, type=measure, metavar="NAME", help=summary
+    )
 
 
 def clear_bar() -> None:

@@ -13,6 +13,7 @@ from oracle.cli import main
 from oracle.io.predictions.draws import load_draws, variables
 from oracle.io.predictions.files import File
 from oracle.io.predictions.likelihood import STAN, parse_likelihood
+from oracle.messages import NEGATIVE_ENTROPY
 
 RATES = np.random.default_rng(0).gamma(20, 0.2, (2, 20, 3)).round(5)  # chain, draw, item
 COLUMNS = [{f"lambda.{item + 1}": chain[:, item] for item in range(3)} for chain in RATES]
@@ -84,6 +85,15 @@ def test_the_check_value(command):
         [stan_csv({"lambda": [1, 90, 110]}, marked=False, method="variational")], "--measure", "variance"
     )
     assert [*result["within"], *result["between"]] == pytest.approx([100, 100]) and result["unit"] != "nats"
+
+
+@pytest.mark.parametrize(
+    "text", ["y ~ normal(m, s);", "stats.norm(m, s)", "scipy.stats.norm(scale=s, loc=m)"]
+)
+def test_a_likelihood_as_it_stands_in_stan_or_python(command, text):
+    result = command([stan_csv({"m": [1, 1], "s": [0.01, 0.01]})], "--output", "o.csv", likelihood=text)
+    assert result["mean"]["expected_entropy"] == pytest.approx(math.log(2 * math.pi * math.e * 1e-4) / 2)
+    assert NEGATIVE_ENTROPY in result["notes"]
 
 
 def test_items_follow_their_indices_and_labels_their_ids(command, tmp_path):

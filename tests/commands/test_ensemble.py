@@ -367,6 +367,8 @@ def test_every_measure_is_the_librarys(command, measure):
         ),
         ({"p.csv": UNSORTED}, ["--ignore-label", "255"], "need labels"),
         ({"p.csv": UNSORTED}, ["--output", "p.csv"], "overwrite"),
+        ({"p.npy": NPY, "v.npy": NPY}, ["--variances", "v.npy", "--output", "v.npy"], "overwrite"),
+        ({"p.csv": lines("member,item,mean / a,x,0.5 / b,x,0.7")}, [], "Means need their variances"),
         ({"p.npy": NPY}, ["--header"], "for a CSV"),
         ({"p.csv": lines("member,item,mean,sd / a,x,1,-2")}, [], "Row 2, column 'sd' is negative"),
         ({"p.csv": lines("item,mean_1,mean_2,var_1 / x,1,2,3")}, [], "'mean_2' has no partner"),

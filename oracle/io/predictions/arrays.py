@@ -98,10 +98,8 @@ def names(source: Source, name: str) -> list[str]:
 def header(source: Source, name: str, key: str | None = None, largest: float = math.inf) -> Header:
     with _stream(source, name, key, largest) as file:
         found = _checked(file, largest)
-        if (
-            key is None
-            and file.seek(0, io.SEEK_END) < found.offset + math.prod(found.shape) * found.dtype.itemsize
-        ):
+        end = found.offset + math.prod(found.shape) * found.dtype.itemsize
+        if key is None and file.seek(0, io.SEEK_END) < end:
             raise EOFError("it ends before its last value")
         return found
 

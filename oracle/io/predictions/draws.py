@@ -131,9 +131,8 @@ def _from_tables(files: Sequence[File], names: list[str], layout: str | None) ->
     values = np.split(_stacked(chains), np.cumsum([len(own) for own in indices.values()])[:-1], axis=2)
     if layout is not None and parse(layout) != ("chain", "draw", "item"):
         raise ValueError(f"The layout is {quoted(layout)}, but CSV files give 'chain draw item'.")
-    read = (
-        f"Read {len(chains)} chain{'s' * (len(chains) > 1)} of {len(chains[0]):,} draws of {listed(names)}."
-    )
+    count = f"{len(chains)} chain{'s' * (len(chains) > 1)}"
+    read = f"Read {count} of {len(chains[0]):,} draws of {listed(names)}."
     named = [".".join(map(str, index)) or "1" for index in items]
     return _Read(dict(zip(names, values, strict=True)), "chain draw item", named, [read, *notes])
 
@@ -174,11 +173,7 @@ def _aligned(arrays: Mapping[str, Array], shape: tuple[int, ...], axes: tuple[st
             if array.shape == tuple(n for n, axis in zip(shape, axes, strict=True) if role(axis) in kept):
                 fits.add(tuple(n if role(axis) in kept else 1 for n, axis in zip(shape, axes, strict=True)))
         if len(fits) != 1:
-            problem = (
-                "could go with the draws or with the items"
-                if fits
-                else "fits neither the draws nor the items"
-            )
+            problem = "could go with the draws or with the items" if fits else "fits no axes"
             raise ValueError(
                 f"The shape {array.shape} of {quoted(name)} {problem} of {shape}. Save it with all axes."
             )

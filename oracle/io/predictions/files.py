@@ -78,7 +78,7 @@ def load(
 
     posterior: Any
     if kind == "means":
-        from oracle.ensembles.draws import Draws
+        from oracle.ensembles.draws import Draws  # it loads scipy.stats
 
         spreads = table.variances if table and variances == "" else None
         means = table.array if table else file.array(key)
@@ -137,12 +137,9 @@ def _labels(
         return labels_of(matching, labels, form)
     if own is None:
         return {}
-    form = form if form == "observed" else "labels" if table else own
-    return (
-        matching.from_own_column(table, form)
-        if table
-        else matching.from_array(file.array(own, words=True), form)
-    )
+    if table:
+        return matching.from_own_column(table, form if form == "observed" else "labels")
+    return matching.from_array(file.array(own, words=True), form if form == "observed" else own)
 
 
 def labels_of(matching: Matching, file: File, form: str) -> dict[str, Any]:

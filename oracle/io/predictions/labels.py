@@ -37,11 +37,8 @@ class Matching:
 
     def from_array(self, array: Array, form: str) -> dict[str, Any]:
         if self.items is not None:
-            if len(np.atleast_1d(array)) != len(self.items):
-                raise ValueError(
-                    f"There are {len(np.atleast_1d(array)):,} labels for {len(self.items):,} items."
-                )
-            array = np.atleast_1d(array)[self._by_order(len(self.items))]
+            array = np.atleast_1d(array)
+            array = array[self._by_order(len(array))]
         if form != "labels":
             self.notes += self._columns_in_order() if form != "observed" else []
             return {form: array}
@@ -112,12 +109,8 @@ class Matching:
         if count != self.arranged.items:
             raise ValueError(f"There are {count:,} labels for {self.arranged.items:,} items.")
         listing = self.listed_items or self.items
-        which = (
-            f"the order in which the predictions' file lists them: {listed(listing, 4)}"
-            if listing
-            else "order"
-        )
-        self.notes.append(f"The labels were matched to the items by position, in {which}.")
+        order = f", in the order in which the predictions' file lists them: {listed(listing or (), 4)}"
+        self.notes.append(f"The labels were matched to the items by position{order * bool(listing)}.")
         places = {item: at for at, item in enumerate(listing or ())}
         return np.array([places[item] for item in self.items]) if self.items else np.arange(count)
 
@@ -160,19 +153,13 @@ class Matching:
         return self.stated_classes
 
     def _columns_in_order(self) -> list[str]:
-        return (
-            [f"The labels' columns were taken to be the classes {listed(self.classes)}."]
-            if self.classes
-            else []
-        )
+        said = f"The labels' columns were taken to be the classes {listed(self.classes or ())}."
+        return [said] * bool(self.classes)
 
     def _readings(self, seen: set[str]) -> list[tuple[dict[str, int], str]]:
         """The ways in which labels may stand for classes, likeliest first, each with what must be said of it."""
         count = self.arranged.width if "class" in self.arranged.names else 2
-        own, stated = (
-            self.classes or numbered(count),
-            [class_name(name) for name in self.stated_classes or ()],
-        )
+        own, stated = self.classes or numbered(count), list(map(class_name, self.stated_classes or ()))
         if stated and not len(stated) == len(set(stated)) == count:
             raise ValueError(f"There are {count:,} classes, but they were named {listed(stated)}.")
         order = stated if set(stated) == set(own) else own

@@ -48,6 +48,7 @@ _OPERATIONS: dict[str, Callable[..., Array]] = OPERATORS | {
     "^": np.power, "exp": np.exp, "log": np.log, "sqrt": np.sqrt, "abs": np.abs, "gamma": special.gamma,
     "factorial": special.factorial, "beta": special.beta, "binomial": special.binom,
 }  # fmt: skip
+_AROUND = re.compile(r"^\s*(\w+\s*~|(scipy\.)?stats\.)|;\s*$")  # as it stands in Stan or Python
 _NAME = re.compile(r"(?<![\w.])[A-Za-z_][\w.]*+(?!\s*[(=])", re.ASCII)
 _PLAIN_NAME = re.compile(r"(?=.{1,16}$)[A-Za-z]+\d*(_[A-Za-z0-9]+)*")
 
@@ -71,11 +72,9 @@ class Likelihood:
         def value(node: Node) -> Array:
             if node.kind == "symbol":
                 return variables[self.aliases.get(node.text, node.text)]
-            return (
-                np.float64(node.value)
-                if node.value is not None
-                else _OPERATIONS[node.kind](*map(value, node.parts))
-            )
+            if node.value is not None:
+                return np.float64(node.value)
+            return _OPERATIONS[node.kind](*map(value, node.parts))
 
         with np.errstate(all="ignore"):
             return {name: value(node) for name, node in self.arguments.items()}
@@ -87,11 +86,11 @@ class Likelihood:
 
 def parse_likelihood(text: str) -> Likelihood:
     """A distribution by SciPy's name or Stan's, whose arguments are formulas of the draws' variables."""
+    typed, text = text, _AROUND.sub(lambda found: " " * len(found[0]), text)
     odd = [name for name in dict.fromkeys(_NAME.findall(text)) if not _PLAIN_NAME.fullmatch(name)]
     alias = {name: f"Z{number}".ljust(len(name)) for number, name in enumerate(odd)}
-    parser = Parser(
-        _NAME.sub(lambda name: alias.get(name[0], name[0]), text), f"The likelihood {quoted(text, 60)}"
-    )
+    text = _NAME.sub(lambda name: alias.get(name[0], name[0]), text)
+    parser = Parser(text, f"The likelihood {quoted(typed, 60)}")
     aliases = {short.strip(): name for name, short in alias.items()}
     name, unnamed, named = _call(parser)
     if name not in (*STAN, *_SCIPY):
@@ -148,6 +147,5 @@ def _bound(order: list[str], unnamed: list[Node], named: dict[str, Node]) -> dic
 def _substituted(node: Node, values: Mapping[str, Node]) -> Node:
     if node.kind == "symbol":
         return values[node.text]
-    return Node(
-        node.kind, node.position, node.text, tuple(_substituted(p, values) for p in node.parts), node.value
-    )
+    parts = tuple(_substituted(part, values) for part in node.parts)
+    return Node(node.kind, node.position, node.text, parts, node.value)

@@ -48,9 +48,8 @@ class File:
 
     def shape(self, key: str = "") -> tuple[int, ...]:
         mapped = self.suffix == ".npy" and isinstance(self.source, Path)
-        return arrays.header(
-            self.source, self.name, self._key(key), math.inf if mapped else self.largest
-        ).shape
+        largest = math.inf if mapped else self.largest
+        return arrays.header(self.source, self.name, self._key(key), largest).shape
 
     def array(self, key: str = "", *, words: bool = False) -> Array:
         return arrays.read(self.source, self.name, self._key(key), self.largest, words)

@@ -23,8 +23,9 @@ def numbers_in(table: Table, column: str) -> tuple[Array, list[str]]:
     values, notes = table.read(column, observed=False)
     if (missing := np.flatnonzero(np.isnan(values))).size:
         row, cell = table.rows[missing[0]], table.cells(column)[missing[0]]
-        problem = f", column {quoted(column)}: {quoted(cell)} is not a number" if cell else " has nothing"
-        raise ValueError(f"Row {row}{problem}{'' if cell else f' in column {quoted(column)}'}.")
+        if not cell:
+            raise ValueError(f"Row {row} has nothing in column {quoted(column)}.")
+        raise ValueError(f"Row {row}, column {quoted(column)}: {quoted(cell)} is not a number.")
     return values, notes
 
 
@@ -102,8 +103,9 @@ class Tabled:
             return {"": columns[named[0]]} if len(named) == 1 else {}, {}, _KINDS[named[0]]
         means, variances, sds = (_moments(list(columns.values()), words) for words in _MOMENTS.values())
         if not (means and (variances or sds)):
-            logits = all("logit" in name for name in columns)
-            return {name: name for name in columns.values()}, {}, "logits" if logits else None
+            kind = "means" if len(means) == len(columns) else None
+            kind = "logits" if all("logit" in name for name in columns) else kind
+            return {name: name for name in columns.values()}, {}, kind
         if lone := means.keys() ^ (spreads := sds | variances).keys():
             name = (means | spreads)[min(lone)]
             raise ValueError(f"Each mean needs its variance, but column {quoted(name)} has no partner.")

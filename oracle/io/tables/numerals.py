@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 _PLAIN = str.maketrans("−–－．，\xa0\u202f\u2009’", "---.,   '")
 _LONGEST = 400  # characters: any float64 written out in full
+_THREE = re.compile(r"\D\d{3}(?!\d)")  # a mark and three digits
 _TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 _MISSING = re.compile(r"(?i)(#?n/?a|<na>|n\.a\.|nan|null|none|missing|\.)?")
 _FAULTY = re.compile(r"(?i)[-–—.?]+|[+-]?inf(inity)?|#[a-z/0]+[!?]|=.+")  # A dash may mean 0.
@@ -59,5 +60,5 @@ def witnesses(cells: Iterable[str]) -> dict[str, str]:
 
 def is_ambiguous(cell: str) -> bool:
     """Whether the decimal mark changes the number, as in 1,234."""
-    point, comma = read(cell, "."), read(cell, ",")
-    return point is not None and comma is not None and point != comma
+    point = read(cell, ".") if _THREE.search(cell) else None
+    return point is not None and read(cell, ",") not in (None, point)

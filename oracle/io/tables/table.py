@@ -34,6 +34,7 @@ class Table:
         separator: str | None = None, sheet: str | None = None,
     ) -> None:  # fmt: skip
         self._cells: dict[str, NDArray[Any]] = {}
+        self._read: dict[tuple[str, bool], tuple[Floats, list[str]]] = {}
         columns = zip_longest(head.cells if head else (), *(row.cells for row in body), fillvalue="")
         for at, (name, *cells) in enumerate(columns, 1):
             if name or any(cells):
@@ -112,16 +113,19 @@ class Table:
     def read(self, column: str, *, observed: bool = True) -> tuple[Floats, list[str]]:
         """A number or NaN for each row, and what was assumed. Unless `observed`, there is no total to fear,
         and -inf is a number: the logit of an impossible class."""
+        if known := self._read.get((column, observed)):
+            return known
         cells = self.cells(column)
         numbers = {} if observed else dict.fromkeys(("-inf", "-infinity", "−inf"), -math.inf)
         distinct = [c for c in dict.fromkeys(cells) if not (numerals.is_missing(c) or c.lower() in numbers)]
         mark, notes = self._decimal_mark(column, cells, distinct)
         for cell in distinct:
             if (number := numerals.read(cell, mark)) is None or math.isinf(number):
-                raise ValueError(f"{self._place(column, cells.index(cell))} {_complaint(cell)}")
+                raise ValueError(f"{self._place(column, cells.index(cell))} {_complaint(cell, observed)}")
             numbers[cell.lower()] = number
         values = np.array([numbers.get(cell.lower(), math.nan) for cell in cells])
-        return values, notes + (self._check_for_total(column, values) if observed and distinct else [])
+        notes += self._check_for_total(column, values) if observed and distinct else []
+        return self._read.setdefault((column, observed), (values, notes))
 
     def _sample(self, column: str) -> list[str]:
         filled = self._cells[column][self._cells[column] != ""]
@@ -174,9 +178,10 @@ class Table:
         return [f"{finding}. It was read as an observation; delete the row if it is a total."]
 
 
-def _complaint(cell: str) -> str:
+def _complaint(cell: str, observed: bool) -> str:
     if cell.startswith("="):
         return "is a formula that was never computed. Open the file in a spreadsheet, and save it again."
     if numerals.is_number(cell):
         return "is too large to compute with. Correct it, or delete the row."
-    return "is not a number. Write it in digits with no unit, such as 12 or 0.5, or NA if it is missing."
+    missing = ", or NA if it is missing" * observed
+    return f"is not a number. Write it in digits with no unit, such as 12 or 0.5{missing}."
