@@ -21,7 +21,7 @@ def figures(scenario: Scenario) -> None:
 
     ui.finding(findings["answer"])
     split_chart(tables["split"], tables.get("truth"), unit)
-    ui.sentence(findings.get("outliers"), findings.get("source"))
+    ui.sentence(findings.get("negative"), findings.get("outliers"), findings.get("source"))
     ui.sentence(findings["information"])
     ui.chart(
         "One data set, four predictives",

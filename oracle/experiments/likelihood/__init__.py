@@ -9,6 +9,7 @@ from oracle.experiments.base import Experiment, Queue, Report
 from oracle.experiments.likelihood.fits import Fit, check, conjugate_priors, fit_all
 from oracle.experiments.likelihood.settings import FEWEST, FIELDS, LIKELIHOODS, PRESETS
 from oracle.io.examples import EXAMPLES
+from oracle.messages import NEGATIVE_ENTROPY
 from oracle.numerics import Array
 from oracle.scenarios import catalogue
 from oracle.scenarios.scenario import Scenario
@@ -64,6 +65,8 @@ def _run(scenario: Scenario) -> Report:
         "information": f"Mutual information is {_listed(fits, 'mutual_information', unit)}.",
         "check": _check(scenario, values, fits),
     }
+    if min(truth.entropy if truth else 0, *(fit.terms["expected_entropy"] for fit in fits.values())) < 0:
+        findings["negative"] = NEGATIVE_ENTROPY
     if truth:
         quantities["true_entropy"] = unit.convert(truth.entropy)
         tables["truth"] = pd.DataFrame({"true_entropy": [quantities["true_entropy"]]})

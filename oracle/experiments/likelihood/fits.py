@@ -27,7 +27,7 @@ class Fit:
     @property
     def scale(self) -> float:
         """exp E log σ, since a hypothesis has the entropy of the noise plus log σ."""
-        return math.exp(self.terms["expected_entropy"] - self.noise.constants()[1])
+        return math.exp(self.terms["expected_entropy"] - self.noise.constants[1])
 
 
 def conjugate_priors(scenario: Scenario) -> dict[str, Any]:
