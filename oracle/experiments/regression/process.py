@@ -1,5 +1,7 @@
 """The true process that a scenario asks for, and where its inputs fall."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from oracle.experiments.regression.settings import REACH
@@ -7,7 +9,7 @@ from oracle.numerics import Array, averages
 from oracle.scenarios.scenario import Scenario
 from oracle.truths.conditional import RegressionTruth
 
-_SHAPES = {
+_SHAPES: dict[str, Callable[[Array], Array]] = {
     "line": lambda x: x / REACH,
     "parabola": lambda x: (x / REACH) ** 2,
     "sine": np.sin,
