@@ -28,7 +28,7 @@ def figures(scenario: Scenario) -> None:
     else:
         ui.finding(findings["answer"])
         charts.shapes()
-        ui.sentence(findings["log_loss"], findings["source"])
+        ui.sentence(findings["log_loss"], findings.get("negative"), findings["source"])
         charts.split()
         charts.terms()
     numbers(report.quantities, scenario.unit.name)

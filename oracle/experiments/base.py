@@ -7,14 +7,11 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from oracle.measures import MEASURES
-from oracle.scenarios.fields import Field, options
+from oracle.scenarios.fields import Field
 from oracle.scenarios.scenario import Scenario, settle
 
 Queue = Literal["short", "long"] | None
 """Where work waits its turn in the app: by whether it takes a second or two, or longer. Quick work has none."""
-
-MEASURE_OPTIONS = options({name: measure.title for name, measure in list(MEASURES.items())[:3]})
 
 
 @dataclass(frozen=True)

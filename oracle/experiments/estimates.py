@@ -23,15 +23,27 @@ class Estimates:
     empirical_entropy_high: float | None = None
 
 
-def require_possible(model: Family, data: Observations) -> None:
-    if (wrong := np.flatnonzero(model.impossible(data.values))).size:
+def require_possible(model: Family, data: Observations, **sizes: Array) -> None:
+    """`sizes` may hold each value's exposure or trials."""
+    name, size = next(iter(sizes.items()), ("", None))
+    impossible = (
+        np.isneginf(model.predictive_of(size).log_prob(data.values))
+        if sizes
+        else model.impossible(data.values)
+    )
+    if (wrong := np.flatnonzero(impossible)).size:
         first = wrong[np.argmin(data.rows[wrong])]
         others = int(data.counts[wrong].sum()) - 1
         raise ValueError(
             f"Row {data.rows[first]} holds {data.values[first]:.15g}, which the {model.declaration.title} model "
-            f"cannot have produced: it gives {model.describe_outcomes()}. "
+            "cannot have produced"
+            + (
+                f": it gives {model.describe_outcomes()}. "
+                if size is None
+                else f" with {name} {size[first]:.15g}. "
+            )
             + (f"The same goes for {others:,} more of the observations. " if others else "")
-            + "Choose another model, or correct the data."
+            + f"{'Check the columns' if sizes else 'Choose another model'}, or correct the data."
         )
 
 

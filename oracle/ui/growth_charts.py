@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from oracle.experiments.base import Report
-from oracle.experiments.explorer.growth import PARTS
+from oracle.experiments.explorer.growth import PARTS, scored
 from oracle.experiments.explorer.simulated import BAND_UP_TO, REPEATS
 from oracle.measures import MEASURES, Measure
 from oracle.scenarios.scenario import Scenario
@@ -36,9 +36,10 @@ class GrowthCharts:
 
     def _reference(self) -> tuple[str, str]:
         """The column and the label of what the "aleatoric" term is held against."""
+        measure = scored(self._measure.name)
         if self._known:
-            return f"true_{self._measure.key}", f"True {self._measure.noun}"
-        return f"empirical_{self._measure.key}", f"Data's {self._measure.noun} (estimate)"
+            return f"true_{measure.key}", f"True {measure.noun}"
+        return f"empirical_{measure.key}", f"Data's {measure.noun} (estimate)"
 
     def _drawn(self, column: str) -> bool:
         return self.report.quantities.get(column) is not None
@@ -68,7 +69,7 @@ class GrowthCharts:
         )
         if self._known:
             caption = f"Dots mark your n. {_BANDS}"
-            limit = f"limit_{self._measure.key}"
+            limit = f"limit_{scored(self._measure.name).key}"
             marks.append(Line(curve, "n", limit, "expected_entropy", dashed=True, size=1.2))
             if self._drawn(limit):
                 caption += " The thin dashed line is the orange term's exact limit; the blue one's is 0."
@@ -95,7 +96,7 @@ class GrowthCharts:
             marks.append(ReferenceLine(line, reference, None, "truth", label, size=3))
         chart(
             "The split", marks, x=self._axis, y=Axis("", scale="names"), frame=self.scenario["n"], height=60,
-            caption=f"End to end, the two parts make up the predictive's total {self._measure.noun}."
+            caption="End to end, the two parts make up the total."
             + " If the first were the noise, it would end at the dashed line." * self._drawn(reference),
         )  # fmt: skip
 

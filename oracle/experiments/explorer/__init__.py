@@ -6,6 +6,7 @@ from oracle.experiments.base import Experiment, Queue, Report
 from oracle.experiments.explorer import measured, simulated
 from oracle.experiments.explorer.presets import PRESETS
 from oracle.experiments.explorer.settings import FIELDS, prior_of
+from oracle.experiments.measure import require_suitable
 from oracle.measures import ENTROPY, MEASURES
 from oracle.models.families import FAMILIES, Family
 from oracle.scenarios import catalogue
@@ -13,6 +14,7 @@ from oracle.scenarios.scenario import Scenario
 
 
 def _run(scenario: Scenario) -> Report:
+    require_suitable(scenario["measure"], prior_of(scenario).kind)
     return (simulated if scenario["source"] == "process" else measured).report(scenario)
 
 
@@ -52,7 +54,8 @@ def snippet(scenario: Scenario) -> str:
         printed |= {name: f"against.{name}{per_unit}" for name in ("true_entropy", "divergence")}
     if (measure := MEASURES[scenario["measure"]]) is not ENTROPY:
         lines += [f'{measure.key} = model.decompose(measure="{measure.name}")']
-        printed |= {f"{measure.key}_{part}": f"{measure.key}.{part}" for part in ("within", "between")}
+        for part in ("within", "between"):
+            printed[f"{measure.key}_{part}"] = f"{measure.key}.{part}{per_unit * measure.in_nats}"
     return "\n".join(lines + [f'print("{name} =", {code})' for name, code in printed.items()]) + "\n"
 
 

@@ -6,18 +6,21 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from oracle.measures import ENTROPY, MEASURES, PAIRWISE
+from oracle.measures import ENTROPY, MEASURES, Measure
 from oracle.models.families import Family, SufficientStatistics
 from oracle.numerics import Array
-from oracle.scenarios.fields import options
 from oracle.scenarios.scenario import Scenario
 
-MEASURE_OPTIONS = options({name: each.title for name, each in MEASURES.items() if each is not PAIRWISE})
 PARTS = {
     name: each.keys if each is ENTROPY else (f"{each.key}_total", f"{each.key}_within", f"{each.key}_between")
     for name, each in MEASURES.items()
 }
 """The names of the total and its two parts, in tables and among the quantities."""
+
+
+def scored(name: str) -> Measure:
+    """The measure whose value for the truth stands beside this one's part within hypotheses."""
+    return ENTROPY if MEASURES[name].in_nats else MEASURES[name]
 
 
 def summaries(

@@ -13,12 +13,13 @@ from oracle.experiments import estimates
 from oracle.experiments.base import Report
 from oracle.experiments.explorer import grid, growth
 from oracle.experiments.explorer.sample import Sample
-from oracle.experiments.explorer.settings import OWN, OWN_KEYS, SIZES, N, prior_of
+from oracle.experiments.explorer.sentences import other_between
+from oracle.experiments.explorer.settings import OWN, SIZES, N, prior_of
 from oracle.experiments.own_data import OwnData, Role
 from oracle.io.examples import EXAMPLES
 from oracle.io.tables import Observations, Table
 from oracle.measures import resolve
-from oracle.messages import quoted
+from oracle.messages import NEGATIVE_ENTROPY, quoted
 from oracle.models.families import FAMILIES, Family
 from oracle.numerics import Array
 from oracle.scenarios.scenario import Scenario
@@ -40,11 +41,6 @@ _ROLES = {
 @cache
 def _example(name: str) -> Observations:
     return estimates.tallied(EXAMPLES[name].observations())
-
-
-def own_settings(name: str, data: Observations) -> dict[str, Any]:
-    parts = (tuple(part.tolist()) for part in estimates.tallied(data))
-    return dict(zip(OWN_KEYS, (name[:200], *parts), strict=False))
 
 
 def table_settings(
@@ -113,15 +109,7 @@ def sizes_of(scenario: Scenario) -> dict[str, Array]:
 
 def posterior(scenario: Scenario) -> Family:
     prior, data, sizes = prior_of(scenario), observations(scenario), sizes_of(scenario)
-    if not sizes:
-        estimates.require_possible(prior, data)
-    for name, size in sizes.items():
-        if (wrong := np.flatnonzero(np.isneginf(prior.predictive_of(size).log_prob(data.values)))).size:
-            first = wrong[np.argmin(data.rows[wrong])]
-            raise ValueError(
-                f"Row {data.rows[first]} holds {data.values[first]:.15g}, which the {prior.title} model cannot "
-                f"have produced with {name} {size[first]:.15g}. Check the columns, or correct the data."
-            )
+    estimates.require_possible(prior, data, **sizes)
     return prior.update(data.values, data.counts, **sizes)
 
 
@@ -148,7 +136,7 @@ def _shapes(model: Family, data: Observations, sizes: dict[str, Array]) -> pd.Da
         return pd.DataFrame(shapes | {"predictive": grid.density(model, shapes["y"])})
     (given,) = sizes.values()
     distinct, which = np.unique(given, return_inverse=True)
-    weights = np.bincount(which, data.counts)
+    weights: Array = np.bincount(which, data.counts)
     if len(distinct) > _MOST_SIZES:
         levels = (np.arange(_MOST_SIZES) + 0.5) / _MOST_SIZES
         distinct, weights = np.quantile(distinct, levels, weights=weights, method="inverted_cdf"), None
@@ -177,7 +165,7 @@ def _answer(found: dict[str, Any], scenario: Scenario, sparse: bool) -> str:
     unit, start, measure = scenario.unit.name, after(found["n"]), resolve(scenario["measure"])
     if not measure.in_nats:
         _, within, between = (found[name] for name in growth.PARTS[measure.name])
-        estimate = found[f"empirical_{measure.name}"]
+        estimate = found[f"empirical_{measure.key}"]
         return (
             f"{start}, the {measure.noun} within hypotheses (“aleatoric”) is {number(within, 4)} and "
             f"the {measure.noun} between hypotheses (“epistemic”) is {number(between)}."
@@ -185,7 +173,7 @@ def _answer(found: dict[str, Any], scenario: Scenario, sparse: bool) -> str:
     within = found["expected_entropy"]
     text = (
         f"{start}, expected entropy (“aleatoric”) is {number(within, 4)} {unit} and mutual information "
-        f"(“epistemic”) is {number(found['mutual_information'])} {unit}. "
+        f"(“epistemic”) is {number(found['mutual_information'])} {unit}.{other_between(found, scenario)} "
     )
     if found["empirical_entropy"] is None:
         return text + "The true entropy is unknown, and nothing in these two numbers vouches for the model."
@@ -220,7 +208,7 @@ def _estimates(scenario: Scenario, data: Observations, sizes: dict[str, Array]) 
     if not measure.in_nats:
         sample = Sample(*estimates.tallied(data)[:2], labels=prior.kind == "classes")
         known = data.counts.sum() > 1 and not sizes
-        found[f"empirical_{measure.name}"] = float(measure.entropy_of(sample)) if known else None
+        found[f"empirical_{measure.key}"] = float(measure.entropy_of(sample)) if known else None
     return found
 
 
@@ -240,6 +228,8 @@ def report(scenario: Scenario) -> Report:
     for name in sizes:
         size = now.arguments().get(name, 1)
         findings["answer"] += f" The terms are for one more observation, with {name} {size:,}."
+    if quantities["expected_entropy"] < 0:
+        findings["negative"] = NEGATIVE_ENTROPY
     if scenario["source"] == "example":
         example = EXAMPLES[scenario["source.example"]]
         findings["source"] = f"Data: {example.title}. Source: {example.credit}."

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from oracle.experiments.explorer.growth import PARTS
+from oracle.experiments.explorer.growth import PARTS, scored
 from oracle.measures import ENTROPY, MEASURES
 from oracle.scenarios.scenario import Scenario
 from oracle.scenarios.units import after, in_words, number
@@ -28,7 +28,7 @@ def _error_beside(information: float, error: float) -> str:
 
 def answer(row: Mapping[str, Any], scenario: Scenario) -> str:
     unit = scenario.unit.name
-    if (measure := MEASURES[scenario["measure"]]) is not ENTROPY:
+    if not (measure := MEASURES[scenario["measure"]]).in_nats:
         _, within, between = (row[name] for name in PARTS[measure.name])
         return (
             f"{after(row['n'])}, the {measure.noun} within hypotheses (“aleatoric”) is {number(within)}, "
@@ -40,14 +40,22 @@ def answer(row: Mapping[str, Any], scenario: Scenario) -> str:
         f"{after(row['n'])}, expected entropy (“aleatoric”) is {number(within)} {unit}, "
         f"{_beside(within, row['true_entropy'], 'true entropy')}. Mutual information (“epistemic”) is "
         f"{number(between)} {unit}, and the real error is {_error_beside(between, row['divergence'])}."
-    )
+    ) + other_between(row, scenario)
+
+
+def other_between(row: Mapping[str, Any], scenario: Scenario) -> str:
+    """For a measure that keeps expected entropy, and puts another term in mutual information's place."""
+    if (measure := MEASURES[scenario["measure"]]) is ENTROPY:
+        return ""
+    value = number(row[PARTS[measure.name][2]])
+    return f" {measure.labels[2]}, another “epistemic” term, is {value} {scenario.unit.name}."
 
 
 def limit(quantities: Mapping[str, Any], scenario: Scenario) -> str:
     unit, floor = scenario.unit.name, quantities["misspecification"]
     if floor is None:
         return "The model is misspecified: the truth is not one of its hypotheses."
-    measure = MEASURES[scenario["measure"]]
+    measure = scored(scenario["measure"])
     part = "expected entropy" if measure is ENTROPY else f"the {measure.noun} within hypotheses"
     true, value = f"true {measure.noun}", quantities[f"limit_{measure.key}"]
     reached = f"{number(value)}{f' {unit}' * measure.in_nats}, {_beside(value, quantities[f'true_{measure.key}'], true)}"

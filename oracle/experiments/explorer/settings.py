@@ -2,7 +2,7 @@
 
 import sys
 
-from oracle.experiments.base import MEASURE_OPTIONS
+from oracle.experiments.measure import MEASURE
 from oracle.io.examples import EXAMPLES
 from oracle.io.tables import MOST_ROWS
 from oracle.models.families import FAMILIES, Family
@@ -28,7 +28,7 @@ SIZES = {
     if family.declaration.per_observation
 }
 """What may differ between observations, such as an exposure, and the model that takes it."""
-OWN = (
+OWN: tuple[Field, ...] = (
     Text("name", "Column"),
     Numbers("values", "Distinct values", (), -sys.float_info.max, sys.float_info.max, most=MOST_ROWS),
     Numbers("counts", "How often each was seen", (), 1, 1e15, most=MOST_ROWS),
@@ -58,13 +58,7 @@ FIELDS: tuple[Field, ...] = (
     ),
     N,
     SEED,
-    Choice(
-        "measure",
-        "Split the",
-        "entropy",
-        {name: MEASURE_OPTIONS[name] for name in ("entropy", "variance")},
-        help="The law of total variance splits the predictive's variance in the same way, with the same flaw.",
-    ),
+    MEASURE,
     UNIT,
 )
 

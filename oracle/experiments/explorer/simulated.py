@@ -10,7 +10,7 @@ import pandas as pd
 from oracle.experiments.base import Report
 from oracle.experiments.explorer import grid, growth, sentences
 from oracle.experiments.explorer.settings import N, prior_of
-from oracle.measures import ENTROPY, MEASURES
+from oracle.measures import ENTROPY
 from oracle.messages import NEGATIVE_ENTROPY
 from oracle.models.families import FAMILIES, Family, SufficientStatistics
 from oracle.scenarios import catalogue
@@ -121,12 +121,12 @@ def report(scenario: Scenario) -> Report:
     quantities: dict[str, Any] = {"n": scenario["n"], **growth.terms(now, scenario)}
     quantities |= {name: unit.convert(getattr(against, name)) for name in QUANTITIES}
     quantities["well_specified"] = against.well_specified
-    if (measure := MEASURES[scenario["measure"]]) is not ENTROPY:
+    if (measure := growth.scored(scenario["measure"])) is not ENTROPY:
         other = compare(now, truth, measure)
         quantities |= {f"true_{measure.key}": other.true_entropy, f"limit_{measure.key}": other.limit_entropy}
 
     models = draws.model.posterior(own)
-    view = Scenario(scenario.experiment, {"measure": measure.name, "unit": unit.name})
+    view = Scenario(scenario.experiment, {"measure": scenario["measure"], "unit": unit.name})
     columns = dict(_curves(draws, draws.model, view))
     for name in (
         "true_entropy",
