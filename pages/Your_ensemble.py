@@ -4,8 +4,9 @@ import streamlit as st
 
 from oracle import ui
 from oracle.experiments.base import Report
-from oracle.experiments.ensemble import EXPERIMENT, digits
-from oracle.experiments.ensemble.summary import COLUMNS, WORDS, unit_of
+from oracle.experiments.ensemble import EXPERIMENT, digits, own
+from oracle.experiments.ensemble.summary import parts_of
+from oracle.measures import MEASURES
 from oracle.scenarios.scenario import Scenario
 from oracle.scenarios.units import number
 from oracle.ui import own_ensemble
@@ -18,15 +19,15 @@ def view(scenario: Scenario) -> list[ui.Entry]:
 
 
 def ensemble(scenario: Scenario, report: Report) -> None:
-    findings, tables, measure = report.findings, report.tables, scenario["measure"]
-    (within, between), unit = COLUMNS[measure], unit_of(measure, scenario.unit)
-    within_words, between_words = (words[0].upper() + words[1:] for words in WORDS[measure])
-    within_axis = ui.Axis(f"{within_words} ({unit})", zero=True)
-    plotted, sizes = tables["plotted"], tables["sizes"]
+    findings, tables, parts = report.findings, report.tables, parts_of(report, scenario)
+    within, between, unit = parts.within, parts.between, parts.unit
+    within_words, between_words = (
+        words[0].upper() + words[1:] for words in (parts.within_words, parts.between_words)
+    )
+    within_axis, plotted = ui.Axis(f"{within_words} ({unit})", zero=True), tables["plotted"]
 
-    for key in findings:
-        if key.startswith("note"):
-            ui.warning(findings[key])
+    if notes := [text for key, text in findings.items() if key.startswith("note") and "read" not in key]:
+        ui.warning("\n\n".join(notes))
     ui.finding(findings["answer"])
     ui.chart(
         "Each item's two parts",
@@ -36,9 +37,11 @@ def ensemble(scenario: Scenario, report: Report) -> None:
         caption=findings["plotted"],
         heading=False,
     )
-    ui.sentence(findings["limits"], findings.get("log_loss"))
-    ui.download("Terms for every item", tables["items"], "Every item's terms, as CSV")
-    if "votes" in findings and measure != "variance":
+    ui.sentence(findings.get("negative"), findings["limits"], findings.get("log_loss"))
+    items = tables["items"].assign(measure=scenario["measure"], unit=unit)
+    items = items.assign(label_unit=scenario.unit.name) if "log_loss" in items else items
+    ui.download("Terms for every item", items, "Every item's terms, as CSV")
+    if "votes" in findings and MEASURES[scenario["measure"]].in_nats:
         ui.chart(
             "Against the votes",
             [
@@ -49,21 +52,22 @@ def ensemble(scenario: Scenario, report: Report) -> None:
             y=within_axis,
         )
     ui.sentence(findings.get("votes"))
-    ui.chart(
-        "With fewer members",
-        [
-            mark(sizes, "members", column, colour, label)
-            for column, colour, label in (
-                ("total", "total", "Total"),
-                (within, "expected_entropy", within_words),
-                (between, "mutual_information", between_words),
-            )
-            for mark in (ui.Line, ui.Points)
-        ],
-        x=ui.Axis("Members, M", scale="log"),
-        y=ui.Axis(f"Mean over items ({unit})", zero=True),
-        caption="Means over random subsets of the members. The part between members grows with their number.",
-    )
+    if (sizes := tables.get("sizes")) is not None:
+        ui.chart(
+            "With fewer members",
+            [
+                mark(sizes, "members", column, colour, label)
+                for column, colour, label in (
+                    ("total", "total", "Total"),
+                    (within, "expected_entropy", within_words),
+                    (between, "mutual_information", between_words),
+                )
+                for mark in (ui.Line, ui.Points)
+            ],
+            x=ui.Axis("Members, M", scale="log"),
+            y=ui.Axis(f"Mean over items ({unit})", zero=True),
+            caption="Means over random subsets of the members. The part between members grows with their number.",
+        )
     ui.heading("The extreme items")
     extremes = tables["extremes"]
     headings = {within: within_words, between: between_words, "total": "Total", "log_loss": "Log loss"}
@@ -126,6 +130,6 @@ ui.controls(
         "Settings": [lambda scenario: ["posterior" if scenario["view"] == "sampling" else "measure"]],
         "Seed and units": ["seed", "unit"],
     },
-    hidden=own_ensemble.HIDDEN,
+    hidden=list(own.BLANK),
     figures=figures,
 )

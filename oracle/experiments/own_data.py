@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -14,8 +14,7 @@ from oracle.scenarios.scenario import Scenario
 _EDITABLE = 50_000  # characters of stored data that are offered as text to edit
 
 
-@dataclass(frozen=True)
-class Role:
+class Role(NamedTuple):
     """What a column may stand for. `without` says what it means to have none, if that is allowed."""
 
     label: str

@@ -1,7 +1,9 @@
 """Files or pasted text as a user gave them, and what came of reading them."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 from oracle.io.tables import Table, read_pasted, read_table, sheet_names
@@ -28,14 +30,16 @@ class Source:
     notes: tuple[str, ...] = ()
     refusal: str = ""
 
-    @property
-    def is_table(self) -> bool:
-        return not any(name.lower().endswith(_ARRAYS) for name in self.files)
+    @cached_property
+    def digest(self) -> str:
+        """It tells these files from others, whatever they are called."""
+        digests = sorted(hashlib.blake2b(content).digest() for content in self.files.values())
+        return hashlib.blake2b(b"".join(digests), digest_size=8).hexdigest()
 
     def read(self, **reading: Any) -> Self:
-        """The same source with its table, or else the refusal. Of several files, the first is read."""
+        """The same source with its table, or else the refusal. Of several files the first is read, and no array."""
         new = replace(self, reading={**self.reading, **reading}, table=None, notes=(), refusal="")
-        if not new.is_table:
+        if any(name.lower().endswith(_ARRAYS) for name in self.files):
             return new
         try:
             if new.files:

@@ -1,144 +1,155 @@
-"""A visitor's own predictions: the uploads, their layout, and a report for that visitor alone."""
+"""A visitor's own predictions: the questions about the files, and a report for that visitor alone."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from oracle.ensembles.layout import AXES
-from oracle.experiments.base import Queue, Report
-from oracle.experiments.ensemble import EXPERIMENT, study
-from oracle.io import tables
-from oracle.io.predictions.files import File, load
-from oracle.io.predictions.long_table import LongTable
+from oracle.experiments.base import Report
+from oracle.experiments.ensemble import EXPERIMENT, own, study
+from oracle.io.source import Source
 from oracle.scenarios.scenario import Scenario
-from oracle.ui import binding, running, scene, state, words
+from oracle.ui import running, scene, state, widgets, words
+from oracle.ui.your_data import Settings, YourData
 
-HIDDEN = ("view.layout", "view.kind", "view.labels")
-_PREDICTIONS = (
-    "An array saved by `numpy.save` or `numpy.savez`, or a CSV with the columns member, item, class and "
-    f"probability (or logit). {study.LIMITS} A CSV may have {tables.MOST_ROWS:,} rows."
+_FILES: dict[str, Any] = {
+    "types": ("npy", "npz", *YourData.types),
+    "megabytes": study.LARGEST_UPLOAD,
+    "paste": False,
+}
+_NOT_KEPT = (
+    "Your files stay in this session. After a reload or from a link, give them again, and the settings apply."
 )
-_LABELS = (
-    "An array with a class number for each item, or with one more axis for several votes; or a CSV with the "
-    "columns item and label, one row a vote."
-)
+_now = partial(state.current, EXPERIMENT)
 
 
-def _own() -> dict[str, Any]:
-    return state.kept("ensemble")
+def _say(settings: Settings) -> None:
+    state.change(EXPERIMENT, {"view": "file", **settings})
 
 
-def _remembered(name: str, inputs: Hashable, work: Callable[[], Any], queue: Queue = "short") -> Any:
+def _remembered(name: str, inputs: Hashable, work: Callable[[], Any]) -> Any:
     """What `work` gave, or its complaint as text. It is done again only when `inputs` change."""
-    if _own().get(name, (None,))[0] != inputs:
+    kept = state.kept("ensemble")
+    if kept.get(name, (None,))[0] != inputs:
         try:
-            _own()[name] = inputs, running.working(work, queue)
+            kept[name] = inputs, running.working(work, "short")
         except ValueError as error:
-            _own()[name] = inputs, str(error)[0].upper() + str(error)[1:]
-    return _own()[name][1]
+            kept[name] = inputs, own.complaint(error)
+    return kept[name][1]
 
 
-def _upload(role: str, label: str, help: str) -> None:
-    """The file is kept apart from its widget, which forgets it when the visitor looks at something else."""
-    widget = f"ensemble/{role}"
-
-    def keep(upload: Any) -> None:
-        _own()[role] = upload and File(upload.name, upload.getvalue(), study.LARGEST_ARRAY)
-        for derived in ("found", "report") if role == "predictions" else ("report",):
-            _own().pop(derived, None)
-
-    upload = st.file_uploader(
-        label, type=["npy", "npz", "csv", "tsv", "xlsx"], key=widget, help=help,
-        max_upload_size=study.LARGEST_UPLOAD, on_change=lambda: keep(st.session_state[widget]),
-    )  # fmt: skip
-    if not upload and (file := _own().get(role)):
-        st.button(words.plain(f"Remove {file.name}"), key=f"{widget}/remove", on_click=keep, args=(None,))
+def _ask(*keys: str) -> None:
+    for key in keys:
+        next(widgets.for_setting(EXPERIMENT, key, ())).draw(None)
 
 
-def _inspect(file: File, key: str) -> tuple[tuple[int, ...], str | None, str | None]:
-    """The shape, and the layout and kind if the file states them."""
-    if file.is_table:
-        table = LongTable(file.table())
-        return table.array.shape, table.layout, table.kind
-    shape = file.shape(key)
-    if not 0 < len(shape) <= study.MOST_AXES:
-        raise ValueError(f"The array has {len(shape)} axes. The page takes from 1 to {study.MOST_AXES}.")
-    return shape, None, None
+class _Labels(YourData):
+    def use(self, source: Source | None, settings: Settings | None = None) -> None:
+        replaced = self.source and not (source and source.digest == self.source.digest)
+        _say({key: own.BLANK[key] for key in own.OF_LABELS if replaced})
+        super().use(source)
 
 
-def _ask_layout(scenario: Scenario, shape: tuple[int, ...]) -> str | None:
-    stored = scenario["view.layout"].split()
-    chosen = [
-        stored[axis] if len(stored) == len(shape) and stored[axis] in AXES else None
-        for axis in range(len(shape))
-    ]
-
-    def take(axis: int, name: str | None) -> None:
-        chosen[axis] = name
-        state.change(EXPERIMENT, {"view.layout": " ".join(each or "?" for each in chosen)})
-
-    with st.container(horizontal=True):
-        for axis, length in enumerate(shape):
-            binding.bind(widget := f"ensemble/axis{axis}", chosen[axis], partial(take, axis))
-            st.selectbox(
-                f"Axis {axis}, of length {length:,}", AXES, index=None, key=widget,
-                placeholder="What does it count?", width=200, filter_mode=None,
-            )  # fmt: skip
-    return " ".join(stored) if all(chosen) else None
+def _labels(predictions: Source) -> YourData:
+    """Each set of predictions has a place of its own for labels."""
+    return _Labels(f"labels-{predictions.digest}", "Labels", own.LABEL_FORMS, **_FILES)
 
 
-def ask() -> list[str]:
-    """Draws the uploads and the questions about them. Returns the settings that apply to these files."""
-    scenario = state.current(EXPERIMENT)
-    _own()["reading"] = None
-    left, right = st.columns(2)
-    with left:
-        _upload("predictions", "Predictions", _PREDICTIONS)
-    with right:
-        _upload("labels", "Labels, if you have them", _LABELS)
-    if not (file := _own().get("predictions")):
-        words.caption(f"{_PREDICTIONS} Your files stay in your session: links hold only the settings.")
-        return []
-    try:
-        keys = file.candidates()
-    except ValueError as error:
-        words.error(error)
-        return []
-    key = st.selectbox("Array of predictions", keys) if len(keys) > 1 else ""
-    found = _remembered("found", key, lambda: _inspect(file, key), "short" if file.is_table else None)
-    if isinstance(found, str):
-        words.error(found)
-        return []
-    shape, layout, kind = found
-    if layout:
-        words.sentence(f"The table has shape {shape}, by its columns: {layout}.")
-    else:
-        words.sentence(
-            f"The array has shape {shape}. Say what each axis counts. A binary model with a single output "
-            "has no class axis."
-        )
-        layout = _ask_layout(scenario, shape)
-    _own()["reading"] = layout and (layout, kind or scenario["view.kind"], key)
-    labels = _own().get("labels")
-    return ["view.kind"] * (kind is None) + ["view.labels"] * bool(labels and not labels.is_table)
+class _Predictions(YourData):
+    def describes(self, source: Source | None) -> bool:
+        if source:
+            return source.digest == _now()["view.file"]
+        return not (self.earlier and self.describes(self.earlier))
+
+    def owned(self) -> Settings:
+        return {key: value for key, value in _now().items() if key in own.BLANK}
+
+    def read(self, source: Source) -> Source:
+        return own.read(source)
+
+    def use(self, source: Source | None, settings: Settings | None = None) -> None:
+        super().use(source)
+        _say({})
+        _say(settings or own.settings_for(source, _now()))
+        held, wanted = state.kept("data"), [_labels(each).key for each in (source, self.earlier) if each]
+        for key in [key for key in held if key.startswith("labels-") and key not in wanted]:
+            del held[key]
+
+    def head(self, source: Source) -> Mapping[str, list[Any]]:
+        if source.table or source.refusal:
+            return super().head(source)
+        array = _now()["view.array"]
+        found = _remembered("head", (source, array), partial(own.head, source, array))
+        return {} if isinstance(found, str) else found
+
+    def choices(self, source: Source) -> None:
+        file, kind = own.files(source)[0], _now()["view.kind"]
+        _ask("view.kind", *{"means": ["view.variances"], "draws": ["view.likelihood"]}.get(kind, []))
+        _ask(*["view.layout"] * (file.is_table != (kind == "draws")))
+        with suppress(ValueError):  # the figures say why
+            if kind != "draws" and len(names := file.candidates()) > 1:
+                chosen = next((name for name in names if name == _now()["view.array"]), None)
+                self.menu(
+                    "Array of predictions",
+                    names,
+                    chosen,
+                    lambda _, name: _say({"view.array": name or "", "view.layout": ""}),
+                )
+            for axis, (length, name) in enumerate(own.axes(source, _now())):
+                label, take = f"Axis {axis}, of length {length:,}", partial(self._take_axis, axis)
+                self.menu(label, own.AXIS_NAMES, name, take, placeholder="What it counts")
+
+    def _take_axis(self, axis: int, source: Source, name: str | None) -> None:
+        _say({})
+        with suppress(ValueError):  # no array is chosen any more
+            names = [
+                name if at == axis else before for at, (_, before) in enumerate(own.axes(source, _now()))
+            ]
+            _say({"view.layout": " ".join(each or "?" for each in names)})
+
+    def remarks(self, source: Source) -> None:
+        if _now()["view.kind"] == "draws" and not source.refusal:
+            words.note(_remembered("variables", source, partial(own.variables_in, source)))
+        super().remarks(source)
+        words.note(_NOT_KEPT)
+
+
+PREDICTIONS = _Predictions("ensemble", "Predictions", study.LIMITS, several=True, **_FILES)
+
+
+def ask() -> None:
+    PREDICTIONS()
+    if not (source := PREDICTIONS.source):
+        (words.warning if _now()["view.file"] else words.note)(_NOT_KEPT)
+        words.caption(own.FORMS)
+        return
+    labels = _labels(source)
+    with st.expander("Labels, if you have them", expanded=bool(labels.source)):
+        labels()
+        if _now()["view.kind"] in ("probabilities", "logits"):
+            with st.container(horizontal=True):
+                _ask(*own.OF_LABELS[not labels.source :])
 
 
 def report(scenario: Scenario) -> Report:
-    """The page ends here until there is a file that can be read with a stated layout."""
-    if not (reading := _own().get("reading")):
+    """The page ends here until the files can be read and every question about them has its answer."""
+    source = PREDICTIONS.source
+    labels = source and _labels(source).source
+    if not source or source.refusal or (labels and labels.refusal):
         scene.end()
-    layout, kind, key = reading
-    labels = _own().get("labels")
-    counted = bool(labels and not labels.is_table and scenario["view.labels"] == "counts")
-
-    def work() -> Report:
-        ensemble = load(_own()["predictions"], layout, kind, key=key, labels=labels, counted=counted)
-        return study.study(ensemble, scenario)
-
-    result = _remembered("report", (scenario, key), work)
+    if question := own.question(source, scenario):
+        words.sentence(question)
+        scene.end()
+    inputs = source, labels, *scenario.under("view").values()
+    result = loaded = _remembered("loaded", inputs, partial(own.loaded, source, labels, scenario))
+    if not isinstance(loaded, str):
+        result = _remembered("report", (inputs, scenario), partial(study.study, loaded, scenario))
     if isinstance(result, str):
         words.error(result)
         scene.end()
+    words.sentence(
+        *(text for key, text in result.findings.items() if "read" in key and text not in source.notes)
+    )
     return result

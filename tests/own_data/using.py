@@ -1,8 +1,10 @@
 """Using a page's data control without a browser."""
 
 import html
+import io
 import re
 
+import numpy as np
 from streamlit.testing.v1 import AppTest
 
 from benchmarks.serving import ROOT
@@ -78,3 +80,10 @@ class Visitor:
 
 def _plain(texts):
     return html.unescape(re.sub("<[^>]*>", "", re.sub("</t[dh]>", "|", " ".join(texts))))
+
+
+def saved(array=None, **arrays):
+    """The bytes of a .npy file, or of a .npz with these arrays."""
+    file = io.BytesIO()
+    np.savez(file, **arrays) if arrays else np.save(file, array)
+    return file.getvalue()

@@ -6,27 +6,20 @@ from functools import cache, lru_cache
 import numpy as np
 
 from oracle.experiments.base import Experiment, Preset, Report
-from oracle.experiments.ensemble import sampling, study
-from oracle.experiments.ensemble.summary import Loaded, as_loaded
-from oracle.io.predictions.files import File, load
+from oracle.experiments.ensemble import own, sampling, study
+from oracle.experiments.measure import MEASURE
+from oracle.io.predictions.files import File, Loaded, load
 from oracle.measures import MEASURES
 from oracle.numerics import Array
-from oracle.scenarios.fields import SEED, Choice, Option, Text, options
+from oracle.scenarios.fields import SEED, Choice, Option
 from oracle.scenarios.scenario import Scenario
 from oracle.scenarios.units import UNIT
 
-_KINDS = {"probabilities": "Probabilities", "logits": "Logits or log-probabilities"}
-_LABELS = {"classes": "Class numbers", "counts": "Votes counted for each class"}
-_FILE = (
-    Text("layout", "Layout", most=60),
-    Choice("kind", "The values are", "probabilities", options(_KINDS)),
-    Choice("labels", "The labels are", "classes", options(_LABELS)),
-)
-_VIEWS = {"digits": Option("Example"), "file": Option("Your file", _FILE), "sampling": Option("Convergence")}
-_MEASURE_HELP = (
-    "Entropy gives mutual information. Variance is the law of total variance, summed over classes. "
-    "Pairwise KL is the mean divergence between two members. The rest come from other scoring rules."
-)
+_VIEWS = {
+    "digits": Option("Example"),
+    "file": Option("Your file", own.FIELDS),
+    "sampling": Option("Convergence"),
+}
 
 
 def run(scenario: Scenario) -> Report:
@@ -41,7 +34,7 @@ def run(scenario: Scenario) -> Report:
 def _example() -> Loaded:
     from oracle.experiments.ensemble.digits import FILE
 
-    return as_loaded(load(File(FILE.name, FILE, study.LARGEST_ARRAY), "member item class", None))
+    return load(File(FILE.name, FILE, study.LARGEST_ARRAY), "member item class", None)
 
 
 @lru_cache(maxsize=256)  # ten numbers each
@@ -54,8 +47,14 @@ def snippet(scenario: Scenario) -> str:
         return sampling.snippet(scenario)
     measure = scenario["measure"]
     if scenario["view"] == "file":
+        if (
+            scenario["view.kind"] in ("means", "draws")
+            or not scenario["view.layout"]
+            or scenario["view.array"]
+        ):
+            return own.snippet(scenario)
         start = 'import numpy as np\nimport oracle\n\narray = np.load("predictions.npy")  # your file\n'
-        arguments = f"{scenario['view.layout'] or 'member item class'!r}, kind={scenario['view.kind']!r}"
+        arguments = f"{scenario['view.layout']!r}, kind={scenario['view.kind']!r}"
     else:
         start = (
             "from importlib.resources import files\n\nimport numpy as np\nimport oracle\n\n"
@@ -72,13 +71,7 @@ EXPERIMENT = Experiment(
     "ensemble",
     (
         Choice("view", "Show", "digits", _VIEWS),
-        Choice(
-            "measure",
-            "Measure",
-            "entropy",
-            options({name: each.title for name, each in MEASURES.items()}),
-            help=_MEASURE_HELP,
-        ),
+        MEASURE,
         sampling.POSTERIOR,
         sampling.MEMBERS,
         replace(SEED, help="Another seed draws other members, or other subsets of them."),

@@ -7,7 +7,9 @@ from oracle import progress
 from oracle.ensembles.categorical import Ensemble
 from oracle.ensembles.predictions import Predictions
 from oracle.experiments.base import Report
-from oracle.experiments.ensemble.summary import Loaded, as_loaded, parts_of, summarise
+from oracle.experiments.ensemble.summary import parts_of, summarise
+from oracle.experiments.measure import require_suitable
+from oracle.io.predictions.files import Loaded
 from oracle.numerics import Array
 from oracle.scenarios.scenario import Scenario
 
@@ -29,12 +31,9 @@ _SUBSET_VALUES = 500_000  # a small ensemble is shuffled and regrouped until it 
 
 def study(loaded: Loaded, scenario: Scenario, smaller: tuple[Array, Array] | None = None) -> Report:
     """`smaller` is what `against_size` gives, if that is known already. Only classes get the table "sizes"."""
-    loaded = as_loaded(loaded)
-    given, measure, classes = (
-        loaded.posterior.arranged,
-        scenario["measure"],
-        loaded.posterior.kind == "classes",
-    )
+    given, measure = loaded.posterior.arranged, scenario["measure"]
+    require_suitable(measure, loaded.posterior.kind)
+    classes = loaded.posterior.kind == "classes"
     per_item = given.members * (given.classes if classes else 1)
     most = MOST_VALUES if classes else MOST_DRAWN
     if per_item > MOST_PER_ITEM or given.items > MOST_ITEMS or per_item * given.items > most:

@@ -2,22 +2,21 @@
 
 import math
 from collections.abc import Mapping
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from oracle.ensembles import Ensemble
 from oracle.ensembles.finite import FEWEST_FOR_JACKKNIFE, EnsembleSplit, draws_in_chain
 from oracle.ensembles.labels import SCORES
 from oracle.experiments.base import Report
-from oracle.measures import MEASURES, resolve
+from oracle.io.predictions.files import Loaded
+from oracle.measures import resolve
+from oracle.messages import NEGATIVE_ENTROPY
 from oracle.numerics import Array
 from oracle.scenarios.scenario import Scenario
 from oracle.scenarios.units import Unit, number
 
-Loaded = Any
 _EXTREME = 4  # items in each list
 
 
@@ -54,21 +53,6 @@ def parts_of(report: Report, scenario: Scenario) -> Parts:
     return parts(scenario["measure"], scenario.unit, "classes" in report.quantities)
 
 
-COLUMNS = {name: parts(name, Unit())[:2] for name in MEASURES}
-WORDS = {name: parts(name, Unit())[2:4] for name in MEASURES}
-
-
-def unit_of(measure: str, unit: Unit) -> str:
-    return parts(measure, unit).unit
-
-
-def as_loaded(given: Any) -> Loaded:
-    if hasattr(given, "posterior"):
-        return given
-    posterior = Ensemble.of(given.predictions)
-    return SimpleNamespace(posterior=posterior, labels=given.votes, items=given.items, notes=given.notes)
-
-
 def item_terms(
     loaded: Loaded, measure: str, unit: Unit, items: slice | None = None
 ) -> tuple[dict[str, Array], EnsembleSplit]:
@@ -85,8 +69,7 @@ def item_terms(
 
 
 def summarise(loaded: Loaded, measure: str, unit: Unit) -> Report:
-    """The quantities are means over items. Findings whose key begins with "note" are warnings."""
-    loaded = as_loaded(loaded)
+    """The quantities are means over items. Findings keyed "note_read…" say what was read, and other "note…" warn."""
     arranged, classes = loaded.posterior.arranged, loaded.posterior.kind == "classes"
     named, (columns, result) = parts(measure, unit, classes), item_terms(loaded, measure, unit)
     with np.errstate(over="ignore"):
@@ -101,8 +84,8 @@ def summarise(loaded: Loaded, measure: str, unit: Unit) -> Report:
 
     findings = _findings(quantities, items, named, result.ceiling, bool(draws_in_chain(arranged)))
     findings |= _label_findings(loaded, means, items, unit)
-    notes = (*loaded.notes, *result.notes)
-    findings |= {f"note_{index}": note for index, note in enumerate(notes)}
+    findings |= {f"note_read_{index}": note for index, note in enumerate(loaded.notes)}
+    findings |= {f"note_{index}": note for index, note in enumerate(result.notes)}
     return Report(quantities, findings, {"items": items, "extremes": _extremes(items, named)})
 
 
@@ -149,7 +132,8 @@ def _findings(
                 else "That assumes independent members."
             )
         )
-    return {"answer": answer, "limits": " ".join(limits)}
+    negative = {"negative": NEGATIVE_ENTROPY} if (items[within] < 0).any() else {}
+    return {"answer": answer, **negative, "limits": " ".join(limits)}
 
 
 def _label_findings(

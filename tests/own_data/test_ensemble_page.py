@@ -1,0 +1,146 @@
+import math
+import re
+
+import numpy as np
+import pytest
+from commands.examples import stan_csv
+from own_data.using import Visitor, saved
+from scipy import stats
+
+from oracle.measures import MEASURES
+
+pytestmark = pytest.mark.slow
+PROBABILITIES = np.random.default_rng(0).dirichlet([1, 1, 1], (4, 5))
+CHAINS = {f"chain-{chain}.csv": stan_csv({"lambda.1": [90, 110] * 4}) for chain in (1, 2)}
+
+
+def page(files, **settings):
+    return Visitor("ensemble", view="file", **settings).upload(files)
+
+
+def laid_out(visitor, layout):
+    for axis, name in enumerate(layout.split()):
+        visitor.choose(f"Axis {axis}", name)
+    return visitor
+
+
+def information(members):
+    """Of members on the first axis, and classes on the last."""
+    return (stats.entropy(members.mean(0), axis=-1) - stats.entropy(members, axis=-1).mean(0)).mean()
+
+
+def says(visitor, words, value):
+    shown = re.search(rf"{words} (−?[\d.]+\d(e−?\d+)?)", visitor.figures)
+    assert shown, visitor.figures + visitor.alerts
+    return float(shown[1].replace("−", "-")) == pytest.approx(value, rel=5e-3)
+
+
+def test_nothing_said_of_one_file_applies_to_the_next_and_all_comes_back_with_it():
+    visitor = page({"p.npy": saved(np.log(PROBABILITIES).swapaxes(0, 1))}).choose("The values are", "logits")
+    laid_out(visitor, "item member class").upload({"y.npy": saved([0, 1, 2, 0, 1])}, "Labels")
+    loss = -np.log(PROBABILITIES.mean(0)[range(5), [0, 1, 2, 0, 1]]).mean()
+    assert says(visitor, "mutual information", information(PROBABILITIES)) and says(
+        visitor, "log loss of", loss
+    )
+    answer = visitor.figures
+    assert visitor.leave_and_return().figures == answer
+
+    visitor.upload({"p.npy": saved(PROBABILITIES)})
+    assert "Say what each axis counts" in visitor.figures and visitor.chosen("Axis 0") is None
+    assert visitor.chosen("The values are") == "probabilities" and "y.npy" not in visitor.control
+    assert says(laid_out(visitor, "member item class"), "mutual information", information(PROBABILITIES))
+    assert "log loss" not in visitor.figures
+    assert visitor.press("Bring back").figures == answer
+
+
+def test_after_a_reload_the_settings_apply_to_the_same_file_alone():
+    files = {"p.npy": saved(PROBABILITIES)}
+    visitor = laid_out(page(files), "member item class")
+    link = visitor.scenario.to_query()
+    reloaded = Visitor("ensemble").follow(link)
+    assert "give them again" in reloaded.alerts and reloaded.upload(files).figures == visitor.figures
+    other = Visitor("ensemble").follow(link).upload({"p.npy": saved(PROBABILITIES.swapaxes(0, 1))})
+    assert "Say what each axis counts" in other.figures
+
+
+def test_a_released_link_lays_out_the_first_file():
+    link = {"version": "1", "view": "file", "view.layout": "member item class", "view.kind": "logits"}
+    visitor = Visitor("ensemble").follow(link).upload({"p.npy": saved(np.log(PROBABILITIES))})
+    assert says(visitor, "mutual information", information(PROBABILITIES))
+
+
+def test_labels_are_matched_by_id_and_a_refused_file_of_them_leaves_no_answer():
+    visitor = page({"p.csv": "member,item,probability\n0,10,0.9\n0,2,0.1\n1,10,0.9\n1,2,0.1"})
+    assert "row|member|item|probability|2|0|10|0.9|" in visitor.control
+    for labels, how in (("label\n1\n0", "by position"), ("item,label\n2,0\n10,1", "by id")):
+        visitor.upload({"y.csv": labels}, "Labels")
+        assert says(visitor, "log loss of", -math.log(0.9)) and how in visitor.figures
+    visitor.upload({"y.csv": "label\n1\n255"}, "Labels")
+    assert "“Label to ignore”" in visitor.alerts and "On average" not in visitor.figures
+    assert "leaves out 1 item" in visitor.type("Label to ignore", "255").figures
+    assert "On average" not in visitor.upload({"y.xlsx": "junk"}, "Labels").figures
+
+
+def test_one_hot_labels_are_doubted_until_they_are_named():
+    visitor = laid_out(page({"p.npy": saved([[[0.7, 0.2, 0.1]], [[0.5, 0.3, 0.2]]])}), "member item class")
+    assert "one-hot" in visitor.upload({"y.npy": saved([[0, 0, 1]])}, "Labels").alerts
+    assert says(visitor.choose("The labels are", "soft"), "log loss of", 1.897)
+
+
+def test_a_wide_table_has_a_column_for_each_member_unless_the_layout_says_otherwise():
+    binary = np.array([[0.9, 0.6, 0.8], [0.2, 0.4, 0.1]])
+    rows = np.stack([binary, 1 - binary], axis=-1)
+    visitor = page({"p.csv": "0.9,0.6,0.8\n0.2,0.4,0.1"})
+    assert says(visitor, "mutual information", information(rows.swapaxes(0, 1)))
+    assert says(visitor.type("Layout", "member item"), "mutual information", information(rows))
+
+
+def test_means_with_variances():
+    visitor = page({"g.csv": "member,item,mean,variance\n0,A,1,0\n1,A,1.5,0\n2,A,2.5,0"})
+    assert "variance of 0" in visitor.alerts
+    assert says(visitor.choose("Measure", "variance"), "variance between members", 7 / 18)
+    assert "Set “Measure” to one of" in visitor.choose("Measure", "brier").alerts
+    visitor.choose("Measure", "entropy").upload({"m.npy": saved([[0.0], [50.0]])})
+    assert "“Variances”" in laid_out(visitor.choose("The values are", "means"), "member item").alerts
+    assert says(visitor.type("Variances", "0.01"), "mutual information", math.log(2))
+    assert (
+        says(visitor, "expected entropy", stats.norm(0, 0.1).entropy())
+        and "can be negative" in visitor.figures
+    )
+
+
+def test_cmdstans_chains_under_a_likelihood():
+    visitor = page(CHAINS)
+    assert "Name the likelihood" in visitor.figures and "The variables are lambda" in visitor.control
+    assert "draw|lambda.1|1|90|2|110|" in visitor.control
+    assert "no variable 'rate'" in visitor.type("Likelihood", "poisson(mu=rate)").alerts
+    assert says(visitor.type("Likelihood", "poisson(mu=lambda)"), "mutual information", 0.3373806)
+    assert "2 chains of 8 draws" in visitor.figures
+    visitor.upload({"y.csv": "y\n100"}, "Labels")
+    assert says(visitor, "log loss of", -math.log(stats.poisson.pmf(100, [90, 110]).mean()))
+    for name in MEASURES:
+        assert "On average over 1 item" in visitor.choose("Measure", name).figures
+    assert says(visitor.choose("Measure", "variance"), "variance within members", 100)
+
+
+def test_draws_in_an_npz():
+    visitor = page({"fit.npz": saved(mu=np.tile([[-40.0], [40.0]], (4, 3)), sigma=np.ones(8))})
+    assert "holds several arrays" in visitor.figures
+    visitor.choose("The values are", "draws").type("Likelihood", "normal(mu, sigma)")
+    assert says(visitor, "mutual information", math.log(2)) and "over 3 items" in visitor.figures
+
+
+@pytest.mark.parametrize(
+    ("values", "layout", "cause"),
+    [
+        (np.log(PROBABILITIES), "member item class", "“The values are”"),
+        (PROBABILITIES, "item item class", "must count the members"),
+        (PROBABILITIES, "member class class", "Only one axis"),
+        (PROBABILITIES[..., :1], "member item class", "choose “item”"),
+        (np.array([["a", "b"]]), "", "not real numbers"),
+    ],
+)
+def test_a_refusal_names_controls_and_no_flag_or_dtype(values, layout, cause):
+    visitor = laid_out(page({"p.npy": saved(values)}), layout)
+    said = visitor.alerts + visitor.figures
+    assert cause in said and not re.search(r"--|\w=|dtype|<U|float\d|layout|On average", said)
