@@ -19,6 +19,7 @@ _HOMES = {
     "GaussianLogits": "models.classification",
     "Measure": "measures",
     "compare": "truths",
+    "reduction": "truths.reduction",
     "Mixture": "truths",
     "PointMass": "truths",
     "derive": "symbolic",

@@ -11,6 +11,7 @@ from oracle.colours import COLOURS
 if TYPE_CHECKING:
     from oracle.results import Split
     from oracle.truths import Comparison
+    from oracle.truths.reduction import Reduction
 
 _MOST_BARS = 40
 _MOST_POINTS = 2000  # Altair embeds the data, and refuses over 5,000 rows
@@ -112,3 +113,29 @@ def comparison(result: "Comparison") -> alt.LayerChart:
     return alt.LayerChart(
         layer=[diagonal.encode(*axes), dots.encode(*axes, colour, tooltip=tooltip)], title=title
     )
+
+
+def reduction(result: "Reduction") -> alt.LayerChart:
+    """Each fall against the amount of data, a line for each model, with bars of two standard errors."""
+    frame = result.to_frame()
+    falls = {
+        "Promised": ("promised", "", "mutual_information"),
+        "Delivered": ("delivered", "standard_error", "total"),
+        "Fall in real error": ("divergence_fall", "divergence_standard_error", "error"),
+    }
+    falls = {term: each for term, each in falls.items() if each[0] in frame}
+    points = pd.concat(
+        frame[["amount", "mutual_information"]].assign(
+            term=term, fall=frame[name], error=2 * frame.get(error, 0)
+        )
+        for term, (name, error, _) in falls.items()
+    )
+    base = alt.Chart(points.reset_index(drop=True)).encode(
+        alt.X("amount:Q", title="More observations", scale=alt.Scale(type="symlog")),
+        alt.Y("fall:Q", title=f"Fall ({result.unit})"),
+        _colour({term: colour for term, (*_, colour) in falls.items()}),
+    )
+    lines = base.mark_line(point=True).encode(
+        detail="mutual_information:N", tooltip=["term:N", "amount:Q", "fall:Q"]
+    )
+    return alt.LayerChart(layer=[base.mark_errorbar().encode(yError="error:Q"), lines], width=420)
