@@ -110,6 +110,7 @@ ui.link("Classification", "The same, for labels.", "“Irreducible” noise goes
 ui.link("Likelihood", "The likelihood, or loss.", "One data set, four “aleatoric” values.")
 ui.link("Prior", "The prior.", "The very same predictions, with opposite splits.")
 ui.prose("The usual tests of uncertainty do not settle the matter, and networks are no exception.")
+ui.link("Reducible", "More data.", "What a model promises to lose, beside what it does lose.")
 ui.link("Out_of_distribution", "Out-of-distribution detection.", "Exact answers can fail it.")
 ui.link("Active_learning", "Active learning.", "Exact mutual information can lose to chance.")
 ui.link("Networks", "Neural networks.", "Width, decay and training time act as an unstated prior.")

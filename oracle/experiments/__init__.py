@@ -14,6 +14,7 @@ _MODULES = {
     "classification": "classification",
     "likelihood": "likelihood",
     "prior": "prior",
+    "reducible": "reducible",
     "out-of-distribution": "detection",
     "active-learning": "active_learning",
     "networks": "networks",

@@ -1,0 +1,203 @@
+"""What a model promises that more data will remove, beside what they do remove."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oracle.experiments.base import Experiment, Preset, Report
+from oracle.experiments.explorer.settings import prior_of
+from oracle.experiments.explorer.simulated import truth_of
+from oracle.models.families import Family
+from oracle.scenarios import catalogue
+from oracle.scenarios.families import FAMILY_OPTIONS
+from oracle.scenarios.fields import SEED, Choice, Number
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import UNIT, Unit, after, in_words, number
+from oracle.truths import Comparison, Prepared, compare
+from oracle.truths.reduction import Reduction, reduction
+
+MORE = Number("more", "More observations, m", 100, 0, 10_000, log=True, whole=True)
+FIELDS = (
+    MORE,
+    catalogue.TRUTH,
+    Choice(
+        "model",
+        "Model",
+        "gamma-poisson",
+        FAMILY_OPTIONS,
+        help="A likelihood with its conjugate prior. The settings below are the prior's.",
+    ),
+    Number(
+        "n",
+        "Observations so far, n",
+        0,
+        0,
+        10_000,
+        log=True,
+        whole=True,
+        help="The model makes its promise after these.",
+    ),
+    SEED,
+    UNIT,
+)
+PRESETS = (
+    Preset(
+        "A right model: the promise is kept",
+        "This coin is about as noisy as the model expects a coin to be. Change its bias to see that even a right "
+        "model keeps its promise only on average over its own hypotheses.",
+        {
+            "truth": "bernoulli",
+            "truth.probability": 0.2,
+            "model": "beta-bernoulli",
+            "model.alpha": 1,
+            "model.beta": 1,
+        },
+    ),
+    Preset(
+        "A wrong model: uncertainty grows",
+        "The Normal has not yet met the far values of a heavy tail. Each one that arrives widens it.",
+        {"truth": "student-t", "truth.df": 2.5, "truth.location": 0, "truth.scale": 1, "n": 10, "more": 1000}
+        | {
+            "model": "normal-inverse-gamma",
+            "model.mean": 0,
+            "model.kappa": 1,
+            "model.shape": 2,
+            "model.scale": 2,
+        },
+    ),
+    Preset(
+        "A confident, wrong prior",
+        "The model says that there is almost nothing to learn, and its entropy agrees. Its real error does not.",
+        {"truth": "normal", "truth.mean": 3, "truth.sd": 1, "more": 1000}
+        | {"model": "normal-normal", "model.mean": 0, "model.variance": 0.001, "model.noise_variance": 1},
+    ),
+)
+_RUNS = 200
+_ROUNDING = 1e-9
+
+
+def posterior(scenario: Scenario) -> Family:
+    """The model that makes the promise."""
+    prior, truth = prior_of(scenario), truth_of(scenario)
+    compare(prior, truth)  # refuses counts for a density, and says so
+    seen = truth.sample(scenario["n"], scenario["seed"])
+    return prior.update(seen[~prior.impossible(seen)])  # `reduction` refuses such a truth, and says why
+
+
+@lru_cache(maxsize=32)
+def _curve(model: Family, truth: Prepared, amounts: tuple[float, ...], seed: int) -> Reduction:
+    """It stands while the slider moves."""
+    return reduction(model, amounts, truth, runs=_RUNS, seed=seed)
+
+
+def _moves(fall: float, error: float, unit: Unit) -> str:
+    """Such as 'rises by 0.25 ± 0.01 nats'."""
+    if abs(fall) <= 2 * error + 1e-15:
+        return (
+            f"moves by less than the simulation can tell (± {number(2 * error, 2)} {unit.name})"
+            if error
+            else "stays"
+        )
+    margin = f" ± {number(2 * error, 2)}" * (error > _ROUNDING)
+    return f"{'falls' if fall > 0 else 'rises'} by {number(abs(fall))}{margin} {unit.name}"
+
+
+def _answer(row: dict[str, Any], unit: Unit) -> str:
+    more, promised, whole = row["more"], row["promised"], row["mutual_information"]
+    if not more:
+        return f"Mutual information is {number(whole)} {unit.name}: what the model promises that endless data will remove."
+    real = (
+        f"the real error {_moves(row['divergence_fall'], row['divergence_standard_error'], unit)}"
+        if "divergence_fall" in row
+        else "the real error is infinite"
+    )
+    return (
+        f"The model promises that {more:,} more observation{'s' * (more != 1)} will remove {number(promised)} "
+        f"{unit.name}, of a mutual information of {number(whole)}. With data from the truth, total entropy "
+        f"{_moves(row['delivered'], row['standard_error'], unit)} on average, and {real}."
+    )
+
+
+def _verdict(row: dict[str, Any]) -> str:
+    """At the chart's end."""
+    promised, delivered, margin = row["promised"], row["delivered"], 2 * row["standard_error"]
+    if abs(delivered - promised) + margin <= 0.05 * promised + 1e-15:
+        kept = "the promise is kept, to within 5%"
+    elif abs(delivered - promised) <= margin:
+        kept = "the simulation cannot tell the delivery from the promise"
+    elif delivered < -margin:
+        kept = "the model is less sure than it is now, although it promised the opposite"
+    else:
+        kept = f"the data have removed {'more' if delivered > promised else 'less'} than was promised"
+    fall, margin = row.get("divergence_fall", 0), 2 * row.get("divergence_standard_error", 0)
+    if fall - margin > 2 * row["mutual_information"] > 0:
+        kept += (
+            f". The real error falls by {in_words(fall / row['mutual_information'])} times the whole mutual "
+            "information, so there was more to learn than the model knew"
+        )
+    elif fall < -margin - _ROUNDING:
+        kept += ". Its forecasts have become worse"
+    return f"By {row['more']:,} more observations, {kept}."
+
+
+def _ends(n: int, now: Comparison, unit: Unit) -> str:
+    # Enough digits to show the gap.
+    digits = int(np.clip(2 + np.log10(1 + abs(now.total) / max(now.between, 1e-12)), 3, 8))
+    ending = f" With endless data from the truth it ends at {unit.show(now.limit_entropy, digits)}."
+    return (
+        f"{after(n)}, total entropy is {unit.show(now.total, digits)}. The model expects it to end, on average, at "
+        f"its expected entropy of {unit.show(now.within, digits)}.{ending * (now.limit_entropy is not None)}"
+    )
+
+
+def _run(scenario: Scenario) -> Report:
+    model, truth, unit = posterior(scenario), truth_of(scenario), scenario.unit
+    amounts = tuple(sorted({*MORE.stops(), scenario["more"]}))
+    found, now = _curve(model, truth, amounts, scenario["seed"]), compare(model, truth)
+    columns = {name: unit.convert(values) for name, values in found.columns().items() if name != "amount"}
+    curve = pd.DataFrame({"more": amounts, **columns})
+    rows = curve.to_dict("records")
+    quantities = {"n": scenario["n"], "divergence_fall": None, "divergence_standard_error": None}
+    quantities |= rows[amounts.index(scenario["more"])]
+    for name in ("total", "expected_entropy", "true_entropy", "divergence"):
+        quantities[name] = curve[name] = unit.convert(getattr(now, name))
+    for name, error in (("delivered", "standard_error"), ("divergence_fall", "divergence_standard_error")):
+        fall, margin = curve.get(name, np.nan), 2 * curve.get(error, np.nan)
+        curve[name], curve[f"{name}_low"], curve[f"{name}_high"] = fall, fall - margin, fall + margin
+    for name in ("promised", "delivered", "delivered_low", "delivered_high"):
+        curve[f"total_{name}"] = curve["total"] - curve[name]
+
+    answers = [_answer(row, unit) for row in rows]
+    findings = {
+        "answer": answers[amounts.index(scenario["more"])],
+        "verdict": _verdict(rows[-1]),
+        "now": _ends(scenario["n"], now, unit),
+        "method": "All the values are exact."
+        if found.method == "exact"
+        else f"{found.method.capitalize()}. Bands and ± are two standard errors.",
+    }
+    return Report(
+        quantities, findings, {"curve": curve, "answers": pd.DataFrame({"more": amounts, "answer": answers})}
+    )
+
+
+def _snippet(scenario: Scenario) -> str:
+    model = posterior(scenario)
+    arguments = ", ".join(f"{name}={np.asarray(value).tolist()}" for name, value in model.arguments().items())
+    lines = [
+        "import oracle\nimport scipy.stats\n",
+        f"# The prior, updated on the page's {scenario['n']:,} observations:",
+        f"model = oracle.{type(model).__name__}({arguments})",
+        f"truth = {catalogue.source(scenario['truth'], scenario.under('truth'))}",
+        f"found = oracle.reduction(model, {scenario['more']}, truth, runs={_RUNS}, seed={scenario['seed']})",
+    ]
+    names = ("mutual_information", "promised", "delivered", "standard_error")
+    return (
+        "\n".join(lines + [f'print("{name} =", found.{name}{scenario.unit.in_code})' for name in names])
+        + "\n"
+    )
+
+
+EXPERIMENT = Experiment("reducible", FIELDS, PRESETS, _run, queue=lambda _: "short", snippet=_snippet)
