@@ -3,8 +3,8 @@
 import re
 import shlex
 
-import numpy as np
 import pytest
+from commands.examples import prepare
 
 from benchmarks.serving import ROOT
 from oracle import experiments
@@ -26,17 +26,24 @@ def test_python_prints_what_its_comments_say(page, capsys):
     assert capsys.readouterr().out.splitlines() == re.findall(r"^print\(.*\)  # (.*)", source, re.M)
 
 
-@pytest.mark.parametrize(
-    "line", [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
-)
-def test_a_command_succeeds(line, tmp_path, monkeypatch, capsys):
+def commands():
+    """Each line of an sh block; and a console block's command, with the start of what it prints."""
+    for page in PAGES:
+        for line in "".join(blocks(page, "sh")).splitlines():
+            slow = [pytest.mark.slow] * bool(re.match(r"\S+ (check|testbed)", line))
+            yield pytest.param(line, "", marks=slow, id=line)
+        for block in blocks(page, "console"):
+            line, printed = block.removeprefix("$ ").split("\n", 1)
+            yield pytest.param(line, printed, id=line)
+
+
+@pytest.mark.parametrize(("line", "printed"), list(commands()))
+def test_a_command_succeeds(line, printed, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "kicks.csv").write_text("deaths,years\n0,109\n1,65\n2,22\n3,3\n4,1\n")
-    (tmp_path / "explorer.json").write_text(blocks(ROOT / "docs/formats.md", "json")[0])
-    np.save("predictions.npy", np.random.default_rng(0).dirichlet([1, 1, 1], (4, 5)))
-    np.save("labels.npy", [0, 1, 2, 0, 1])
+    prepare(tmp_path)
     program, *words = shlex.split(line)
-    assert program == "uncertainty-oracle" and main(words) == 0 and capsys.readouterr().out
+    assert program == "uncertainty-oracle" and main(words) == 0
+    assert (output := capsys.readouterr().out) and output.startswith(printed)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -46,7 +53,9 @@ def test_links_lead_somewhere(page):
         assert target.exists(), file
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
 
 
 def test_the_formats_page_names_every_experiment():

@@ -65,7 +65,7 @@ AS_R[".chain"] = np.repeat([1, 2], 20)
         ([AS_R.assign(lp__=-7, z=0).to_csv(quoting=csv.QUOTE_ALL)], [], "2 chains of 20 draws"),
         ([AS_R.to_csv().replace("[", ".").replace("]", ".")], [], "2 chains of 20 draws"),
         ([stan_csv(each).replace("-7.5,", "#N/A, ", 1) for each in COLUMNS], [], "2 chains of 20 draws"),
-        ([{"lambda": RATES}], [], "taken to be 'chain draw item'"),
+        ([{"lambda": RATES, "sites": ["a", "b", "c"]}], [], "taken to be 'chain draw item'"),
         ([{"lambda": chain} for chain in RATES], [], "Each file was read as a chain"),
         ([{"lambda": RATES.T}], ["--layout", "item draw chain"], ""),
     ],
@@ -94,6 +94,12 @@ def test_a_likelihood_as_it_stands_in_stan_or_python(command, text):
     result = command([stan_csv({"m": [1, 1], "s": [0.01, 0.01]})], "--output", "o.csv", likelihood=text)
     assert result["mean"]["expected_entropy"] == pytest.approx(math.log(2 * math.pi * math.e * 1e-4) / 2)
     assert NEGATIVE_ENTROPY in result["notes"]
+
+
+@pytest.mark.parametrize("text", ["neg_binomial_2(lambda, 1e17)", "neg_binomial_2_log(log(lambda), 1e13)"])
+def test_a_negative_binomial_without_dispersion_is_poisson(command, text):
+    result = command(list(map(stan_csv, COLUMNS)), "--measure", "variance", likelihood=text)
+    assert_allclose([result["within"], result["between"]], [RATES.mean((0, 1)), RATES.var((0, 1))], 1e-7)
 
 
 def test_items_follow_their_indices_and_labels_their_ids(command, tmp_path):
@@ -158,6 +164,7 @@ CHAIN = stan_csv(COLUMNS[0])
     ("contents", "likelihood", "message"),
     [
         ([CHAIN], None, "The variables are 'lambda'. (Use --likelihood.)"),
+        ([{"m": [1], "sites": ["a"]}], None, "The variables are 'm'."),
         ([CHAIN], "poisson(mu=rate)", "no variable 'rate'. It has 'lambda'"),
         ([CHAIN], "poisson(mu=3)", "names none"),
         ([CHAIN], "poison(lambda)", "try poisson"),

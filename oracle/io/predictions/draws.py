@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -39,9 +40,13 @@ class _Read(NamedTuple):
 
 def variables(files: Sequence[File]) -> dict[str, tuple[int, ...]]:
     """What a likelihood may name: each array of a .npz with its shape, or each variable with that of one draw."""
-    if not files[0].is_table:
-        return {name: files[0].shape(name) for name in files[0].stored()}
-    return {name: _shape(entries) for name, entries in _entries(files[0]).items() if not name.endswith("__")}
+    if files[0].is_table:
+        return {name: _shape(each) for name, each in _entries(files[0]).items() if not name.endswith("__")}
+    shapes = {}
+    for name in files[0].stored():
+        with suppress(ValueError):  # such as the items' names; it is refused if the likelihood uses it
+            shapes[name] = files[0].shape(name)
+    return shapes
 
 
 def load_draws(
@@ -54,7 +59,7 @@ def load_draws(
     if not parsed.variables:
         raise ValueError(f"The likelihood names none of the variables {listed(list(variables(files)))}.")
     for file in files:
-        known = list(variables([file]))
+        known = file.stored() or list(variables([file]))
         if lacking := [name for name in parsed.variables if name not in known]:
             has = f"It has {listed(known, 20)}." if known else "Its columns need names such as lambda.1."
             raise ValueError(f"{quoted(file.name)} has no variable {quoted(lacking[0])}. {has}")

@@ -37,6 +37,8 @@ STAN = {
     "beta": ("alpha beta", "beta(a=alpha, b=beta)"),
     "beta_proportion": ("mu kappa", "beta(a=mu*kappa, b=(1-mu)*kappa)"),
 }
+# Past this phi, SciPy's p rounds the mean away, while the distribution is Poisson's to 1e-8.
+_LARGEST_PHI = {"neg_binomial_2": "10^8*(1+mu)", "neg_binomial_2_log": "10^8*(1+exp(eta))"}
 _SCIPY = {
     name: each
     for name, each in vars(stats).items()
@@ -46,7 +48,7 @@ _SCIPY = {
 _LOCATION_SCALE = ("norm", "t", "laplace", "cauchy", "logistic")
 _OPERATIONS: dict[str, Callable[..., Array]] = OPERATORS | {
     "^": np.power, "exp": np.exp, "log": np.log, "sqrt": np.sqrt, "abs": np.abs, "gamma": special.gamma,
-    "factorial": special.factorial, "beta": special.beta, "binomial": special.binom,
+    "factorial": special.factorial, "beta": special.beta, "binomial": special.binom, "min": np.minimum,
 }  # fmt: skip
 _AROUND = re.compile(r"^\s*(\w+\s*~|(scipy\.)?stats\.)|;\s*$")  # as it stands in Stan or Python
 _NAME = re.compile(r"(?<![\w.])[A-Za-z_][\w.]*+(?!\s*[(=])", re.ASCII)
@@ -111,6 +113,9 @@ def parse_likelihood(text: str) -> Likelihood:
         names, formula = STAN[name][0].split(), STAN[name][1]
         signature = f"{name}({', '.join(names)})"
         if (given := _bound(names, unnamed, named)) and given.keys() == set(names):
+            if name in _LARGEST_PHI:
+                largest = _substituted(Parser(_LARGEST_PHI[name], name).expression(), given)
+                given["phi"] = Node("min", 0, "", (given["phi"], largest))
             own, _, arguments = _call(Parser(formula, name))
             arguments = {key: _substituted(node, given) for key, node in arguments.items()}
             return Likelihood(
