@@ -66,11 +66,6 @@ def _sized(
     if (bad := ~own.domain.holds(sizes)).any():
         place = f"Row {data.rows[bad][0]}, column {quoted(column)}"
         raise ValueError(f"{place}: the {own.name} must be {own.domain.words}, not {sizes[bad][0]:g}.")
-    if (bad := np.isneginf(prior.predictive_of(sizes).log_prob(data.values))).any():
-        raise ValueError(
-            f"Row {data.rows[bad][0]} holds {data.values[bad][0]:.15g}, which the {prior.title} model cannot have "
-            f"produced with {own.name} {sizes[bad][0]:g}."
-        )
     return data, {own.name: sizes}
 
 
@@ -87,12 +82,11 @@ def _updated(
             raise Refusal(f"Say which of these holds the values: {listed(table.columns, 20)}.", column=...)
         column, sizes = args.column or others[0], {}
         data = table.observations(column, args.counts)
-        if size is None:
-            estimates.require_possible(prior, data)
-        elif size in (column, args.counts):
-            raise ValueError(f"Column {quoted(size)} is given for two purposes.")
-        else:
+        if size is not None:
+            if size in (column, args.counts):
+                raise ValueError(f"Column {quoted(size)} is given for two purposes.")
             data, sizes = _sized(prior, table, data, size)
+        estimates.require_possible(prior, data, **sizes)
     except ValueError as error:  # a misreading is often the cause
         raise Refusal(f"{error} {table.notes()[0]}", **getattr(error, "remedy", {})) from None
     estimated = asdict(estimates.estimate(prior, data, **sizes))

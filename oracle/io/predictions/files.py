@@ -27,8 +27,6 @@ class Loaded:
     items: list[str] | None = None
     """The items' names, if the file gave any."""
     notes: tuple[str, ...] = ()
-    classes: list[str] | None = None
-    """The classes' names along their axis, if the file gave any."""
 
 
 def inspect(file: File, key: str = "") -> tuple[tuple[int, ...], str | None, str | None]:
@@ -105,7 +103,7 @@ def load(
         raise ValueError("A label to ignore, or the classes' names, need labels that name a class.")
     found = given.get(form) if form == "observed" or not given else Votes(posterior.arranged, **given)
     notes = (*(table.notes if table else ()), *matching.notes)
-    return Loaded(posterior, found, names.get("item"), notes, names.get("class"))
+    return Loaded(posterior, found, names.get("item"), notes)
 
 
 def _variances(file: File, given: File | str | float) -> Array:
