@@ -62,7 +62,7 @@ def _sized(
     sizes = table.read(column)[0][np.searchsorted(table.rows, data.rows)]
     if not (known := ~np.isnan(sizes)).any():
         raise ValueError(f"No observation has a value under {quoted(column)}.")
-    data, sizes = Observations(*(each[known] for each in data)), sizes[known]
+    data, sizes = Observations(data.values[known], data.counts[known], data.rows[known]), sizes[known]
     if (bad := ~own.domain.holds(sizes)).any():
         place = f"Row {data.rows[bad][0]}, column {quoted(column)}"
         raise ValueError(f"{place}: the {own.name} must be {own.domain.words}, not {sizes[bad][0]:g}.")
@@ -77,10 +77,11 @@ def _updated(
 
     table = table_flags.read(args.data, args, args.column, args.counts, size)
     others = [name for name in table.numeric_columns or table.columns if name not in (args.counts, size)]
+    sizes: dict[str, Array] = {}
     try:
         if args.column is None and len(others) != 1:
             raise Refusal(f"Say which of these holds the values: {listed(table.columns, 20)}.", column=...)
-        column, sizes = args.column or others[0], {}
+        column = args.column or others[0]
         data = table.observations(column, args.counts)
         if size is not None:
             if size in (column, args.counts):

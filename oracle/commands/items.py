@@ -62,7 +62,7 @@ def report(loaded: "Loaded", args: Namespace) -> None:
     if args.csv or args.output:
         return _stream(loaded, args, about)
     found = summarise(loaded, args.measure, Unit())
-    items, quantities = found.tables["items"], found.quantities
+    items, quantities = found.tables["items"], dict(found.quantities)
     notes = [text for key, text in found.findings.items() if key.startswith("note")]
     print_notes(notes)
     if args.json:
@@ -105,6 +105,7 @@ def _stream(loaded: "Loaded", args: Namespace, about: dict[str, Any]) -> None:
     blocks, names = _blocks(loaded, args.measure), loaded.items or range(arranged.items)
     columns, split = first = next(blocks)  # most refusals come now, before a file is overwritten
     sums, counts, notes, done = np.zeros(len(columns)), np.zeros(len(columns)), list(loaded.notes), 0
+    file: Any
     with Path(args.output).open("wb") if args.output else nullcontext(sys.stdout) as file:
         if binary:
             record = np.dtype([(name, float) for name in columns])

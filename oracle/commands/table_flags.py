@@ -27,6 +27,6 @@ def read(path: str, args: Namespace, *wanted: str | None) -> Table:
     table = read_table(content, path, **choices(args))
     if args.header is None and not names <= set(table.columns):
         with suppress(ValueError):
-            headed = read_table(content, path, **choices(args) | {"header": True})
+            headed = read_table(content, path, separator=args.separator, header=True, sheet=args.sheet)
             return headed if names <= set(headed.columns) else table
     return table

@@ -55,7 +55,8 @@ def _open(content: bytes, results: bool = False) -> Any:
 
 
 def _rows(content: bytes, title: str, results: bool = False) -> list[list[str]]:
-    rows, cells = [], 0
+    rows: list[list[str]] = []
+    cells = 0
     with closing(_open(content, results)) as book:
         book[title].reset_dimensions()  # Some programs declare a wrong size, which would cut the table short.
         try:
