@@ -76,7 +76,8 @@ def _updated(
     from oracle.experiments import estimates
 
     table = table_flags.read(args.data, args, args.column, args.counts, size)
-    others = [name for name in table.numeric_columns or table.columns if name not in (args.counts, size)]
+    left = [name for name in table.columns if name not in (args.counts, size)]
+    others = [name for name in left if name in table.numeric_columns] or left
     sizes: dict[str, Array] = {}
     try:
         if args.column is None and len(others) != 1:

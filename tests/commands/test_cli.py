@@ -108,6 +108,7 @@ def test_the_library_loads_no_interface_and_no_sympy_until_asked():
         ("day,count / 1,3 / # 2,900 / 3,4 / 4,2", ["--column", "count"], 10, 4),
         (",0 / 0,5 / 1,3 / 2,7", [], 16, 4),
         ("0 / 5 / 3", [], 9, 4),
+        (",count / 3,2 / 5,1", ["--counts", "count"], 12, 4),
         ("0 / 5 / 3", ["--header"], 9, 3),
         ("site,2024 / A,2", ["--no-header"], 2027, 3),
         ("dose,10,20 / A,2,1 / B,6,1", ["--column", "10"], 9, 3),

@@ -225,6 +225,7 @@ UNSORTED = lines("member,item,probability / 0,10,0.9 / 0,2,0.1 / 1,10,0.9 / 1,2,
         ("y.csv", lines('"","x" / "1",1 / "2",0'), "by position"),
         ("y.csv", csv(pd.Series([0, 1], [2, 10]), index=True), "by id, from their index"),
         ("y.csv", csv(pd.Series([0, 1], pd.Index([2, 10], name="case"), name="label"), index=True), "by id"),
+        ("y.csv", lines(",Unnamed: 0,y / 0,2,0 / 1,10,1"), "by id"),
         ("y.csv", lines("id,y / 2,0 / 10,1"), "by id, from their column 'id'"),
         ("y.csv", lines("label,item / 0,2 / 1,10"), "by id, from their column 'item'"),
     ],
@@ -312,6 +313,7 @@ BINARY = pd.DataFrame({"a": [0.9, 0.5], "b": [0.1, 0.5]})
     [
         (csv(BINARY), []),
         (csv(BINARY, index=True), []),
+        (csv(BINARY.reset_index(names="Unnamed: 0"), index=True), []),
         (csv(BINARY.assign(id=["u", "v"], y=[1, 0], remark="seen")), []),
         (csv(pd.DataFrame(BINARY.to_numpy())), []),
         (saved(np.savetxt, BINARY.T), ["--layout", "member item"]),
@@ -322,6 +324,19 @@ def test_a_column_for_each_member(command, content, words):
     assert command({"p.csv": content}, *words, "--json")["mutual_information"] == pytest.approx(
         [0.368064207, 0]
     )
+
+
+@pytest.mark.parametrize("ids", [[30, 10, 20], ["x", "y", "z"], [2, 0, 1]])
+@pytest.mark.parametrize("name", ["label", "outcome"])
+def test_a_named_index_names_the_items(command, ids, name):
+    index = pd.Index(ids, name="Patient")
+    predictions = pd.DataFrame({"a": [0.9, 0.2, 0.5], "b": [0.7, 0.4, 0.7]}, index)
+    labels = pd.Series([1, 0, 1], index, name=name).iloc[[1, 2, 0]]
+    files = {"p.csv": csv(predictions, index=True), "y.csv": csv(labels, index=True)}
+    result = command(files, "--labels", "y.csv", "--json")
+    losses = dict(zip(map(str, ids), -np.log([0.8, 0.7, 0.6]), strict=True))
+    assert dict(zip(result["item"], result["log_loss"], strict=True)) == pytest.approx(losses)
+    assert result["members"] == 2 and "'Patient' was read as the rows' names" in " ".join(result["notes"])
 
 
 MEANS = np.array([[1.0], [1.5], [2.5]])

@@ -54,7 +54,7 @@ class Matching:
     def from_table(self, file: File, form: str) -> dict[str, Any]:
         table = self._table(file)
         self.notes += [f"{quoted(file.name)}: {note}" for note in table.notes()]
-        columns, key = columns_of(table), self._id_column(table)
+        columns, key = columns_of(table), self._id_column(table, form)
         others = [name for name in columns.values() if name not in (key, columns.get("id"))]
         rows = self._by_order(len(table.rows))[:, None] if key is None else self._by_id(table, key)
         if form != "labels" and rows.shape[1] > 1:
@@ -88,19 +88,25 @@ class Matching:
                 return replace(file, header=False).table()
         return table
 
-    def _id_column(self, table: Table) -> str | None:
-        """A column item; or one that holds the items' ids, as pandas' index does unless it merely counts rows."""
+    def _id_column(self, table: Table, form: str) -> str | None:
+        """A column item; or one that holds the items' ids, as a first column may unless it merely counts rows."""
         columns, count = columns_of(table), len(table.rows)
         if count < self.arranged.items and self.items is None:
             raise ValueError(f"There are {count:,} labels for {self.arranged.items:,} items.")
         if "item" in columns:
             return columns["item"]
         items = set(self.items or numbered(self.arranged.items))
-        first = table.columns[0] if "label" in columns and table.columns[0] != columns["label"] else None
-        for name in filter(None, (columns.get("id"), table.index, first)):
+        leads = (
+            form in ("labels", "observed") and len(columns) > 1 and table.columns[0] != columns.get("label")
+        )
+        first = table.columns[0] if leads else None
+        earlier = (
+            "Unnamed: 0" if "Unnamed: 0" in table.columns else None
+        )  # an index that was read and saved again
+        for name in filter(None, (columns.get("id"), earlier, table.index, first)):
             ids = names_in(table, name)
-            counting = ids in (numbered(count), numbered(count, 1)) and name == table.index
-            partly = self.items and name in (columns.get("id"), table.index) and items & set(ids)
+            counting = ids in (numbered(count), numbered(count, 1)) and name != columns.get("id")
+            partly = self.items and items & set(ids)
             if set(ids) == items or (partly and not counting):
                 return name
         return None

@@ -32,7 +32,7 @@ def columns_of(table: Table) -> dict[str, str]:
     """The columns by their names in lower case, less the index that pandas and R write."""
     columns: dict[str, str] = {}
     for name in table.columns:
-        if name != table.index:
+        if name != table.index and not name.startswith("Unnamed: 0"):
             columns[name if name.lower() in columns else name.lower()] = name
     return columns
 

@@ -35,6 +35,13 @@ def _moments(columns: Sequence[str], words: str) -> dict[str, str]:
     return {"".join(match.groups("")): name for name in columns if (match := pattern.fullmatch(name))}
 
 
+def _holds_ids(table: Table, column: str) -> bool:
+    """Whether it is like a named index: all different, and words, or whole numbers that are not just 0 and 1."""
+    cells = table.cells(column)
+    whole = all(map(str.isdecimal, cells)) and len(cells) > 2 and not _moments([column], _MOMENTS["mean"])
+    return table.header and len(set(cells)) == len(cells) and (whole or column not in table.numeric_columns)
+
+
 class Tabled:
     """The table as an array. `names` has each axis's names; `listed_items` are the items in the file's order."""
 
@@ -47,6 +54,10 @@ class Tabled:
                     columns[name] = columns.pop(word)
         self.label = columns.pop("label", None)
         keys = {axis: names_in(table, columns.pop(axis)) for axis in _AXES if axis in columns}
+        index = table.index
+        if not keys and not index and _holds_ids(table, first := table.columns[0]):
+            index = columns.pop(first.lower(), None)
+            self.notes += [f"The column {quoted(first)} was read as the rows' names."] * bool(index)
         numeric = {*table.numeric_columns, *map(columns.get, _KINDS)}
         if text := [name for name in columns.values() if name not in numeric]:
             columns = {key: name for key, name in columns.items() if name in numeric}
@@ -55,7 +66,7 @@ class Tabled:
         across = self._axis_across(keys, stated) if len(values) > 1 else None
         bare = not keys
         if bare and across:  # each row is one item, or one member
-            rows = names_in(table, table.index) if table.index else numbered(len(table.rows))
+            rows = names_in(table, index) if index else numbered(len(table.rows))
             keys = {"item" if across == "member" else stated[0]: rows}
         roles = [role(axis) for axis in (*keys, *filter(None, [across]))]
         if not values or not {"member", "item"} <= set(roles):
