@@ -1,5 +1,9 @@
 """The working, for a family or a typed pair."""
 
+import html
+import math
+from typing import Any
+
 import streamlit as st
 
 from oracle import ui
@@ -8,7 +12,8 @@ from oracle.experiments.derivations.settings import MODEL, TYPED, typed_pair
 from oracle.io import isolation
 from oracle.io.formulas import syntax
 from oracle.scenarios.scenario import Scenario
-from oracle.ui import boards
+from oracle.scenarios.units import number
+from oracle.ui.words import painted_html
 
 EXPORTS = {
     "latex": ("LaTeX", "latex", "derivation.tex"),
@@ -34,6 +39,33 @@ def how_to_type() -> None:
     st.popover("How to type a pair").markdown(HOW_TO_TYPE)
 
 
+def flowing(aligned: str) -> str:
+    """An aligned block as inline formulas, which the browser breaks wherever the page ends."""
+    inside = aligned.removeprefix("\\begin{aligned}").removesuffix("\\end{aligned}")
+    lines = inside.replace("\\\\\n&\\qquad {}", "").replace("&\\quad", "").replace("&", "").split("\\\\\n")
+    return "\n>\n".join(rf"> $\displaystyle {' '.join(line.split())}$" for line in lines)
+
+
+def board(rows: list[list[str]]) -> None:
+    """Each formula is sent in two layouts, and the page's width picks one."""
+    with st.container(key="board"):
+        for index, (title, rule, latex) in enumerate(rows, 1):
+            st.html(f'<p class="sentence"><b>{index}. {painted_html(title)}.</b> {html.escape(rule)}</p>')
+            st.markdown(f"$$\n{latex}\n$$\n\n{flowing(latex)}")
+
+
+def digits(table: Any, unit: str) -> None:
+    """Each exact value above its quadrature, so that the eye can follow the digits."""
+    items = []
+    for row in table.itertuples():
+        items += [f"<dt>{painted_html(row.term)}{unit and f' ({unit})'}</dt>"]
+        items += [f"<dd>exact</dd><dd><code>{row.exact.replace('inf', '∞')}</code></dd>"]
+        if not math.isnan(row.quadrature):
+            difference = f"differs by {number(abs(row.difference), 1)}".replace(" ", "&nbsp;")
+            items += [f"<dd>quadrature</dd><dd><code>{row.quadrature:#.15g}</code> &nbsp; {difference}</dd>"]
+    ui.text("dl", 'class="digits"', "".join(items))
+
+
 def exports(texts: dict[str, str]) -> None:
     for tab, (name, (_, language, file)) in zip(
         st.tabs([label for label, _, _ in EXPORTS.values()]), EXPORTS.items(), strict=True
@@ -47,7 +79,8 @@ def figures(scenario: Scenario) -> None:
         try:
             typed_pair(scenario).parse()
         except syntax.FormulaError as error:
-            boards.mistake(error, error.pointer)
+            ui.error(error)
+            ui.place(st.code, error.pointer, language=None)
             return
 
     report = ui.run(scenario)
@@ -60,11 +93,11 @@ def figures(scenario: Scenario) -> None:
         "Nothing here is stored: each step is derived from the first. Logarithms are natural, Γ is the gamma "
         "function, ψ the derivative of log Γ, and B the beta function."
     )
-    boards.steps(report.tables["steps"])
+    ui.place(board, report.tables["steps"][["title", "rule", "latex"]].to_numpy().tolist())
 
     if "numbers" in report.tables:
         ui.heading("With the numbers in")
-        boards.digits(report.tables["numbers"], report.quantities["terms_unit"])
+        digits(report.tables["numbers"], report.quantities["terms_unit"])
         ui.sentence(report.findings["check"], report.findings.get("limits"))
         ui.download("Exact values", report.tables["numbers"])
 
@@ -73,7 +106,6 @@ def figures(scenario: Scenario) -> None:
 
 
 ui.page("Where do the formulas come from?")
-boards.style()
 ui.controls(
     EXPERIMENT,
     main=["model", *FORMULAS, lambda scenario: [how_to_type] * (scenario["model"] == TYPED)],

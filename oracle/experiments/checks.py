@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from scipy import special
 
-from oracle.checks import inputs
+from oracle.checks import inputs, suite
 from oracle.checks.families import check_model
 from oracle.checks.result import TERMS, Check, Finding, compare, planted
 from oracle.experiments import classification, explorer, likelihood, prior, regression
@@ -17,6 +18,7 @@ from oracle.results import Split
 from oracle.scenarios.scenario import Scenario
 
 _INPUT = 1.0  # where a regression is checked, in the model's units
+_group = cache(suite.run_group)
 
 
 def _of_model(model: Family, fault: bool, title: str = "") -> Iterator[Finding]:
@@ -110,3 +112,8 @@ def check_scenario(scenario: Scenario, fault: bool = False) -> list[Finding]:
         return list(CHECKERS[scenario.experiment](scenario, fault))
     except ValueError as error:
         return [f"These settings give no model to check. {error}"]
+
+
+def standing_checks(fault: bool) -> list[Finding]:
+    """The checks that are the same for everyone. A run that is interrupted keeps the groups it finished."""
+    return [each for title in suite.GROUPS for each in _group(title, fault)]

@@ -1,6 +1,7 @@
 """What pages are built from."""
 
-from oracle.ui import preload  # noqa: F401
+# ruff: noqa: F401
+from oracle.ui import preload
 
 # isort: split
 from oracle.colours import COLOURS, SERIES
@@ -10,47 +11,7 @@ from oracle.ui.controls import Entry, controls
 from oracle.ui.frame import link, page
 from oracle.ui.marks import Axis, Band, Bars, Heat, Line, Mark, Points, ReferenceLine, Steps
 from oracle.ui.running import run
-from oracle.ui.scene import columns, end, place
+from oracle.ui.scene import columns, end, place, text
 from oracle.ui.state import change, current, kept
 from oracle.ui.words import caption, error, finding, heading, note, prose, sentence, table, values, warning
 from oracle.ui.your_data import YourData, YourTable
-
-__all__ = [
-    "COLOURS",
-    "SERIES",
-    "Axis",
-    "Band",
-    "Bars",
-    "Entry",
-    "Heat",
-    "Line",
-    "Mark",
-    "Points",
-    "ReferenceLine",
-    "Steps",
-    "YourData",
-    "YourTable",
-    "caption",
-    "change",
-    "chart",
-    "columns",
-    "controls",
-    "current",
-    "download",
-    "end",
-    "error",
-    "finding",
-    "heading",
-    "kept",
-    "link",
-    "note",
-    "page",
-    "place",
-    "prose",
-    "run",
-    "sentence",
-    "table",
-    "tex",
-    "values",
-    "warning",
-]  # fmt: skip

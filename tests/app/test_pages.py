@@ -11,6 +11,7 @@ from streamlit.testing.v1 import AppTest
 
 from benchmarks.serving import ROOT
 from oracle import experiments
+from oracle.experiments import checks
 from oracle.experiments.explorer import EXPERIMENT
 from oracle.ui import running, state, words
 from oracle.ui.frame import PAGE_OF, PAGES
@@ -180,15 +181,16 @@ def test_data_too_many_for_the_address_stay_in_the_session_and_their_loss_is_exp
 
     app = visit("pages/Explorer.py", scenario.to_query())
     app.query_params["unit"] = "bits"  # as on going Back to another address without the data
-    assert not any("too many for the address" in each.value for each in ran(app).warning)
+    assert words.plain(state.LOST) not in [each.value for each in ran(app).warning]
     assert app.session_state["kept/scenarios"]["explorer"] == EXPERIMENT.scenario(
         {**scenario, "unit": "bits"}
     )
 
 
 def test_checks_does_not_call_the_default_scenario_yours(monkeypatch):
-    monkeypatch.setattr("oracle.ui.checks.standing", lambda fault: [])
-    monkeypatch.setattr("oracle.ui.checks.own", lambda scenario, fault: [f"n is {scenario['n']}"])
+    monkeypatch.setattr(checks, "standing_checks", lambda fault: [])
+    monkeypatch.setattr(checks, "check_scenario", lambda scenario, fault: [f"n is {scenario['n']}"])
+    monkeypatch.setattr(running, "_shared", lambda key: [])
     fresh = " ".join(drawn(visit("pages/Checks.py")).texts())
     assert "default scenario" in fresh and "Your scenario" not in fresh
     changed = " ".join(drawn(ran(explorer(n="37").switch_page("pages/Checks.py"))).texts())
