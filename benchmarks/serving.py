@@ -65,7 +65,11 @@ def serve(command: Sequence[str], folder: Path = ROOT, port: int = 0) -> Iterato
 
 
 def launch_chromium(playwright: Any) -> Any:
-    return playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+    flags = [
+        "--disable-background-networking",
+        "--disable-gpu",
+    ]  # an emulated graphics card is slower than none
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
 
 
 @contextmanager

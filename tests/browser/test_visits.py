@@ -18,7 +18,7 @@ from browser.browsing import (
     visit,
 )  # fmt: skip
 
-from benchmarks.serving import redrawn, serve
+from benchmarks.serving import redrawn, serve, settled
 from oracle import experiments
 
 pytestmark = needs_chromium
@@ -42,21 +42,32 @@ CONTRAST = """() => {
 }"""
 
 
+@pytest.mark.parametrize("address", ["Regression", "Checks"])
+def test_deep_links_are_the_first_requests_after_a_cold_start(page, address):
+    with serve(APP) as cold:
+        other = page.context.new_page()
+        other.goto(f"{cold.url}/Prior")
+        visit(page, f"{cold.url}/{address}")
+        other.bring_to_front()
+        settled(other)
+        assert urlsplit(page.url).path == f"/{address}" and "Traceback" not in cold.log()
+        assert page.locator(FINDING).count() and other.locator(FINDING).count()
+
+
 @pytest.mark.parametrize("address", LABELS)
-def test_a_deep_link_is_the_first_request_after_a_cold_start(page, address):
+def test_a_page_is_legible_in_the_dark_fits_a_phone_and_calls_no_other_host(page, server, address):
     requested = set()
     page.on("request", lambda request: requested.add(urlsplit(request.url).hostname))
     page.emulate_media(color_scheme="dark")
-    with serve(APP) as cold:
-        visit(page, f"{cold.url}/{address}")
-        assert urlsplit(page.url).path == f"/{address}" and "Traceback" not in cold.log()
-        assert not page.locator('.stException, .katex-error, [data-testid="stAlertContentError"]').count()
-        assert "NaN" not in page.locator(".stMain").inner_text()
-        page.wait_for_function("!document.getAnimations().length")
-        faintest = page.evaluate(CONTRAST)
-        assert not faintest or faintest[0] >= 4.5
-        page.set_viewport_size({"width": 390, "height": 800})
-        page.wait_for_function("(m = document.querySelector('.stMain')).scrollWidth <= m.clientWidth")
+    visit(page, f"{server.url}/{address}")
+    assert urlsplit(page.url).path == f"/{address}"
+    assert not page.locator('.stException, .katex-error, [data-testid="stAlertContentError"]').count()
+    assert "NaN" not in page.locator(".stMain").inner_text()
+    page.wait_for_function("!document.getAnimations().length")
+    faintest = page.evaluate(CONTRAST)
+    assert not faintest or faintest[0] >= 4.5
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.wait_for_function("(m = document.querySelector('.stMain')).scrollWidth <= m.clientWidth")
     assert requested <= {"127.0.0.1", None}
 
 
