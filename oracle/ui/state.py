@@ -79,6 +79,7 @@ def follow_link(experiment: Experiment) -> None:
         return
     if "version" not in query and not query.keys() & current(experiment).keys():
         return
+    kept("written").pop(experiment.name, None)
     try:
         version = check_version(query.pop("version", None))
     except ValueError as error:
@@ -112,6 +113,9 @@ def fits_link(scenario: Scenario) -> bool:
 
 
 def write_link(scenario: Scenario) -> None:
-    if st.query_params.to_dict() != (query := link(scenario)):
+    """A request's address may already be right, and yet give way to the last one written, which it crossed."""
+    query, written = link(scenario), kept("written")
+    if not st.query_params.to_dict() == query == written.get(scenario.experiment, query):
         st.query_params.from_dict(query)
+    written[scenario.experiment] = query
     pass_link(scenario.experiment)
