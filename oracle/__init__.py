@@ -17,6 +17,7 @@ _HOMES = {
     "GaussianProcess": "models.regression",
     "LogisticRegression": "models.classification",
     "GaussianLogits": "models.classification",
+    "ModelAverage": "models.average",
     "Measure": "measures",
     "compare": "truths",
     "reduction": "truths.reduction",

@@ -1,4 +1,4 @@
-"""Pieces of error messages."""
+"""Pieces of messages to the user."""
 
 from collections.abc import Sequence
 

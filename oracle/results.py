@@ -7,18 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from oracle.measures import ENTROPY, Measure, resolve
+from oracle.messages import NEGATIVE_ENTROPY
 
 if TYPE_CHECKING:
     import altair
     import pandas
-
-# Until their last users have moved to oracle.measures.
-MEASURES = ("entropy", "variance", "pairwise")
-
-
-def check_measure(measure: str) -> None:
-    if measure not in MEASURES:
-        raise ValueError(f"measure must be one of {', '.join(map(repr, MEASURES))}, not {measure!r}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,8 +58,11 @@ class Result:
 
     def _repr_html_(self) -> str | None:
         about = "; ".join(filter(None, [f"{self.definition.title} ({self.unit})", self.method]))
-        words = "".join(f"<p>{html.escape(line)}</p>" for line in (about, *self.notes))
-        return self.to_frame().to_html(max_rows=20, float_format="{:.6g}".format) + words
+        frame = self.to_frame()
+        negative = self.definition.in_nats and "within" in frame and (frame["within"] < 0).any()
+        lines = (about, *self.notes, *[NEGATIVE_ENTROPY] * bool(negative))
+        words = "".join(f"<p>{html.escape(line)}</p>" for line in lines)
+        return frame.to_html(max_rows=20, float_format="{:.6g}".format) + words
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -44,6 +44,8 @@ def test_a_result_is_a_table():
         list(frame) == ["total", "within", "between"] and frame.loc[(1, 2), "between"] == split.between[1, 2]
     )
     assert frame.attrs["unit"] == "units of y" and "<table" in split._repr_html_()
+    narrow, wide = (oracle.NormalNormal(mean=0, variance=1, noise_variance=v).decompose() for v in (1e-4, 1))
+    assert "can be negative" in narrow._repr_html_() and "can be negative" not in wide._repr_html_()
     named = oracle.Measure(name="<b>", entropy=lambda p: 1 - (p**2).sum(axis=-1))
     assert "<b>" not in oracle.BetaBernoulli(alpha=1, beta=1).decompose(named)._repr_html_()
     assert "0.19314718055994530941" in oracle.BetaBernoulli(alpha=1, beta=1).exact(25)._repr_html_()

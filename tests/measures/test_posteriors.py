@@ -25,6 +25,13 @@ EXAMPLES = {
     **{name: two_of(family) for name, family in FAMILIES.items()},
     "ensemble": oracle.Ensemble(ROWS, "member item class"),
     "weighted ensemble": oracle.Ensemble(ROWS, "member item class", weights=[0.1, 0.4, 0.2, 0.2, 0.1]),
+    "average of counts": oracle.ModelAverage(
+        [two_of(oracle.GammaPoisson), oracle.BetaGeometric(alpha=12, beta=9)]
+    ),
+    "average of densities": oracle.ModelAverage(
+        [oracle.NormalNormal(mean=[0, 3], variance=1, noise_variance=noise) for noise in (1, 2)],
+        weights=[1, 3],
+    ),
     "gaussian logit": oracle.GaussianLogits(mean=[1, -2], variance=[4, 0.5]),
     "gaussian logits": oracle.GaussianLogits(mean=[[0, 1, 2], [1, 0, 0]], covariance=[np.eye(3)] * 2),
     "logistic regression": oracle.LogisticRegression(basis=lambda x: np.vander(x, 2), prior_variance=1)
