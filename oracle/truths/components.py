@@ -17,13 +17,11 @@ from oracle.messages import quoted
 from oracle.models.families.beta_binomial import Binomial
 from oracle.models.families.gamma_poisson import NegativeBinomial, Poisson
 from oracle.numerics import Array
-from oracle.truths.kinds import Named, PointMass
+from oracle.truths.kinds import Named, PointMass, require_unwrapped
 
 MOST_COMPONENTS = 100
 # SciPy finds these densities by integration or long sums, so they get fewer evaluations.
 _COSTLY = {"ksone": 10_000, "kstwo": 10_000, "levy_stable": 2_000, "studentized_range": 2_000}
-# SciPy wraps the draws of these into one turn of the circle, after shifting and scaling them.
-_ANGLES = {"vonmises", "vonmises_line", "wrapcauchy"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -243,12 +241,7 @@ def _from_scipy(truth: Any) -> Component:
         low, high = (-2 / skew, high) if skew > 0 else (low, -2 / skew)
     elif known == "vonmises":  # Its density repeats for ever; its draws are angles.
         low, high = -math.pi, math.pi
-    if known in _ANGLES and not low <= location + scale * low < location + scale * high <= high:
-        raise ValueError(
-            f"The truth {name} is two processes in SciPy: its density is moved by loc and scale, while its "
-            f"draws are wrapped back into {low:.4g} to {high:.4g}. Leave out loc and scale, and move the "
-            "data instead."
-        )
+    require_unwrapped(known, name, location, scale)
 
     formula = partial(family.logpdf, **shapes)
     if known in _PEAKED and min(shapes.values()) > 1000:

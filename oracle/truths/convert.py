@@ -9,7 +9,7 @@ from oracle.distributions import Categorical, Distribution, Kind
 from oracle.messages import quoted
 from oracle.models.families.declaration import numbers
 from oracle.numerics import Array
-from oracle.truths.kinds import Mixture, Named, PointMass
+from oracle.truths.kinds import Mixture, Named, PointMass, require_unwrapped
 
 
 def as_distribution(truth: Any) -> Distribution:
@@ -23,12 +23,15 @@ def as_distribution(truth: Any) -> Distribution:
     from scipy import stats
 
     from oracle.distributions.mixture import Blend
-    from oracle.distributions.scipy import from_scipy
+    from oracle.distributions.scipy import from_scipy, is_frozen, parameters_of
 
     if isinstance(truth, Mixture):
         return Blend(tuple(map(as_distribution, truth.components)), np.array(truth.weights))
     if isinstance(truth, Named):
         truth = getattr(stats, truth.name)(**dict(truth.arguments))
+    if is_frozen(truth):
+        given = {"loc": 0, "scale": 1} | parameters_of(truth)
+        require_unwrapped(truth.dist.name, truth.dist.name, *map(np.asarray, (given["loc"], given["scale"])))
     return from_scipy(truth)
 
 

@@ -1,4 +1,4 @@
-"""The truths that SciPy cannot freeze."""
+"""The truths that SciPy cannot freeze, and those of its own that are no one process."""
 
 import math
 from collections.abc import Sequence
@@ -69,3 +69,18 @@ class Named:
     def __init__(self, name: str, /, **arguments: float) -> None:
         object.__setattr__(self, "name", name)
         object.__setattr__(self, "arguments", tuple(arguments.items()))
+
+
+_TURNS = {"vonmises": -math.pi, "vonmises_line": -math.pi, "wrapcauchy": 0.0}
+
+
+def require_unwrapped(family: str, name: str, location: Any, scale: Any) -> None:
+    """SciPy wraps the draws of its angles into one turn of the circle, after shifting and scaling them."""
+    if family in _TURNS:
+        low, high = _TURNS[family], _TURNS[family] + 2 * math.pi
+        if np.any((location + scale * low < low) | (location + scale * high > high)):
+            raise ValueError(
+                f"The truth {name} is two processes in SciPy: its density is moved by loc and scale, while its "
+                f"draws are wrapped back into {low:.4g} to {high:.4g}. Leave out loc and scale, and move the "
+                "data instead."
+            )

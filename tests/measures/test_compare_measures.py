@@ -109,3 +109,10 @@ def test_an_ensemble_and_a_regression_have_no_limits():
 def test_refusals(model, truth, measure, cause):
     with pytest.raises(ValueError, match=cause):
         compare(model, truth, measure)
+
+
+def test_shifted_angles_are_refused_item_by_item_too():
+    models = oracle.NormalNormal(mean=[0, 1], variance=1, noise_variance=1)
+    assert np.all(oracle.compare(models, stats.wrapcauchy([0.3, 0.4])).divergence > 0)
+    with pytest.raises(ValueError, match="two processes"):
+        oracle.compare(models, stats.wrapcauchy(0.3, loc=[0, 1]))
