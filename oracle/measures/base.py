@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -71,6 +71,12 @@ class Measure:
             raise ValueError(f"name must be some text, not {quoted(self.name)}")
         if not callable(self.entropy):
             raise ValueError(f"entropy must be a function of probabilities, not {quoted(self.entropy)}")
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """A copy of a built-in measure, or one sent to another process, is that measure: closed forms know it so."""
+        from oracle.measures import MEASURES, resolve
+
+        return (resolve, (self.name,)) if MEASURES.get(self.name) is self else super().__reduce_ex__(protocol)
 
     @property
     def noun(self) -> str:

@@ -69,7 +69,7 @@ def test_a_wrong_update_sets_the_three_forms_apart(monkeypatch):
 
 
 def test_a_wrong_sampler_is_caught_by_monte_carlo(monkeypatch):
-    monkeypatch.setattr(gamma_poisson.Poisson, "_draw", lambda s, rng, shape: rng.poisson(1.05 * s.mean))
+    monkeypatch.setattr(gamma_poisson.Poisson, "_draw", lambda s, rng, shape: rng.poisson(1.05 * s.rate))
     assert "Total: Monte Carlo against exact" in failures(check_model(COUNTS))
 
 

@@ -45,6 +45,7 @@ def test_many_degrees_of_freedom_give_the_normal():
     assert residual(posterior(student(1e12), PRIOR, NEWCOMB), PRIOR.update(NEWCOMB).decompose()) < 1e-7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("noise", "law"), [(LAPLACE, stats.laplace()), (student(3), stats.t(3))])
 def test_against_a_plain_grid_and_scipys_densities(noise, law):
     """Newcomb's values are whole numbers, so Simpson's rule here never straddles a kink."""

@@ -37,6 +37,7 @@ def test_the_same_predictive_is_claimed_only_where_it_holds():
     assert "same_predictive" not in run(model="gamma-poisson").findings  # one mean, but three spreads
 
 
+@pytest.mark.slow
 @given(st.floats(0.001, 0.999), st.floats(-20, 20))
 def test_the_dial_finds_any_split_and_holds_the_predictive(forecast, log_odds):
     share = float(special.expit(log_odds))

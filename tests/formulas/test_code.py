@@ -56,6 +56,7 @@ def test_every_family(name, measure):
     assert np.array(found) == pytest.approx(terms(family(**given).decompose(measure)), rel=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "measure", "values", "libraries"),
     [
@@ -80,6 +81,7 @@ def test_numpy_broadcasts_and_refuses_what_it_cannot_do():
         function(alpha=-0.5, beta=2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pair", "measure", "values"),
     [

@@ -25,6 +25,7 @@ def typed(**texts):
     return EXPERIMENT.scenario({"model": "typed"} | {f"model.{key}": text for key, text in texts.items()})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("likelihood", "outcome", "expected"), TEXTBOOK)
 def test_a_typed_pair_by_both_routes_and_by_its_script(likelihood, outcome, expected, capsys):
     scenario = typed(likelihood=likelihood, outcome=outcome)
@@ -38,6 +39,7 @@ def test_a_typed_pair_by_both_routes_and_by_its_script(likelihood, outcome, expe
     assert list(map(float, printed)) == pytest.approx(expected, abs=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["beta-bernoulli", "dirichlet-categorical", "gamma-poisson", "typed"])
 def test_the_brier_score_by_both_routes(model):
     counts = (
@@ -77,6 +79,7 @@ def test_the_quadrature_owns_up_to_lost_mass():
     assert all(estimate.error > 0.5 for estimate in quadrature.integrate(pair, {}, "entropy"))
 
 
+@pytest.mark.slow
 def test_infinite_terms_are_said_to_be_so():
     report = EXPERIMENT.run(typed(likelihood="t*y^(-t-1)", outcome="y in [1, inf)", values="a=1, b=2"))
     assert report.quantities["total"] == math.inf and "a > 1" in report.quantities["conditions"]
@@ -84,6 +87,7 @@ def test_infinite_terms_are_said_to_be_so():
     assert "An infinite term" in report.findings["check"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("values", "problem"), [("a = 3", "add b ="), ("a = 3, b = -1", "b must be positive")]
 )
@@ -98,6 +102,7 @@ def test_a_density_that_is_not_one_is_refused():
         EXPERIMENT.run(typed(likelihood="exp(-t*y)"))
 
 
+@pytest.mark.slow
 def test_the_page_points_at_a_mistake_and_keeps_the_text():
     app = AppTest.from_file(Path(__file__).parents[2] / "app.py", default_timeout=120)
     app.switch_page("pages/Derivations.py").query_params.update(typed(likelihood="t*exp(-2y)").to_query())

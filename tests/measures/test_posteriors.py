@@ -1,5 +1,7 @@
 """One suite that every posterior passes under every measure. A new posterior adds one line to EXAMPLES."""
 
+import pickle
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -123,3 +125,10 @@ def test_a_truth_with_an_entry_for_each_item_is_compared_item_by_item():
         for item, truth in enumerate([stats.nbinom(2, 0.25), stats.nbinom(30, 0.9)]):
             alone = oracle.compare(models[item], truth, measure).to_frame()
             assert whole.iloc[item].tolist() == pytest.approx(alone.iloc[0].tolist(), rel=1e-8)
+
+
+@pytest.mark.parametrize("posterior", EXAMPLES.values(), ids=EXAMPLES)
+def test_a_result_can_be_sent_to_another_process(posterior):
+    split = posterior.decompose("variance")
+    copy = pickle.loads(pickle.dumps(split))  # noqa: S301
+    assert copy.definition is split.definition and copy.to_frame().equals(split.to_frame())

@@ -56,6 +56,7 @@ def test_exact_matches_every_printed_digit_of_the_reference(case):
         assert abs(naive.mp.mpf(getattr(split, term)) / naive.mp.mpf(case[term]) - 1) < 1e-28
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", CORNERS, ids=repr)
 def test_decompose_holds_at_the_corners_of_its_range(model):
     with naive.mp.workdps(130 if max(map(np.max, model.arguments().values())) > 1e20 else 70):

@@ -95,6 +95,7 @@ def test_sample_means_agree(family, data, seed):
         assert abs(draws.mean() - expected) <= 5 * draws.std() / math.sqrt(len(draws)) + 2e-3 * abs(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("measure", MEASURES)
 @settings(max_examples=4)
 @given(st.data())

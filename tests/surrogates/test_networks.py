@@ -73,6 +73,7 @@ def test_a_saturated_ensemble_has_a_finite_error():
     assert deep_ensemble.terms(logits, "coin")["divergence"] == pytest.approx(1000 - np.log(2))
 
 
+@pytest.mark.slow
 def test_weight_decay_raises_the_error_and_lowers_mutual_information():
     sweep = means(preset("Weight decay"))
     weak, strong = sweep.iloc[0], sweep.iloc[-1]
@@ -81,6 +82,7 @@ def test_weight_decay_raises_the_error_and_lowers_mutual_information():
     assert strong.expected_entropy > weak.expected_entropy + 0.2
 
 
+@pytest.mark.slow
 def test_narrow_networks_call_the_wave_noise():
     sweep = means(preset("Width"))
     gap = sweep.expected_entropy - sweep.true_entropy
@@ -88,6 +90,7 @@ def test_narrow_networks_call_the_wave_noise():
     assert abs(gap[128]) < 0.05
 
 
+@pytest.mark.slow
 def test_long_training_memorises_coin_flips():
     sweep = means(preset("Training time"))
     longest = sweep.iloc[-1]
@@ -96,11 +99,13 @@ def test_long_training_memorises_coin_flips():
     assert longest.mutual_information < longest.divergence / 10
 
 
+@pytest.mark.slow
 def test_more_members_show_more_mutual_information_but_not_the_error():
     sweep = means(preset("More members"))
     assert 1.1 * sweep.mutual_information[2] < sweep.mutual_information[10] < sweep.divergence[10] / 2
 
 
+@pytest.mark.slow
 def test_the_usual_story_holds_with_more_data():
     sweep = means(preset("usual story"))
     least, most = sweep.iloc[0], sweep.iloc[-1]
@@ -114,6 +119,7 @@ def test_the_usual_story_holds_with_more_data():
     assert tenfold["mutual_information"] > sweep.mutual_information[300] / 3
 
 
+@pytest.mark.slow
 def test_amortised_networks_match_the_total_and_miss_the_mutual_information():
     report = preset("total without")
     values = report.quantities
@@ -130,6 +136,7 @@ def test_amortised_networks_match_the_total_and_miss_the_mutual_information():
     assert splits.mutual_information.max() > 100 * splits.mutual_information.min()
 
 
+@pytest.mark.slow
 def test_another_prior_costs_what_it_costs_exact_inference():
     report = preset("different prior")
     values = report.quantities
@@ -139,6 +146,7 @@ def test_another_prior_costs_what_it_costs_exact_inference():
     assert values["disagreement_without_data"] < values["error_without_data"] / 100
 
 
+@pytest.mark.slow
 def test_imagining_past_the_training_range_fails():
     report = preset("too far")
     values = report.quantities

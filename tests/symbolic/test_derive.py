@@ -57,6 +57,7 @@ def test_known_values(likelihood, outcomes, expected):
     assert [float(term) for term in terms] == pytest.approx(expected, abs=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PAIRS)
 def test_terms_match_their_definitions(name):
     derivation, brute = derive(PAIRS[name]), brute_force(PAIRS[name])
@@ -96,6 +97,7 @@ def test_sympy_alone_can_put_numbers_in_the_callers_symbols():
     assert found == pytest.approx(numbers(derivation, {"a": 3, "b": 2, "m": -1}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "values"),
     [

@@ -37,6 +37,7 @@ def test_a_removable_singularity(alpha):
     assert agree(within + between, total, 30)
 
 
+@pytest.mark.slow
 def test_a_power_law_tail_to_100_digits():
     # Under a flat prior q(y) = 1/((y + 1)(y + 2)), and summing by parts leaves a series in ζ′.
     expected = -2 * mp.fsum(mp.zeta(2 * j, derivative=1) for j in range(1, 180))
@@ -52,6 +53,7 @@ def test_a_long_geometric_tail(rate):
     assert agree(within + between, total, 40)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("family", "values"),
     [

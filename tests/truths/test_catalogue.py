@@ -91,7 +91,7 @@ def test_settings_mean_what_they_say(kind, settings, mean, variance):
 
 def test_common_counts_need_no_slow_import():
     script = (
-        "import sys; from oracle.truths import catalogue, prepare;"
+        "import sys; from oracle.scenarios import catalogue; from oracle.truths import prepare;"
         "prepare(catalogue.build('negative-binomial', {})).sample(5, 0);"
         "sys.exit('scipy.stats' in sys.modules)"
     )

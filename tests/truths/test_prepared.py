@@ -31,6 +31,7 @@ def moments(truth):
     return prepared.entropy, prepared.mean, prepared.variance
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "shapes"), [case for case in distcont if case[0] not in SLOW])
 def test_every_density_in_scipy(name, shapes):
     truth = getattr(stats, name)(*shapes, **({} if name in ANGLES else {"loc": 3, "scale": 0.5}))

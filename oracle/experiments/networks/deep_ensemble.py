@@ -92,7 +92,7 @@ def member_logits(recipe: Recipe, seed: tuple[int, int], member: int) -> Array:
 
 def terms(logits: Array, truth: str) -> dict[str, Array]:
     """The ensemble's three terms, the true entropy and the real error, at each input of the grid."""
-    split = oracle.decompose_ensemble(logits, layout="member item class", kind="logits")
+    split = oracle.Ensemble(logits, "member item class", kind="logits").split()
     log_predictive = logsumexp(log_softmax(logits, axis=-1), axis=0) - np.log(len(logits))
     return {
         "total": split.total,
