@@ -1,14 +1,39 @@
 """The point in one minute, and the way through the other pages."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
 
 from oracle import ui
 from oracle.experiments.base import Report
+from oracle.experiments.explorer.simulated import BAND_UP_TO, REPEATS
 from oracle.experiments.start import DRAWS, EXPERIMENT
 from oracle.scenarios.scenario import Scenario
-from oracle.ui.growth_charts import GrowthCharts
+
+
+def table(header: Sequence[str], rows: list[Sequence[str]]) -> None:
+    ui.prose("\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)))
+
+
+def growth(report: Report, n: int) -> None:
+    curve, marks = report.tables["curve"], list[ui.Mark]()
+    for column, colour, label in (
+        ("expected_entropy", "expected_entropy", "Expected entropy"),
+        ("mutual_information", "mutual_information", "Mutual information"),
+        ("divergence", "error", "Real error"),
+    ):
+        marks += [
+            ui.Band(curve, "n", f"{column}_low", colour, y2=f"{column}_high"),
+            ui.Line(curve, "n", column, colour, label),
+            ui.Points(curve, "n", column, colour, frame="n", size=110, opacity=1),
+        ]
+    ui.chart(
+        "The two terms as data grow", [*marks, ui.Line(curve, "n", "true_entropy", "truth", "True entropy")],
+        x=ui.Axis("Observations, n", scale="count"), y=ui.Axis("Entropy (nats)", zero=True), frame=n,
+        heading=False, height=250,
+        caption=f"Dots mark your n. Bands hold the middle 80% of {REPEATS} other data sets, up to n = {BAND_UP_TO:,}.",
+    )  # fmt: skip
 
 
 def identity() -> None:
@@ -72,7 +97,7 @@ def disagreement(report: Report) -> None:
         "Each thin line is a hypothesis drawn from the posterior. Mutual information measures how far they stray "
         "from their average, whether or not any of them is right. It has three forms:"
     )
-    ui.table(
+    table(
         ("Form", "Formula"),
         [
             ("How much y and θ depend on each other", r"$\mathrm{KL}(p(y,\theta)\,\Vert\,q(y)\,p(\theta))$"),
@@ -88,7 +113,7 @@ def disagreement(report: Report) -> None:
 
 def figures(scenario: Scenario) -> None:
     report = ui.run(scenario)
-    GrowthCharts(scenario, report).terms(heading=False, error=True)
+    growth(report, scenario["n"])
     ui.finding(report.findings["answer"], frames=dict(report.tables["answers"].to_numpy()))
     ui.sentence(report.findings["limit"])
     identity()
@@ -101,7 +126,7 @@ ui.prose(
     "Expected entropy is the noise that it assumes. Mutual information is how much its hypotheses disagree, and is "
     "often mistaken for the real error: how far its forecast is from the truth, in KL divergence. Drag the slider."
 )
-ui.controls(EXPERIMENT, main=["n"], figures=figures, ahead="n")
+ui.controls(EXPERIMENT, main=["n"], figures=figures, ahead=["n"])
 
 st.header("Three choices make both numbers", anchor=False)
 ui.prose("Keep the data, change one choice, and the terms move while the truth does not.")
@@ -117,7 +142,7 @@ ui.link("Networks", "Neural networks.", "Width, decay and training time act as a
 ui.link("Explorer", "Now try your own.", "Any truth against any model, or your own data.")
 
 st.header("What the terms mean", anchor=False)
-ui.table(
+table(
     ("Term", "It is", "It is not"),
     [
         (

@@ -7,7 +7,6 @@ import pandas as pd
 
 from oracle.experiments.classification import EXPERIMENT, MOST_DRAWN
 from oracle.scenarios.scenario import Scenario
-from oracle.ui.numbers import numbers
 
 TERMS = {"expected_entropy": "Expected entropy", "mutual_information": "Mutual information"}
 
@@ -93,7 +92,7 @@ def figures(scenario: Scenario) -> None:
         caption="Averages over x. Dots mark your settings.",
         height=230,
     )
-    numbers(report.quantities, scenario.unit.name)
+    ui.numbers(report.quantities, scenario.unit.name)
 
 
 ui.page("Is it noise, or detail the model cannot see?")

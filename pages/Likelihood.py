@@ -58,5 +58,5 @@ ui.controls(
     },
     hidden=list(OWN_DATA.empty),
     figures=figures,
-    ahead="n",
+    ahead=["n"],
 )

@@ -187,5 +187,5 @@ ui.controls(
     },
     hidden=["view.truth", "view.mean", "view.weight"],
     figures=figures,
-    ahead="n",
+    ahead=["n"],
 )

@@ -14,7 +14,6 @@ from oracle.experiments.regression.fitting import DRAWS, MOST_DRAWN
 from oracle.experiments.regression.settings import BULK, MOST_ADDED
 from oracle.messages import NEGATIVE_ENTROPY
 from oracle.scenarios.scenario import Scenario
-from oracle.ui.numbers import numbers
 
 DATA = ui.YourTable("regression", experiment=EXPERIMENT, own=measured.OWN_DATA)
 TITLES = {"simulated": ("Input, x", "Outcome, y"), "mcycle": ("Time (ms)", "Acceleration (g)")}
@@ -184,7 +183,7 @@ def figures(scenario: Scenario) -> None:
     ui.sentence(NEGATIVE_ENTROPY * negative, *map(findings.get, ("poles", "limit", "added", "credit")))
     if growing is not None:
         growth(scenario, report)
-    numbers(report.quantities, scenario.unit.name, digits=7)
+    ui.numbers(report.quantities, scenario.unit.name, digits=7)
 
 
 ui.page("Is it noise, or a curve the model cannot draw?")

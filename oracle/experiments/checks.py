@@ -10,7 +10,7 @@ from scipy import special
 from oracle.checks import inputs, suite
 from oracle.checks.families import check_model
 from oracle.checks.result import TERMS, Check, Finding, compare, planted
-from oracle.experiments import classification, explorer, likelihood, prior, regression
+from oracle.experiments import classification, explorer, likelihood, prior, reducible, regression
 from oracle.models.families import DirichletCategorical, Family
 from oracle.models.regression import GaussianProcess
 from oracle.numerics import Array
@@ -104,6 +104,7 @@ CHECKERS: dict[str, Callable[[Scenario, bool], Iterator[Finding]]] = {
     "classification": _classification,
     "likelihood": _likelihood,
     "prior": _prior,
+    "reducible": lambda scenario, fault: _of_model(reducible.posterior(scenario), fault),
 }
 
 

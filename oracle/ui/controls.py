@@ -13,14 +13,10 @@ from oracle.ui import binding, frame, sharing, state, widgets, words
 from oracle.ui.figures import Figures
 from oracle.ui.widgets import Widget
 
-Drawing = Callable[[], Sequence[str] | None]
-"""A function that draws controls of its own, and may name settings to follow them."""
-Entry = str | Drawing
+Entry = str | Callable[[], object]
+"""A setting's key, or a function that draws controls of its own."""
 Item = str | Callable[[Scenario], Sequence[Entry]]
-"""A setting's key, or a function that says, without drawing anything, what belongs in its place.
-
-Of its entries, the functions are drawn first.
-"""
+"""A setting's key, or a function that says, without drawing anything, which entries belong in its place."""
 
 
 def controls(
@@ -30,7 +26,7 @@ def controls(
     drawers: Mapping[str, Sequence[Item]] | None = None,
     hidden: Sequence[str] = (),
     figures: Callable[[Scenario], object] = lambda _: None,
-    ahead: str | Sequence[str] = (),
+    ahead: Sequence[str] = (),
 ) -> Scenario:
     """The presets and `main` controls in place, the `drawers` beside the page, and the scenario they set.
 
@@ -44,7 +40,8 @@ def controls(
     binding.take_up()
     state.follow_link(experiment)
     scenario = state.current(experiment)
-    sharing.leave_for_opened_file(experiment)
+    if (opened := state.kept("opened").pop("for", experiment.name)) != experiment.name:
+        frame.go_to(opened)  # the page of a scenario file
     frame.sidebar(experiment.name)
     state.write_link(scenario)
     items = [item for items in (main, *(drawers or {}).values()) for item in items]
@@ -76,22 +73,14 @@ def controls(
             st.toggle("Type exact values", key="typed", on_change=state.pass_link, args=(experiment.name,))
     numbers = (key for key in _entries(main, scenario) if isinstance(panel.declared(key), Number))
     slider = next(map(str, numbers), None)
-    if panel.outline is None:
-        Figures(experiment, figures, slider).show()
-    else:
-        Figures(
-            experiment, figures, slider, [ahead] if isinstance(ahead, str) else ahead, panel.changed
-        ).show()
+    quick = panel.outline is not None
+    Figures(experiment, figures, slider, ahead if quick else (), panel.changed if quick else None).show()
     return scenario
 
 
 def _entries(items: Sequence[Item], scenario: Scenario) -> list[Entry]:
     entries = [entry for item in items for entry in (item(scenario) if callable(item) else [item])]
     return [entry for entry in entries if callable(entry) or entry in scenario]
-
-
-def _functions(entries: Sequence[Entry]) -> list[Drawing]:
-    return [entry for entry in entries if callable(entry)]
 
 
 def _form(shown: Iterable[Widget]) -> object:
@@ -124,14 +113,13 @@ class _Panel:
             or state.kept("problems").get(self.experiment.name)
             or st.session_state.get("share")
         )
-        return None if whole else [*_entries(self.main, scenario), *_functions(entries)]
+        return None if whole else [*_entries(self.main, scenario), *filter(callable, entries)]
 
     def draw(self, items: Sequence[Item]) -> None:
         for item in items:
-            for function in _functions(_entries([item], state.current(self.experiment))):
-                for key in function() or ():
-                    for widget in widgets.for_setting(self.experiment, key, self.elsewhere):
-                        widget.draw(None)
+            for entry in _entries([item], state.current(self.experiment)):
+                if callable(entry):
+                    entry()
             self.part(f"item/{self.items.index(item)}", partial(self._settings, item))
 
     def _settings(self, item: Item) -> Iterator[Widget]:

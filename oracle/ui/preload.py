@@ -8,6 +8,7 @@ import gc
 from importlib import import_module
 
 import streamlit as st
+from threadpoolctl import threadpool_limits
 
 from oracle.ui import component
 
@@ -20,4 +21,5 @@ for _module in _LAZY:
 _experiments = import_module("oracle.experiments")
 for _name in _experiments.NAMES:
     _experiments.find(_name)
+threadpool_limits(1)  # matrices here are small, and BLAS threads that wait for a busy core slow them
 gc.freeze()  # Streamlit collects garbage after every run, and need not look through these again

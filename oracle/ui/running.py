@@ -4,11 +4,10 @@ import html
 import threading
 import time
 from collections.abc import Callable, Hashable
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import streamlit as st
-from threadpoolctl import threadpool_limits
 
 from oracle import experiments, progress
 from oracle.experiments.base import Queue, Report
@@ -20,12 +19,6 @@ T = TypeVar("T")
 _QUEUES = {"short": threading.Lock(), "long": threading.Lock()}
 _unqueued: set[int] = set()
 """The threads that are computing a page that has no queue."""
-
-
-@cache
-def _share_the_cores() -> None:
-    """The matrices here are small, and BLAS threads that wait for a busy core slow them several times."""
-    threadpool_limits(1)
 
 
 def _give_way() -> None:
@@ -46,7 +39,6 @@ def _progress(fraction: float, doing: str) -> str:
 
 def working(work: Callable[[], T], queue: Queue) -> T:
     """Do `work` under a progress bar. Heavy work waits its turn, so that other visitors' pages stay usable."""
-    _share_the_cores()
     bar = st.empty()
     shown = time.monotonic()
 

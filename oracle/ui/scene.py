@@ -66,10 +66,8 @@ def recording() -> Scene:
 
 
 def end() -> NoReturn:
-    """Nothing more is drawn."""
-    if current():
-        raise _Ended
-    st.stop()
+    """No more figures are drawn."""
+    raise _Ended
 
 
 def add(block: Block) -> None:

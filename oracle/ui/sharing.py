@@ -7,7 +7,7 @@ import streamlit as st
 from oracle import experiments
 from oracle.experiments.base import Experiment
 from oracle.scenarios.scenario import LARGEST_FILE, Scenario
-from oracle.ui import binding, frame, state, words
+from oracle.ui import binding, state, words
 
 
 def share(experiment: Experiment, scenario: Scenario) -> None:
@@ -16,11 +16,6 @@ def share(experiment: Experiment, scenario: Scenario) -> None:
     if drawer.open:
         with drawer:
             _contents(experiment, scenario)
-
-
-def leave_for_opened_file(experiment: Experiment) -> None:
-    if (name := state.kept("opened").pop("for", experiment.name)) != experiment.name:
-        frame.go_to(name)
 
 
 def _contents(experiment: Experiment, scenario: Scenario) -> None:

@@ -1,5 +1,6 @@
 """The split under each of several modelling choices, as stacked bars."""
 
+from functools import partial
 from typing import Any
 
 from oracle.ui.charts import chart
@@ -9,19 +10,10 @@ from oracle.ui.marks import Axis, Bars, Mark, ReferenceLine
 def split_chart(table: Any, truth: Any, unit: str, *, frame: tuple[str, float] | None = None) -> None:
     """A bar for each name in the table's column "row". `frame` is the main slider's column and its value."""
     column, value = frame or (None, None)
+    bars = partial(Bars, table, y="row", frame=column)
     marks: list[Mark] = [
-        Bars(
-            table, "expected_entropy", "row", "expected_entropy", "Expected entropy", x2="zero", frame=column
-        ),
-        Bars(
-            table,
-            "total",
-            "row",
-            "mutual_information",
-            "Mutual information",
-            x2="expected_entropy",
-            frame=column,
-        ),
+        bars(x="expected_entropy", x2="zero", colour="expected_entropy", label="Expected entropy"),
+        bars(x="total", x2="expected_entropy", colour="mutual_information", label="Mutual information"),
     ]
     caption = "Expected entropy (“aleatoric”) and mutual information (“epistemic”) add up to the total."
     if truth is not None:

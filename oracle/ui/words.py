@@ -1,4 +1,4 @@
-"""Sentences on a page. Only `prose`, `caption` and `table` read Markdown; all else may hold a visitor's text."""
+"""Sentences on a page. Only `prose`, `caption` and `lesson` read Markdown; all else may hold a visitor's text."""
 
 import html
 import re
@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import streamlit as st
 
+from oracle.experiments.quantities import rows as named
 from oracle.ui import scene, state
 from oracle.ui.colours import paint_terms
 
@@ -71,16 +72,18 @@ def note(text: str) -> None:
     define(text)
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    prose("\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)))
-
-
 def values(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """A table of plain text, which a browser redraws several times faster than Markdown."""
     head = "".join(f"<th>{painted_html(title)}</th>" for title in header)
     body = "".join(f"<tr>{''.join(f'<td>{painted_html(cell)}</td>' for cell in row)}</tr>" for row in rows)
     scene.text("div", 'class="values"', f"<table><tr>{head}</tr>{body}</table>")
     define(head + body)
+
+
+def numbers(quantities: Mapping[str, object], unit: str, digits: int = 10) -> None:
+    """A page's numbers in full."""
+    heading("The numbers")
+    values((f"Quantity (entropies in {unit})", "Value"), named(quantities, digits))
 
 
 def finding(text: str, *, frames: Mapping[float, str] | None = None, failed: bool = False) -> None:

@@ -32,6 +32,7 @@ pytestmark = needs_chromium
         "Classification",
         "Likelihood",
         "Prior",
+        "Reducible",
         "Out_of_distribution",
         "Your_ensemble",
     ],

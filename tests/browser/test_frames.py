@@ -52,7 +52,7 @@ def counting_requests(page):
             ("", None, True), ("Explorer", None, False), ("Regression", None, False), ("Classification", None, True),
             ("Classification", AMOUNT, True), ("Likelihood", AMOUNT, True), ("Prior", None, True),
             ("Out_of_distribution", None, True), ("Out_of_distribution", "Training points", True),
-            ("Active_learning", None, False),
+            ("Active_learning", None, False), ("Reducible", None, False),
         ]),
         ("firefox", "", None, True),
         ("firefox", "Regression", None, False),

@@ -33,6 +33,7 @@ pytestmark = needs_chromium
         "Classification",
         "Likelihood",
         "Prior",
+        "Reducible",
         "Out_of_distribution",
         "Derivations",
     ],
