@@ -28,7 +28,7 @@ _RANKED = {
         "the mean absolute error in the {between}, against the exact posterior's",
     ),
     "control_error": ("Control error", "the between error of as many exact draws as the method has members"),
-    "divergence": ("Divergence", "from the truth to the method's prediction"),
+    "divergence": ("Divergence", "the real error of the method's prediction, against the truth"),
     "posterior_risk": ("Posterior risk", "the divergence that the exact posterior expects of the method"),
     "joint_divergence": ("Joint divergence", "the KL divergence from the truth on ten inputs at once"),
     "within_rank": ("Within rank", "Spearman's correlation with the exact {within}"),

@@ -50,8 +50,9 @@ def diagnose(runs: pd.DataFrame) -> str:
         unexplained |= error.mean() > allowed.mean() + _NOTABLE * scale
     if unexplained:
         return UNCLEAR
-    if min(run["between_error"].mean(), np.nan_to_num(run["control_error"]).mean()) > _NOTABLE * scale:
-        return TOO_FEW_MEMBERS
+    error, control = run["between_error"].mean(), np.nan_to_num(run["control_error"]).mean()
+    if min(error, control) > _NOTABLE * scale:
+        return TOO_FEW_MEMBERS if error < 2 * control else UNCLEAR
     if excess(run["posterior_risk"], 2 * run["exact_between"]) > 0:
         return OFF_CENTRE
     return NO_FAULT

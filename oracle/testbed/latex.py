@@ -6,10 +6,11 @@ import pandas as pd
 
 from oracle.measures import Measure
 from oracle.testbed import columns
-from oracle.testbed.paired import mean_and_error, rounded
+from oracle.testbed.paired import mean_and_error, rounded, with_error
 from oracle.testbed.summary import winners
 
-_MOST_ROWS, _MOST_COLUMNS = 36, 6
+_MOST_ROWS = 36
+_WIDTH = 345  # points: the text of LaTeX's own article class
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "\n": " "}
@@ -20,12 +21,28 @@ _ESCAPES = str.maketrans(
 def tables(runs: pd.DataFrame, scores: list[str], measure: Measure) -> str:
     """Tasks and methods down the side, and sizes and scores across the top."""
     runs = runs[~runs["failure"].astype(str).str.startswith(columns.NOT_APPLICABLE, na=False)]
-    sizes, across = sorted(runs["size"].unique()), max(_MOST_COLUMNS // len(scores), 1)
     return "\n".join(
-        _table(page[page["size"].isin(sizes[i : i + across])], sizes[i : i + across], scores, measure)
-        for i in range(0, len(sizes), across)
-        for page in _pages(runs)
+        _table(page, sizes, scores, measure)
+        for sizes in _side_by_side(runs, scores)
+        for page in _pages(runs[runs["size"].isin(sizes)])
     )
+
+
+def _side_by_side(runs: pd.DataFrame, scores: list[str]) -> list[list[int]]:
+    """The sizes, in groups whose columns fit the width of a page."""
+    room = _WIDTH - 4.4 * runs["method"].astype(str).str.len().max()
+    groups: list[list[int]] = []
+    left = 0.0
+    for size, own in runs.groupby("size"):
+        cells = own.groupby(["task", "method"])[scores].agg(
+            lambda values: len(with_error(*mean_and_error(values)))
+        )
+        width = (3.7 * cells.max().clip(lower=10) + 3).sum()
+        if not groups or width > left:
+            groups, left = [*groups, []], room
+        groups[-1].append(size)
+        left -= width
+    return groups
 
 
 def _pages(runs: pd.DataFrame) -> Iterator[pd.DataFrame]:
@@ -76,7 +93,7 @@ def _caption(runs: pd.DataFrame, scores: list[str], measure: Measure) -> str:
             f"{columns.heading(score)}{f' ({unit})' if unit else ''}: {columns.meaning(score, measure)}."
         )
     if seeds > 1 and runs["method"].nunique() > 1:
-        parts.append("Bold: the best, and those that tie with it in a paired test at the 5% level.")
+        parts.append("Bold: the best, and the next while they tie with it (paired test, 5% level).")
     failed = r" $^\dagger$Without the seeds on which the method failed." * bool(runs["failure"].notna().any())
     return _escaped(" ".join(parts)) + " $n$ is the number of training points." + failed
 

@@ -1,5 +1,6 @@
 """Statistics over seeds. Methods see the same problems, so they are compared seed by seed."""
 
+import itertools
 import math
 
 import numpy as np
@@ -37,10 +38,15 @@ def by_seed(runs: pd.DataFrame, score: str) -> pd.DataFrame:
 
 
 def best(scores: pd.DataFrame) -> list[str]:
-    """The method with the least mean, and then those that tie with it. None, if no mean is finite."""
+    """The method with the least mean, and the next ones for as long as they tie with it. None, if no mean is finite.
+
+    So a method whose errors are wild enough to tie with anything does not pass one that is plainly better.
+    """
     means = scores.mean().sort_values(kind="stable")
     means = means[np.isfinite(means)]
-    return [method for method in means.index if sign(scores[method], scores[means.index[0]]) <= 0]
+    return list(
+        itertools.takewhile(lambda name: sign(scores[name], scores[means.index[0]]) <= 0, means.index)
+    )
 
 
 def mean_and_error(values: ArrayLike) -> tuple[float, float]:

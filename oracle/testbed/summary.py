@@ -64,7 +64,7 @@ def summarise(runs: pd.DataFrame, measure: Measure) -> Summary:
         for method, own in runs.groupby("method", sort=False)
     }
     caption = f"Means ± standard errors over seeds{', in nats' * measure.in_nats}. " + " ".join(
-        f"{score} is {_definition(score, measure)}." for score in _PRINTED
+        f"{score} is {meaning(score, measure)}." for score in _PRINTED
     )
     return Summary(table, sentences, (*_ranking(runs, measure), *_wrong_models(runs, measure)), caption)
 
@@ -77,10 +77,6 @@ def winners(runs: pd.DataFrame, score: str) -> list[str]:
 
 def joined(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
-
-
-def _definition(score: str, measure: Measure) -> str:
-    return "measured " * (score == "divergence") + meaning(score, measure)
 
 
 def _not_applicable(runs: pd.DataFrame) -> pd.Series:
@@ -123,7 +119,9 @@ def _verdict(method: str, cells: pd.DataFrame, measure: Measure) -> Iterator[str
     (commonest, count), rest = faults[0], [f"{fault} in {count}" for fault, count in faults[1:]]
     shown = judged[judged["diagnosis"] == commonest]
     example = shown.loc[(shown["within_error"] + shown["between_error"]).sort_values().index[len(shown) // 2]]
-    where = f"{'For the first, on' if rest else 'On'} {example['task']} at size {example['size']}"
+    where = (
+        f"{'As an example of the first, on' if rest else 'On'} {example['task']} at size {example['size']}"
+    )
     counts = "; ".join([f"{commonest} in {count} of {of}", *rest]) if len(judged) > 1 else commonest
     yield f"{method}: {counts}. {where}, {_evidence(example, measure)}."
 
@@ -141,7 +139,7 @@ def _evidence(cell: pd.Series, measure: Measure) -> str:
             f"input by input its {within} errs by {cell['within_error']:.2g} and its {between} by "
             f"{cell['between_error']:.2g}, where the exact values average {cell['exact_within']:.2g} and "
             f"{cell['exact_between']:.2g}"
-        )
+        ) + "; more seeds may show why" * (cell["diagnosis"] == diagnosis.UNCLEAR)
     if cell["diagnosis"] == diagnosis.OFF_CENTRE:
         return f"its {between} is {cell['between']:.3g}, but it should expect an error of {cell['posterior_risk']:.3g}"
     return (

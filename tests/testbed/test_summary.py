@@ -89,6 +89,11 @@ def test_differences_within_their_errors_are_ties():
     assert "mutual information" in note and note.index("in a tie with") < note.index("; then wide")
 
 
+def test_wild_errors_do_not_tie_past_a_better_method():
+    scores = pd.DataFrame({"best": [1.0, 2, 3], "worse": [2.0, 3.1, 4], "wild": [2.0, 3, 900]})
+    assert paired.best(scores) == ["best"] and paired.best(scores[["wild", "best"]]) == ["best", "wild"]
+
+
 def test_signs_are_paired():
     luck, noise = np.arange(5) * 100.0, np.array([0.1, -0.1, 0.05, -0.02, 0.01])
     assert paired.sign(luck + 1 + noise, luck) == 1 and paired.sign(luck, luck + 1 + noise) == -1
@@ -166,9 +171,7 @@ def awkward():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles_and_fits_the_page(tmp_path):
     tables = awkward().to_latex()
-    head = (
-        r"\documentclass{article}\usepackage{booktabs}\usepackage[textwidth=6.5in,textheight=9in]{geometry}"
-    )
+    head = r"\documentclass{article}\usepackage{booktabs}"
     (tmp_path / "t.tex").write_text(rf"{head}\begin{{document}}{tables}\end{{document}}")
     done = subprocess.run(
         ["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, capture_output=True, text=True

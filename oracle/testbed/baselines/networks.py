@@ -13,8 +13,8 @@ from oracle.numerics import Array
 from oracle.testbed.task import Problem
 
 _RATE = 0.03
-_DECAY = 0.1  # the precision of a Gaussian prior on each weight
-_LEAST_VARIANCE = 1e-3  # as a share of the variance of y
+_DECAY = 1.0  # the precision of a Gaussian prior on each weight
+_LEAST_VARIANCE = 0.01  # as a share of the variance of y
 
 
 def deep_ensemble(problem: Problem, members: int = 10, width: int = 32, steps: int = 200) -> Any:
@@ -26,7 +26,7 @@ def deep_ensemble(problem: Problem, members: int = 10, width: int = 32, steps: i
 
 
 def randomised_priors(
-    problem: Problem, members: int = 10, width: int = 32, steps: int = 200, prior_scale: float = 1.0
+    problem: Problem, members: int = 10, width: int = 32, steps: int = 200, prior_scale: float = 3.0
 ) -> Any:
     """A deep ensemble with an untrained network added to each member (Osband, Aslanides and Cassirer 2018)."""
     rng = np.random.default_rng(problem.seed)
