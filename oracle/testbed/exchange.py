@@ -13,7 +13,9 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from oracle.ensembles import Ensemble
+from oracle.ensembles.draws import Draws
 from oracle.io.predictions.files import File, load
+from oracle.io.predictions.tabled import Tabled, TabledPredictions
 from oracle.measures import Measure, resolve
 from oracle.messages import listed, quoted
 from oracle.progress import report
@@ -124,13 +126,17 @@ def _read(place: Path, method: str, problem: Problem) -> Any:
     if len(files) != 1:
         raise ValueError(f"{place} must hold one of {method}.csv and {method}.npz, but holds {len(files)}")
     file = File(files[0].name, files[0], _LARGEST_ARRAY)
-    layout = "member item class" if problem.classes else "member item"
-    loaded = load(file, None if file.is_table else layout, None)
-    posterior = loaded.posterior
-    if loaded.classes:
-        order = _order("classes", loaded.classes, problem.classes or 0, np.unique(problem.y).tolist())
-        posterior = Ensemble(posterior.members.probabilities()[..., order], layout, weights=posterior.weights)
-    return posterior[_order("items", loaded.items, len(problem.x_test))] if loaded.items else posterior
+    if not file.is_table:
+        return load(file, "member item class" if problem.classes else "member item", None).posterior
+    table = Tabled(file.table())
+    items = _order("items", table.names["item"], len(problem.x_test))
+    if table.kind == "means":
+        return Draws.gaussian(table.array, table.variances, table.layout)[items]
+    ensemble = Ensemble.of(TabledPredictions(table, table.kind or "probabilities"))[items]
+    if "class" not in table.names or not problem.classes:
+        return ensemble
+    classes = _order("classes", table.names["class"], problem.classes, np.unique(problem.y).tolist())
+    return Ensemble(ensemble.members.probabilities()[..., classes], "member item class")
 
 
 def _order(what: str, names: Sequence[str], count: int, seen: Sequence[int] = ()) -> list[int]:
