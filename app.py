@@ -139,6 +139,7 @@ ui.link("Reducible", "More data.", "What a model promises to lose, beside what i
 ui.link("Out_of_distribution", "Out-of-distribution detection.", "Exact answers can fail it.")
 ui.link("Active_learning", "Active learning.", "Exact mutual information can lose to chance.")
 ui.link("Networks", "Neural networks.", "Width, decay and training time act as an unstated prior.")
+ui.link("Testbed", "A direct test.", "Grade a method's two terms against the exact ones.")
 ui.link("Explorer", "Now try your own.", "Any truth against any model, or your own data.")
 
 st.header("What the terms mean", anchor=False)

@@ -18,6 +18,7 @@ _MODULES = {
     "out-of-distribution": "detection",
     "active-learning": "active_learning",
     "networks": "networks",
+    "testbed": "testbed",
     "ensemble": "ensemble",
     "derivations": "derivations",
 }

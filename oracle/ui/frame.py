@@ -24,7 +24,7 @@ PAGES = {
         "pages/Active_learning.py": "Active learning",
         "pages/Networks.py": "Networks",
     },
-    "Your own work": {"pages/Your_ensemble.py": "Your ensemble"},
+    "Your own work": {"pages/Testbed.py": "Testbed", "pages/Your_ensemble.py": "Your ensemble"},
     "Proofs": {"pages/Derivations.py": "Derivations", "pages/Checks.py": "Checks"},
 }
 PAGE_OF = {
@@ -38,6 +38,7 @@ PAGE_OF = {
     "out-of-distribution": "pages/Out_of_distribution.py",
     "active-learning": "pages/Active_learning.py",
     "networks": "pages/Networks.py",
+    "testbed": "pages/Testbed.py",
     "ensemble": "pages/Your_ensemble.py",
     "derivations": "pages/Derivations.py",
 }

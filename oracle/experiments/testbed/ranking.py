@@ -1,0 +1,181 @@
+"""The page's report: three rankings of the same methods, and where they disagree."""
+
+import itertools
+import math
+
+import numpy as np
+import pandas as pd
+
+from oracle import progress
+from oracle.experiments.base import Report
+from oracle.experiments.testbed.own import matching
+from oracle.experiments.testbed.trial import METHODS, reference, trial
+from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import Unit, number
+from oracle.testbed import diagnosis
+from oracle.testbed.columns import SCORES
+from oracle.testbed.paired import best, by_seed, mean_and_error, sign
+from oracle.testbed.summary import joined
+
+EXACT = "Exact posterior"
+_TERMS = ["expected_entropy", "mutual_information", "true_entropy", "divergence"]
+_JUDGES = {"auroc": ("Out-of-distribution AUROC", -1), "log_loss": ("Log loss", 1)}
+"""Each one's name, and the sign that makes its lower values better."""
+
+
+def run(scenario: Scenario, own: pd.DataFrame | None = None) -> Report:
+    """`own` holds a visitor's runs, to be ranked with the baselines."""
+    task, size, unit = scenario["task"], scenario["size"], scenario.unit
+    if scenario["seed"] + scenario["seeds"] > 2**32:
+        raise ValueError("The seed is too large for this many repeats. Choose a smaller one.")
+    seeds = range(scenario["seed"], scenario["seed"] + scenario["seeds"])
+    baselines, along, unsuited = _trials(scenario, seeds)
+    findings = {"answer": ""}
+    if unsuited:
+        findings["unsuited"] = f"Left out, for want of a linear or logistic model: {joined(unsuited)}."
+    runs = baselines
+    if own is not None:
+        try:
+            runs = pd.concat([baselines, matching(own, task, size, seeds)], ignore_index=True)
+        except ValueError as error:
+            findings["own"] = f"Your runs are not shown. {error}"
+    if runs["method"].nunique() < 2:
+        raise ValueError("Choose a method that applies to this task, under “Methods”.")
+    runs = runs.assign(log_loss=runs["true_entropy"] + runs["divergence"])
+    shared = by_seed(runs, "between_error").dropna().index
+    if len(shared) < len(seeds):
+        findings["own"] = (
+            f"The rankings use the {len(shared)} of these {len(seeds)} seeds that your runs have."
+        )
+    grades = {score: by_seed(runs, score).loc[shared] for score in ("between_error", *_JUDGES)}
+    ranking = _ranking(grades, unit)
+
+    findings["answer"] = _answer(grades["between_error"], runs[runs["seed"].isin(shared)], unit)
+    findings |= {judge: _disagreement(grades, judge, unit) for judge in _JUDGES}
+    if undrawn := _undrawn(ranking):
+        findings["undrawn"] = undrawn
+    findings["faults"] = _faults(baselines)
+    findings["truth"] = _against_truth(baselines[baselines["method"] == EXACT], task, size, unit)
+    x = reference(task, size, seeds[0]).world.problem.x
+    means = ranking.set_index("method")
+    return Report(
+        {
+            f"{score}: {method}": _plain(means.loc[method, score])
+            for score in grades
+            for method in means.index
+        },
+        findings,
+        {
+            "along": along.assign(**{term: unit.convert(along[term]) for term in _TERMS}),
+            "inputs": pd.DataFrame({"x": x[:, 0], "zero": 0.0, "dimensions": x.shape[1]}),
+            "ranking": ranking,
+        },
+    )
+
+
+def _trials(scenario: Scenario, seeds: range) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """Every chosen baseline's runs, its terms along a line in the first world, and those that do not apply."""
+    chosen: dict[str, tuple[str, int | None]] = {EXACT: ("exact", None)}
+    for key, method in METHODS.items():
+        if scenario[key]:
+            chosen[method.label] = key, scenario["members"] if method.takes_members else None
+    rows, along, unsuited = [], [], []
+    work = list(itertools.product(seeds, chosen))
+    for done, (seed, label) in enumerate(work):
+        progress.report(
+            done / len(work), f"Grading on data set {seed - seeds[0] + 1} of {len(seeds)}: {label}"
+        )
+        try:
+            grades, terms = trial(scenario["task"], scenario["size"], seed, *chosen[label], seed == seeds[0])
+        except NotImplementedError:
+            unsuited += [label] * (seed == seeds[0])
+            continue
+        rows.append({"method": label, "seed": seed} | dict.fromkeys(SCORES, math.nan) | grades)
+        along += [terms.assign(method=label)] * (seed == seeds[0])
+    return pd.DataFrame(rows), pd.concat(along, ignore_index=True), unsuited
+
+
+def _ranking(grades: dict[str, pd.DataFrame], unit: Unit) -> pd.DataFrame:
+    """Each score's mean and bar. Log loss is less the exact posterior's, which removes the luck of the world."""
+    order = grades["between_error"].mean().sort_values(kind="stable").index
+    excess = grades["log_loss"].sub(grades["log_loss"][EXACT], axis="index")
+    table = {"method": order}
+    for score, values in (grades | {"log_loss": excess}).items():
+        values = values.reindex(columns=order) if score == "auroc" else unit.convert(values[order])
+        mean, error = np.array([mean_and_error(values[method]) for method in order]).T
+        table |= {score: mean, f"{score}_low": mean - error, f"{score}_high": mean + error}
+    return pd.DataFrame(table)
+
+
+def _undrawn(ranking: pd.DataFrame) -> str:
+    infinite = joined(list(ranking["method"][np.isinf(ranking["log_loss"])]))
+    sentences = ["A table of runs holds no outsiders, so yours have no AUROC."] * bool(
+        ranking["auroc"].isna().any()
+    )
+    sentences += [f"The log loss of {infinite} is infinite, and has no dot."] * bool(infinite)
+    return " ".join(sentences)
+
+
+def _answer(errors: pd.DataFrame, runs: pd.DataFrame, unit: Unit) -> str:
+    errors = errors.drop(columns=EXACT)
+    first, *ties = best(errors) or errors.columns
+    means, exact = errors.mean(), runs["exact_between"][runs["method"] == EXACT].mean()
+    text = f"The exact mutual information averages {unit.show(exact, 2)}. "
+    if means[first] <= 1e-12:
+        text += f"{first} matches it"
+    elif len(means) > 1:
+        text += f"The nearest method is {first}, which misses it by {unit.show(means[first], 2)}"
+    else:
+        text += f"The error of {first} is {unit.show(means[first], 2)}"
+    text += f", in a tie with {joined(ties)}." if ties else "."
+    if (last := means.idxmax()) not in (first, *ties):
+        text += f" The furthest is {last}, at {unit.show(means[last], 2)}."
+    return text
+
+
+def _disagreement(grades: dict[str, pd.DataFrame], judge: str, unit: Unit) -> str:
+    """About the pair that the judge gets most wrong, among those whose errors differ beyond chance."""
+    (name, direction), errors, scores = _JUDGES[judge], grades["between_error"], grades[judge]
+    pairs = [
+        pair
+        for pair in itertools.permutations(scores.columns, 2)
+        if sign(*errors[list(pair)].T.to_numpy()) < 0
+    ]
+    if not pairs:
+        return f"{name} has nothing to disagree with: no two methods' errors differ beyond chance."
+    pairs.sort(key=lambda pair: errors[pair[0]].mean() - errors[pair[1]].mean())
+    verdicts = {pair: direction * sign(scores[pair[0]], scores[pair[1]]) for pair in pairs}
+    (better, worse), verdict = max(verdicts.items(), key=lambda item: item[1])
+    of = f"the {len(pairs)} pairs of methods" if len(pairs) > 1 else "the one pair of methods"
+    if verdict < 0:
+        return f"{name} agrees on {'all of ' * (len(pairs) > 1)}{of} whose errors differ beyond chance."
+    show = (lambda value: number(value, 2)) if judge == "auroc" else unit.show
+    values = f"{show(scores[worse].mean())} against {show(scores[better].mean())}"
+    finding = f"ranks {worse} above {better}" if verdict else f"cannot tell {worse} from {better}"
+    counts = [sum(each == kind for each in verdicts.values()) for kind in (1, 0)]
+    return (
+        f"{name} {finding} ({values}), though the first is further from the exact mutual information. Of {of} "
+        f"whose errors differ beyond chance, it reverses {counts[0] or 'none'} and ties {counts[1] or 'none'}."
+    )
+
+
+def _faults(baselines: pd.DataFrame) -> str:
+    others = baselines[baselines["method"] != EXACT].groupby("method", sort=False)
+    return " ".join(f"{method}: {diagnosis.diagnose(runs)}." for method, runs in others)
+
+
+def _against_truth(exact: pd.DataFrame, task: str, size: int, unit: Unit) -> str:
+    between, error = (unit.show(exact[column].mean(), 2) for column in ("exact_between", "exact_divergence"))
+    numbers = f"its mutual information is {between} and its real error {error}"
+    if reference(task, size, int(exact["seed"].iloc[0])).world.task.truth is None:
+        return (
+            "Each truth here is drawn from the model's prior. Averaged over endless truths, the exact posterior's "
+            f"mutual information then equals its real error; over these {len(exact)}, {numbers}."
+        )
+    if sign(exact["exact_between"], exact["exact_divergence"]):
+        return f"The model is wrong here, and even the exact posterior misses the truth: {numbers}."
+    return f"The model is wrong here, though with these data the exact posterior does not clearly show it: {numbers}."
+
+
+def _plain(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)
