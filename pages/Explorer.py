@@ -180,7 +180,7 @@ ui.controls(
     drawers={
         "Data": ["source", lambda scenario: ["truth"] * (scenario["source"] == "process")],
         "Model and prior": ["model"],
-        "Seed and units": ["seed", "measure", "unit"],
+        "Measure, seed and units": ["measure", "seed", "unit"],
     },
     hidden=OWN_KEYS,
     figures=figures,

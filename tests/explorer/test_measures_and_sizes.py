@@ -7,8 +7,11 @@ from scipy import stats
 
 from oracle.experiments import quantities
 from oracle.experiments.explorer import EXPERIMENT, measured, posterior
+from oracle.experiments.explorer.growth import PARTS
+from oracle.experiments.explorer.settings import prior_of
 from oracle.io.tables import read_pasted
 from oracle.measures import MEASURES
+from oracle.scenarios.units import number
 
 CLAIMS = "claims,years\n3,1.5\n0,0.5\n7,4\n3,1.5\n2,NA"
 
@@ -75,6 +78,21 @@ def test_the_datas_own_score_leaves_out_each_observations_pair_with_itself():
     for measure, score in (("brier", np.diff(pairs) != 0), ("crps", abs(np.diff(pairs)) / 2)):
         found = EXPERIMENT.run(own("\n".join(map(str, values)), {}, measure=measure)).quantities
         assert found[f"empirical_{measure}"] == pytest.approx(score.mean())
+    for measure, score in (("spherical", 1 - math.sqrt(4 / 30)), ("zero_one", 4 / 6)):
+        found = EXPERIMENT.run(own("0 0 1 3 3 7", {}, measure=measure.replace("_", "-"))).quantities
+        assert found[f"empirical_{measure}"] == pytest.approx(score)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("preset", EXPERIMENT.presets, ids=lambda preset: preset.title)
+def test_every_preset_takes_every_measure_that_suits_its_model(preset):
+    kind = prior_of(EXPERIMENT.scenario(preset.settings)).kind
+    for name in [name for name, measure in MEASURES.items() if kind in measure.kinds]:
+        scenario = EXPERIMENT.scenario(preset.settings | {"measure": name})
+        report, split = EXPERIMENT.run(scenario), posterior(scenario).decompose(name)
+        assert [report.quantities[part] for part in PARTS[name]] == [split.total, split.within, split.between]
+        assert number(split.between) in report.findings["answer"]
+        assert "undefined" not in " ".join(report.findings.values())
 
 
 @pytest.mark.parametrize("source", ["process", "example"])

@@ -57,6 +57,9 @@ class Sample(Distribution):
     def impurity(self) -> Array:
         return self._over_pairs(self._shares @ (1 - self._shares))
 
+    def collision(self) -> Array:
+        return self._shares @ (self.counts - 1) / (self.counts.sum() - 1)
+
     def variance(self) -> Array:
         squares = (self.values - self._shares @ self.values) ** 2
         return self.impurity() if self.labels else self._over_pairs(self._shares @ squares)
