@@ -8,8 +8,6 @@ from typing import Any, Self
 
 from oracle.io.tables import Table, read_pasted, read_table, sheet_names
 
-_ARRAYS = (".npy", ".npz")
-
 
 @dataclass(frozen=True, eq=False)
 class Source:
@@ -33,13 +31,18 @@ class Source:
     @cached_property
     def digest(self) -> str:
         """It tells these files from others, whatever they are called."""
-        digests = sorted(hashlib.blake2b(content).digest() for content in self.files.values())
+        contents = self.files.values() or [self.text.encode(errors="replace")]
+        digests = sorted(hashlib.blake2b(content).digest() for content in contents)
         return hashlib.blake2b(b"".join(digests), digest_size=8).hexdigest()
+
+    @property
+    def has_arrays(self) -> bool:
+        return any(name.lower().endswith((".npy", ".npz")) for name in self.files)
 
     def read(self, **reading: Any) -> Self:
         """The same source with its table, or else the refusal. Of several files the first is read, and no array."""
         new = replace(self, reading={**self.reading, **reading}, table=None, notes=(), refusal="")
-        if any(name.lower().endswith(_ARRAYS) for name in self.files):
+        if self.has_arrays:
             return new
         try:
             if new.files:

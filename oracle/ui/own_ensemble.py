@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from oracle.experiments.base import Report
+from oracle.experiments.base import Queue, Report
 from oracle.experiments.ensemble import EXPERIMENT, own, study
 from oracle.io.source import Source
 from oracle.scenarios.scenario import Scenario
@@ -29,15 +29,23 @@ def _say(settings: Settings) -> None:
     state.change(EXPERIMENT, {"view": "file", **settings})
 
 
-def _remembered(name: str, inputs: Hashable, work: Callable[[], Any]) -> Any:
+def _remembered(name: str, inputs: Hashable, work: Callable[[], Any], queue: Queue = "short") -> Any:
     """What `work` gave, or its complaint as text. It is done again only when `inputs` change."""
     kept = state.kept("ensemble")
     if kept.get(name, (None,))[0] != inputs:
         try:
-            kept[name] = inputs, running.working(work, "short")
+            kept[name] = inputs, running.working(work, queue)
         except ValueError as error:
             kept[name] = inputs, own.complaint(error)
     return kept[name][1]
+
+
+def _needed(*arguments: Any) -> Any:
+    """As `_remembered`, but a complaint ends the page."""
+    if isinstance(result := _remembered(*arguments), str):
+        words.error(result)
+        scene.end()
+    return result
 
 
 def _ask(*keys: str) -> None:
@@ -45,7 +53,12 @@ def _ask(*keys: str) -> None:
         next(widgets.for_setting(EXPERIMENT, key, ())).draw(None)
 
 
-class _Labels(YourData):
+class _Files(YourData):
+    def read(self, source: Source) -> Source:
+        return own.read(source)
+
+
+class _Labels(_Files):
     def use(self, source: Source | None, settings: Settings | None = None) -> None:
         replaced = self.source and not (source and source.digest == self.source.digest)
         _say({key: own.BLANK[key] for key in own.OF_LABELS if replaced})
@@ -57,17 +70,14 @@ def _labels(predictions: Source) -> YourData:
     return _Labels(f"labels-{predictions.digest}", "Labels", own.LABEL_FORMS, **_FILES)
 
 
-class _Predictions(YourData):
+class _Predictions(_Files):
     def describes(self, source: Source | None) -> bool:
         if source:
             return source.digest == _now()["view.file"]
-        return not (self.earlier and self.describes(self.earlier))
+        return not any(map(self.describes, self._held.recent))
 
     def owned(self) -> Settings:
         return {key: value for key, value in _now().items() if key in own.BLANK}
-
-    def read(self, source: Source) -> Source:
-        return own.read(source)
 
     def use(self, source: Source | None, settings: Settings | None = None) -> None:
         super().use(source)
@@ -142,13 +152,10 @@ def report(scenario: Scenario) -> Report:
     if question := own.question(source, scenario):
         words.sentence(question)
         scene.end()
-    inputs = source, labels, *scenario.under("view").values()
-    result = loaded = _remembered("loaded", inputs, partial(own.loaded, source, labels, scenario))
-    if not isinstance(loaded, str):
-        result = _remembered("report", (inputs, scenario), partial(study.study, loaded, scenario))
-    if isinstance(result, str):
-        words.error(result)
-        scene.end()
+    inputs, measure = (source, labels, *scenario.under("view").values()), scenario["measure"]
+    loaded = _needed("loaded", inputs, partial(own.loaded, source, labels, scenario))
+    split = _needed("split", (inputs, measure), partial(study.split, loaded, measure), study.queue(loaded))
+    result = _needed("report", (inputs, scenario), partial(study.study, loaded, scenario, known=split))
     words.sentence(
         *(text for key, text in result.findings.items() if "read" in key and text not in source.notes)
     )

@@ -26,6 +26,8 @@ class _Held:
     source: Source | None = None
     earlier: tuple[Source, Settings] | None = None
     """The source that was displaced last, with its settings."""
+    recent: Sequence[Source] = ()
+    """Those two as they were lately read and chosen from, for Back to find. The latest is first."""
     turn: int = 0
     """Part of each widget's name, so that no widget outlives the source that it showed."""
 
@@ -60,7 +62,9 @@ class YourData:
 
     def use(self, source: Source | None, settings: Settings | None = None) -> None:
         """Every change passes through here. `settings` are those of a source that is brought back."""
-        self._held.source = source
+        held, digests = self._held, [each.digest for each in (source, self.earlier) if each]
+        usable = [each for each in (source, *held.recent) if each and not each.refusal]
+        held.source, held.recent = source, [each for each in usable if each.digest in digests][:10]
         state.pass_link(self.key)
 
     def owned(self) -> Settings:
@@ -106,14 +110,15 @@ class YourData:
     def __call__(self) -> None:
         held = self._held
         if not self.describes(held.source):  # a link, a scenario file or Back brought other data
-            source = self.earlier if self.earlier and self.describes(self.earlier) else self.recovered()
-            self._set_aside({})
+            source = next(filter(self.describes, held.recent), None) or self.recovered()
+            if not (source and held.source and source.digest == held.source.digest):
+                self._set_aside({})
             held.source, held.turn = source, held.turn + 1
         with st.container(border=True, key=f"data/{self.key}"):
             source, (left, right) = held.source, st.columns(2)
             with left:
                 self._inbox()
-                if source and (source.table or source.refusal):
+                if source and (source.table or source.refusal) and not source.has_arrays:
                     with st.container(horizontal=True):
                         self._overrules(source)
             with right:
@@ -160,7 +165,7 @@ class YourData:
     def _overrules(self, source: Source) -> None:
         def overrule(name: str, label: str, options: Mapping[Any, str]) -> None:
             def take(now: Source, value: Any) -> None:
-                self.use(now.read(**{name: value}))
+                self.use(self.read(replace(now, reading={**now.reading, name: value})))
 
             found = options.get(getattr(source.table, name, None))
             shown = {"format_func": options.get, "placeholder": f"Auto: {found}" if found else "Auto"}

@@ -58,6 +58,7 @@ def test_bits():
 
 
 @pytest.mark.parametrize("values", [(3, 3, 3, 3, 3), (0, 0, 0, 0, 1e9), (1e-9, 2e-9, 0, 0, 0), (1e9,) * 1000])
+@pytest.mark.slow
 def test_awkward_numbers_of_ones_own(values):
     report = run({"source": "own", "source.values": values, "mean": values[0]})
     assert np.isfinite(entropies(report)).all() and "BEYOND" not in report.findings["check"]

@@ -1,6 +1,5 @@
 import itertools
 import math
-from types import SimpleNamespace as Loaded
 
 import numpy as np
 import pytest
@@ -9,17 +8,16 @@ from numpy.testing import assert_allclose
 
 from oracle.ensembles import Ensemble
 from oracle.experiments.ensemble import EXPERIMENT, digits, study
+from oracle.io.predictions.files import Loaded
 
 ARRAY = np.random.default_rng(0).dirichlet([1, 1, 1], (4, 5))
 
 
 def studied(array, layout="member item class", **settings):
-    return study.study(
-        Loaded(posterior=Ensemble(array, layout), labels=None, items=None, notes=()),
-        EXPERIMENT.scenario(settings),
-    )
+    return study.study(Loaded(Ensemble(array, layout)), EXPERIMENT.scenario(settings))
 
 
+@pytest.mark.slow
 def test_the_example_is_what_its_script_trains():
     stored = np.load(digits.FILE)
     probabilities, labels = digits.train(3)
@@ -83,6 +81,7 @@ def test_estimates_converge_from_below(posterior):
     assert last["mean"] == pytest.approx(last["exact"], rel=0.04)
 
 
+@pytest.mark.slow
 def test_the_ceiling_is_mentioned_only_while_it_binds():
     settings = {"view": "sampling", "posterior.classes": 100, "posterior.concentration": 0.003}
     answers = dict(EXPERIMENT.run(EXPERIMENT.scenario(settings)).tables["answers"].to_numpy())

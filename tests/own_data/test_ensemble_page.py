@@ -53,6 +53,17 @@ def test_nothing_said_of_one_file_applies_to_the_next_and_all_comes_back_with_it
     assert visitor.press("Bring back").figures == answer
 
 
+def test_refused_files_lose_nothing():
+    visitor = laid_out(page({"p.npy": saved(PROBABILITIES)}), "member item class")
+    answer = visitor.figures
+    visitor.upload({"bad.npy": "junk"}).upload({"worse.npz": "junk"})
+    assert "Refused: worse.npz" in visitor.control and "damaged" in visitor.alerts and not visitor.figures
+    assert visitor.press("Bring back").figures == answer
+    assert (
+        "Labels have a place" in visitor.upload({"p.npy": saved(PROBABILITIES), "y.npy": saved([0])}).alerts
+    )
+
+
 def test_after_a_reload_the_settings_apply_to_the_same_file_alone():
     files = {"p.npy": saved(PROBABILITIES)}
     visitor = laid_out(page(files), "member item class")

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from own_data.using import Visitor
 
+pytestmark = pytest.mark.slow
 KICKS = "deaths;corps\n0;109\n1;65\n2;22\n3;3\n4;1"
 DOSES = "id,dose,resp\n1,0.5,2\n2,1.5,3\n3,2.5,7\n4,4,8\n5,6,15"
 
@@ -54,7 +55,8 @@ def test_the_pickers_follow_the_address():
     visitor.choose("Column of counts", None).choose("Column of values", "corps")
     other = visitor.scenario.to_query()
     assert "After 200" in visitor.follow(counted).figures
-    assert visitor.chosen("Column of values") == "deaths" and "|0|109|" in visitor.control
+    assert visitor.chosen("Column of values") == "deaths" and visitor.chosen("Column of counts") == "corps"
+    assert "In use: pasted text" in visitor.control
     assert "After 5" in visitor.follow(other).figures and visitor.chosen("Column of values") == "corps"
 
 

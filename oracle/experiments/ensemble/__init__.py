@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from oracle.experiments.base import Experiment, Preset, Report
+from oracle.experiments.base import Experiment, Preset, Queue, Report
 from oracle.experiments.ensemble import own, sampling, study
 from oracle.experiments.measure import MEASURE
 from oracle.io.predictions.files import File, Loaded, load
@@ -40,6 +40,12 @@ def _example() -> Loaded:
 @lru_cache(maxsize=256)  # ten numbers each
 def _smaller(measure: str, seed: int) -> tuple[Array, Array]:
     return study.against_size(_example().posterior.arranged, measure, np.random.default_rng(seed))
+
+
+def _queue(scenario: Scenario) -> Queue:
+    if scenario.get("view.kind") in ("means", "draws"):
+        return "long"
+    return "short" if (scenario["view"], scenario["posterior"]) == ("sampling", "normal") else None
 
 
 def snippet(scenario: Scenario) -> str:
@@ -102,8 +108,6 @@ EXPERIMENT = Experiment(
         ),
     ),
     run,
-    queue=lambda scenario: (
-        "short" if (scenario["view"], scenario["posterior"]) == ("sampling", "normal") else None
-    ),
+    queue=_queue,
     snippet=snippet,
 )

@@ -79,6 +79,12 @@ def read(source: Source) -> Source:
             source,
             refusal=f"Together the files are over {study.LARGEST_ARRAY // 10**6} MB. The command line takes any size.",
         )
+    try:
+        for file in files(source):
+            if not (file.is_table or file.stored()):
+                file.array(words=True)
+    except ValueError as error:
+        return replace(source, refusal=str(error))
     return source if stan.is_stan(files(source)[0]) else source.read()
 
 
@@ -125,7 +131,7 @@ def settings_for(source: Source | None, now: Scenario) -> dict[str, Any]:
     if now["view.file"] == source.digest:
         return {}
     first, *others = files(source)
-    kind = "draws" if others or stan.is_stan(first) else None
+    kind = "draws" if stan.is_stan(first) or (others and first.suffix == ".npz") else None
     with suppress(ValueError):  # loading will say why
         kind = kind or inspect(first)[2]
     linked = {key: now[key] for key in BLANK if now[key] != BLANK[key] and not now["view.file"]}
@@ -166,7 +172,10 @@ def loaded(source: Source, labels: Source | None, scenario: Scenario) -> Loaded:
     if kind == "draws":
         return load_draws(given, said["likelihood"], None if given[0].is_table else layout, labels=labelled)
     if given[1:]:
-        raise Refusal("Several files are read only as the chains of a sampler's draws.", kind="draws")
+        raise Refusal(
+            "Several files are read only as the chains of a sampler's draws. Labels have a place of their own.",
+            kind="draws",
+        )
     axes(source, scenario)  # refuses too many
     rest: dict[str, Any]
     if kind == "means":

@@ -5,8 +5,9 @@ import pandas as pd
 
 from oracle import progress
 from oracle.ensembles.categorical import Ensemble
+from oracle.ensembles.finite import EnsembleSplit
 from oracle.ensembles.predictions import Predictions
-from oracle.experiments.base import Report
+from oracle.experiments.base import Queue, Report
 from oracle.experiments.ensemble.summary import parts_of, summarise
 from oracle.experiments.measure import require_suitable
 from oracle.io.predictions.files import Loaded
@@ -29,22 +30,39 @@ MOST_PLOTTED = 2000
 _SUBSET_VALUES = 500_000  # a small ensemble is shuffled and regrouped until it has given this many
 
 
-def study(loaded: Loaded, scenario: Scenario, smaller: tuple[Array, Array] | None = None) -> Report:
-    """`smaller` is what `against_size` gives, if that is known already. Only classes get the table "sizes"."""
-    given, measure = loaded.posterior.arranged, scenario["measure"]
+def queue(loaded: Loaded) -> Queue:
+    given = loaded.posterior.arranged
+    return (
+        "long"
+        if loaded.posterior.kind != "classes" and given.members * given.items > MOST_DRAWN / 10
+        else "short"
+    )
+
+
+def split(loaded: Loaded, measure: str) -> EnsembleSplit:
+    """The costly part, which no unit or seed changes."""
+    given, classes = loaded.posterior.arranged, loaded.posterior.kind == "classes"
     require_suitable(measure, loaded.posterior.kind)
-    classes = loaded.posterior.kind == "classes"
-    per_item = given.members * (given.classes if classes else 1)
-    most = MOST_VALUES if classes else MOST_DRAWN
+    per_item, most = (given.members * given.classes, MOST_VALUES) if classes else (given.members, MOST_DRAWN)
     if per_item > MOST_PER_ITEM or given.items > MOST_ITEMS or per_item * given.items > most:
-        size = f"{given.members:,} members and {given.items:,} items" + (
-            f" of {given.classes:,} classes" if classes else ""
-        )
+        size = f"{given.members:,} members and {given.items:,} items"
+        size += f" of {given.classes:,} classes" if classes else ""
         raise ValueError(
             f"With {size}, this is too large for the page. {LIMITS} The command line takes any size."
         )
     progress.report(0.0, "Splitting each item")
-    report = summarise(loaded, measure, scenario.unit)
+    return loaded.posterior.split(measure, jackknife=True, labels=loaded.labels)
+
+
+def study(
+    loaded: Loaded,
+    scenario: Scenario,
+    smaller: tuple[Array, Array] | None = None,
+    known: EnsembleSplit | None = None,
+) -> Report:
+    """`smaller` and `known` are what `against_size` and `split` give, if at hand. Only classes get "sizes"."""
+    given, measure = loaded.posterior.arranged, scenario["measure"]
+    report = summarise(loaded, measure, scenario.unit, known or split(loaded, measure))
     random = np.random.default_rng(scenario["seed"])
     items = report.tables["items"]
     plotted, shown = items, "Each point is an item"
@@ -53,7 +71,7 @@ def study(loaded: Loaded, scenario: Scenario, smaller: tuple[Array, Array] | Non
         plotted = items.iloc[np.argsort(random.random(len(items)) - extreme)[:MOST_PLOTTED]].sort_index()
         shown = f"The points are {MOST_PLOTTED:,} of the {len(items):,} items, the extreme ones among them"
     tables = {**report.tables, "plotted": plotted}
-    if classes and loaded.posterior.weights is None:
+    if loaded.posterior.kind == "classes" and loaded.posterior.weights is None:
         named, (members, means) = parts_of(report, scenario), smaller or against_size(given, measure, random)
         # Averaged over all subsets of a size, the part within members is that of the whole ensemble.
         within, between = report.quantities[named.within], means * named.scale

@@ -54,24 +54,29 @@ def parts_of(report: Report, scenario: Scenario) -> Parts:
 
 
 def item_terms(
-    loaded: Loaded, measure: str, unit: Unit, items: slice | None = None
+    loaded: Loaded, measure: str, unit: Unit, items: slice | None = None, jackknife: bool = True
 ) -> tuple[dict[str, Array], EnsembleSplit]:
     """A flat column for each term, and the split. An ensemble of classes may be asked for a range of `items`."""
     chosen = {} if items is None else {"items": items}
-    result = loaded.posterior.split(measure, jackknife=True, labels=loaded.labels, **chosen)
-    named = parts(measure, unit)
+    result = loaded.posterior.split(measure, jackknife=jackknife, labels=loaded.labels, **chosen)
+    return _columns(result, unit), result
+
+
+def _columns(result: EnsembleSplit, unit: Unit) -> dict[str, Array]:
+    named = parts(result.measure, unit)
     terms = {"total": result.total, named.within: result.within, named.between: result.between}
     terms |= {"bias": result.bias, "standard_error": result.standard_error}
     terms |= {name: getattr(result, name) for name in SCORES}
     scales = dict.fromkeys(SCORES, unit.convert(1.0))
     given = {name: values for name, values in terms.items() if values is not None}
-    return {name: np.ravel(values) * scales.get(name, named.scale) for name, values in given.items()}, result
+    return {name: np.ravel(values) * scales.get(name, named.scale) for name, values in given.items()}
 
 
-def summarise(loaded: Loaded, measure: str, unit: Unit) -> Report:
+def summarise(loaded: Loaded, measure: str, unit: Unit, split: EnsembleSplit | None = None) -> Report:
     """The quantities are means over items. Findings keyed "note_read…" say what was read, and other "note…" warn."""
     arranged, classes = loaded.posterior.arranged, loaded.posterior.kind == "classes"
-    named, (columns, result) = parts(measure, unit, classes), item_terms(loaded, measure, unit)
+    result = split or item_terms(loaded, measure, unit)[1]
+    named, columns = parts(measure, unit, classes), _columns(result, unit)
     with np.errstate(over="ignore"):
         means = {name: float(values.mean()) for name, values in columns.items() if np.ma.count(values)}
     items = pd.DataFrame({"item": loaded.items or np.arange(arranged.items)} | columns)
