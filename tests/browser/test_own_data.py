@@ -1,0 +1,308 @@
+"""A visitor's data have one owner: whatever is done, the control and the numbers are of the same table."""
+
+import io
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pytest
+from browser.browsing import (
+    ADDRESS_OF,
+    FINDING,
+    choose,
+    download,
+    expect,
+    follow,
+    give_scenario,
+    in_firefox_too,
+    needs_chromium,
+    open_drawers,
+    press,
+    query,
+    saved_scenario,
+    visit,
+)  # fmt: skip
+from commands.examples import stan_csv
+from own_data.using import saved
+
+import oracle
+from benchmarks.serving import redrawn, settled
+from oracle import experiments
+from oracle.scenarios.units import number
+
+pytestmark = needs_chromium
+CONTROL = '[class*="st-key-data-"]'
+DOSES = pd.DataFrame({"id": range(1, 7), "dose": [0, 1, 2, 4, 6, 9], "resp": [2, 3, 7, 8, 15, 14]})
+LATER = pd.DataFrame({"plot": range(1, 8), "rain": [5, 1, 8, 3, 9, 2, 4], "crop": [6, 0, 9, 4, 7, 3, 3]})
+
+
+@dataclass
+class Tables:
+    """A page that takes a table. Its last menu is for the outcome."""
+
+    page: object
+    name: str
+
+    @property
+    def menus(self):
+        return ["Column for x", "Column for y"] if self.name == "regression" else ["Column of values"]
+
+    def pick(self, *columns):
+        for menu, column in zip(self.menus[::-1], columns[::-1], strict=False):
+            choose(self.page, menu, column)
+
+    def shows(self, table, *columns, source):
+        """The answer is that for these columns, the menus name them, and the control names their source."""
+        *_, outcome = values = [tuple(table[column].astype(float)) for column in columns]
+        ones = (1,) * len(table)
+        given = {
+            "explorer": {"values": outcome, "counts": ones, "rows": ones},
+            "regression": {"x": values[0], "y": outcome},
+            "likelihood": {"values": outcome},
+        }[self.name]
+        experiment = experiments.find(self.name)
+        rest = {
+            key: value
+            for key, value in query(self.page).items()
+            if not key.startswith(("source.", "version"))
+        }
+        scenario = experiment.scenario(rest | {f"source.{key}": value for key, value in given.items()})
+        expect(self.page.locator(FINDING)).to_have_text(experiment.run(scenario).findings["answer"])
+        expect(self.page.locator(CONTROL)).to_contain_text(f"In use: {source}")
+        for menu, column in zip(self.menus[::-1], columns[::-1], strict=False):
+            expect(menu_of(self.page, menu)).to_have_value(column)
+
+
+@pytest.fixture(params=["explorer", "regression", "likelihood"])
+def tables(page, server, request):
+    return own(page, server, request.param)
+
+
+def own(page, server, name):
+    visit(page, f"{server.url}/{ADDRESS_OF[name]}")
+    press(page, "Your own numbers" if name == "likelihood" else "Your own data")
+    return Tables(page, name)
+
+
+def menu_of(page, label):
+    return page.get_by_role("combobox", name=label)
+
+
+def paste(page, text):
+    with redrawn(page):
+        page.locator(f"{CONTROL} textarea").fill(text if isinstance(text, str) else text.to_csv(index=False))
+        page.keyboard.press("Control+Enter")
+
+
+def upload(page, files, control=CONTROL):
+    contents = {
+        name: each.to_csv(index=False) if isinstance(each, pd.DataFrame) else each
+        for name, each in files.items()
+    }
+    given = [
+        {"name": name, "mimeType": "", "buffer": each.encode() if isinstance(each, str) else each}
+        for name, each in contents.items()
+    ]
+    box = page.locator(f"{control} input[type=file]").first.element_handle()
+    with redrawn(page):
+        box.set_input_files(given)
+        page.wait_for_function("box => !box.isConnected", arg=box)  # it hands its file over, and is emptied
+
+
+def click(page, label):
+    with redrawn(page):
+        page.get_by_role("button", name=label).first.click()
+
+
+def history(page, call):
+    with redrawn(page):
+        page.evaluate(call)
+
+
+def has_no_answer(page):
+    settled(page)
+    return not page.locator(f"{FINDING}, .chart").count()
+
+
+@in_firefox_too
+def test_the_horse_kicks_keep_their_counts_through_a_visit_to_start_and_a_reload(page, server):
+    own(page, server, "explorer")
+    paste(page, "deaths;corps\n0;109\n1;65\n2;22\n3;3\n4;1")
+    choose(page, "Column of counts", "corps")
+    for step in (lambda: None, lambda: (follow(page, ""), follow(page, "Explorer"))):
+        step()
+        expect(page.locator(FINDING)).to_contain_text(
+            "After 200 observations, expected entropy (“aleatoric”) is 1.031"
+        )
+        expect(menu_of(page, "Column of counts")).to_have_value("corps")
+        expect(page.locator(f"{CONTROL} tr").nth(1).locator("td")).to_have_text(["2", "0", "109"])
+    history(page, "location.reload()")
+    expect(page.locator(FINDING)).to_contain_text("After 200 observations")
+
+
+def test_regression_keeps_its_columns_and_clicked_points_through_a_preset_a_file_and_a_visit(page, server):
+    regression = own(page, server, "regression")
+    paste(page, DOSES)
+    regression.pick("dose", "resp")
+    for x in (300, 450):
+        with redrawn(page):
+            page.locator(".chart.clickable svg").click(position={"x": x, "y": 120})
+    expect(page.locator(FINDING)).to_contain_text("On these 8 points")
+    expect(page.locator(".slot tr", has_text="Observations")).to_have_text("Observations8")
+    answer, link, file = page.locator(FINDING).text_content(), query(page), saved_scenario(page)
+
+    def as_it_was():
+        expect(page.locator(FINDING)).to_have_text(answer)
+        expect(menu_of(page, "Column for x")).to_have_value("dose")
+        assert query(page) == link
+
+    choose(page, "Preset", "The right class")
+    press(page, "Your own data")
+    expect(page.locator(FINDING)).to_contain_text("On these 8 points")
+    choose(page, "Preset", "The right class")
+    press(page, "Link, file and Python")
+    give_scenario(page, file)
+    as_it_was()
+    follow(page, "")
+    follow(page, "Regression")
+    as_it_was()
+
+
+def test_older_text_never_replaces_an_upload_and_cleared_data_are_gone(tables):
+    page = tables.page
+    paste(page, DOSES)
+    tables.pick("dose", "resp")
+    upload(page, {"later.csv": LATER})
+    assert has_no_answer(page)
+    tables.pick("rain", "crop")
+    open_drawers(page)
+    press(page, "bits")
+    follow(page, "")
+    follow(page, ADDRESS_OF[tables.name])
+    tables.shows(LATER, "rain", "crop", source="later.csv")
+    expect(page.locator(f"{CONTROL} textarea")).to_have_value("")
+    click(page, "Clear")
+    assert has_no_answer(page) and not query(page).get("source.values", query(page).get("source.y"))
+    click(page, "Bring back")
+    tables.shows(LATER, "rain", "crop", source="later.csv")
+
+
+def test_the_pickers_name_the_columns_in_use_after_back_and_an_opened_file(tables):
+    page = tables.page
+    paste(page, DOSES)
+    tables.pick("dose", "resp")
+    file = saved_scenario(page)
+    tables.pick("id")
+    tables.shows(DOSES, "dose", "id", source="pasted text")
+    history(page, "history.back()")
+    tables.shows(DOSES, "dose", "resp", source="pasted text")
+    upload(page, {"later.csv": LATER})
+    tables.pick("rain", "crop")
+    press(page, "Link, file and Python")
+    give_scenario(page, file)
+    tables.shows(DOSES, "dose", "resp", source="pasted text")
+
+
+def test_a_refused_file_or_column_leaves_no_answer(tables):
+    page = tables.page
+    paste(page, DOSES.assign(note=[1, 2, "n/k", 4, 5, 6]))
+    assert has_no_answer(page)  # none for the id column, which nobody chose
+    tables.pick("dose", "resp")
+    tables.pick("note")
+    expect(page.get_by_role("alert")).to_contain_text("Row 4, column 'note'")
+    assert has_no_answer(page)
+    tables.pick("resp")
+    upload(page, {"broken.xlsx": "junk"})
+    expect(page.locator(CONTROL)).to_contain_text("Refused: broken.xlsx")
+    assert has_no_answer(page)
+    click(page, "Bring back")
+    tables.shows(DOSES, "dose", "resp", source="pasted text")
+
+
+def test_data_too_many_for_the_address_are_announced_missed_in_plain_words_and_saved_in_the_file(tables):
+    page, random = tables.page, np.random.default_rng(0)
+    long = pd.DataFrame({"x": random.random(600).round(8), "y": random.integers(10**7, 10**7 + 10**4, 600)})
+    upload(page, {"long.csv": long})
+    tables.pick("x", "y")
+    expect(page.locator(CONTROL)).to_contain_text("a reload or a shared link will not have them")
+    answer, file = page.locator(FINDING).text_content(), saved_scenario(page)
+    history(page, "location.reload()")
+    expect(page.get_by_role("alert").first).to_contain_text("did not come back")
+    assert has_no_answer(page) and "source." not in page.locator(".stMain").text_content()
+    press(page, "Link, file and Python")
+    give_scenario(page, file)
+    expect(page.locator(FINDING)).to_have_text(answer)
+
+
+def test_likelihood_reads_decimal_commas_and_a_typed_thousand(page, server):
+    own(page, server, "likelihood")
+    paste(page, "9,8 10,1 10,0 9,7 10,3")
+    assert query(page)["source.values"] == "9.8,10.1,10,9.7,10.3"
+    press(page, "A true process")
+    open_drawers(page)
+    press(page, "Type exact values")
+    type_into(page, "Amount of data", "1,000")
+    expect(page.locator(FINDING)).to_contain_text("The same 1,000 observations")
+
+
+def type_into(page, label, text):
+    with redrawn(page):
+        page.get_by_role("textbox", name=label).fill(text)
+        page.keyboard.press("Enter")
+
+
+def lay_out(page, layout):
+    for axis, name in enumerate(layout.split()):
+        choose(page, f"Axis {axis}", name)
+
+
+@in_firefox_too
+def test_a_layout_a_kind_and_labels_belong_to_one_file_of_predictions(page, server):
+    array = np.random.default_rng(0).dirichlet(np.ones(10), (5, 1000))
+    answer = (
+        f"mutual information {number(oracle.decompose_ensemble(array, 'member item class').between.mean())}."
+    )
+    visit(page, f"{server.url}/Your_ensemble")
+    press(page, "Your file")
+    upload(page, {"p.npy": saved(np.log(array).swapaxes(0, 1))})
+    choose(page, "The values are", "Logits")
+    lay_out(page, "item member class")
+    page.get_by_text("Labels, if you have them").click()
+    upload(page, {"y.npy": saved(np.arange(1000) % 10)}, '[class*="st-key-data-labels"]')
+    follow(page, "")
+    follow(page, "Your_ensemble")
+    expect(page.locator(FINDING)).to_contain_text(answer)
+    expect(page.locator(".stMain")).to_contain_text("has a log loss")
+
+    upload(page, {"p.npy": saved(array)})
+    assert has_no_answer(page)
+    for label, value in (("Axis 0", ""), ("Axis 1", ""), ("The values are", "Probabilities")):
+        expect(menu_of(page, label)).to_have_value(value)
+    lay_out(page, "member item class")
+    expect(page.locator(FINDING)).to_contain_text(answer)
+    expect(page.locator(".stMain")).not_to_contain_text("has a log loss")
+
+    for _ in range(4):
+        history(page, "history.back()")
+    expect(menu_of(page, "Axis 0, of length 1,000")).to_have_value("item")
+    expect(page.locator(FINDING)).to_contain_text(answer)
+    history(page, "location.reload()")
+    expect(page.get_by_role("alert")).to_contain_text("give them again")
+    upload(page, {"renamed.npy": saved(np.log(array).swapaxes(0, 1))})
+    expect(page.locator(FINDING)).to_contain_text(answer)
+    upload(page, {"broken.npy": "junk"})
+    expect(page.get_by_role("alert")).to_contain_text("damaged")
+    assert has_no_answer(page)
+
+
+def test_cmdstans_chains_give_a_download_that_names_its_terms_and_unit(page, server):
+    visit(page, f"{server.url}/Your_ensemble")
+    press(page, "Your file")
+    upload(page, {f"chain-{chain}.csv": stan_csv({"lambda.1": [90, 110] * 4}) for chain in range(4)})
+    type_into(page, "Likelihood", "poisson(mu=lambda)")
+    expect(page.locator(".stMain")).to_contain_text("Read 4 chains of 8 draws")
+    press(page, "bits")
+    content = download(page, page.get_by_role("button", name="Every item's terms"))
+    (row,) = pd.read_csv(io.BytesIO(content)).itertuples()
+    assert content.startswith(b"\xef\xbb\xbf") and row.unit == "bits"
+    assert row.mutual_information == pytest.approx(0.3373806379 / np.log(2), rel=1e-7)
