@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from oracle.experiments.base import Experiment, Preset, Report
-from oracle.experiments.explorer.settings import prior_of
+from oracle.experiments.explorer import settings
 from oracle.experiments.explorer.simulated import truth_of
 from oracle.models.families import Family
 from oracle.scenarios import catalogue
-from oracle.scenarios.families import FAMILY_OPTIONS
-from oracle.scenarios.fields import SEED, Choice, Number
+from oracle.scenarios.fields import SEED, Number
 from oracle.scenarios.scenario import Scenario
 from oracle.scenarios.units import UNIT, Unit, after, in_words, number
 from oracle.truths import Comparison, Prepared, compare
@@ -21,14 +20,7 @@ from oracle.truths.reduction import Reduction, reduction
 MORE = Number("more", "More observations, m", 100, 0, 10_000, log=True, whole=True)
 FIELDS = (
     MORE,
-    catalogue.TRUTH,
-    Choice(
-        "model",
-        "Model",
-        "gamma-poisson",
-        FAMILY_OPTIONS,
-        help="A likelihood with its conjugate prior. The settings below are the prior's.",
-    ),
+    *(field for field in settings.FIELDS if field.name in ("truth", "model")),
     Number(
         "n",
         "Observations so far, n",
@@ -57,8 +49,8 @@ PRESETS = (
     ),
     Preset(
         "A wrong model: uncertainty grows",
-        "The Normal has not yet met the far values of a heavy tail. Each one that arrives widens it.",
-        {"truth": "student-t", "truth.df": 2.5, "truth.location": 0, "truth.scale": 1, "n": 10, "more": 1000}
+        "The Normal has not yet met the far values of a long tail. Each one that arrives widens it.",
+        {"truth": "lognormal", "truth.median": 1, "truth.sigma": 1, "n": 10, "more": 1000}
         | {
             "model": "normal-inverse-gamma",
             "model.mean": 0,
@@ -69,9 +61,9 @@ PRESETS = (
     ),
     Preset(
         "A confident, wrong prior",
-        "The model says that there is almost nothing to learn, and its entropy agrees. Its real error does not.",
-        {"truth": "normal", "truth.mean": 3, "truth.sd": 1, "more": 1000}
-        | {"model": "normal-normal", "model.mean": 0, "model.variance": 0.001, "model.noise_variance": 1},
+        "The prior is sure that the rate is 2, and says that there is almost nothing to learn. The rate is 6.",
+        {"truth": "poisson", "truth.mean": 6, "more": 1000}
+        | {"model": "gamma-poisson", "model.shape": 1000, "model.rate": 500},
     ),
 )
 _RUNS = 200
@@ -80,7 +72,7 @@ _ROUNDING = 1e-9
 
 def posterior(scenario: Scenario) -> Family:
     """The model that makes the promise."""
-    prior, truth = prior_of(scenario), truth_of(scenario)
+    prior, truth = settings.prior_of(scenario), truth_of(scenario)
     compare(prior, truth)  # refuses counts for a density, and says so
     seen = truth.sample(scenario["n"], scenario["seed"])
     return prior.update(seen[~prior.impossible(seen)])  # `reduction` refuses such a truth, and says why

@@ -33,7 +33,6 @@ def test_a_wrong_model_grows_less_sure():
     assert "entropy rises by" in report.findings["answer"] and "less sure" in report.findings["verdict"]
 
 
-@pytest.mark.slow
 def test_a_confident_prior_hides_its_error():
     report = run(CONFIDENT)
     assert report.quantities["divergence_fall"] > 1000 * report.quantities["mutual_information"]

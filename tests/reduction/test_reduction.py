@@ -44,6 +44,7 @@ def test_one_observation_promises_the_mean_fall_over_the_predictive(model):
     assert reduction(model, 1).promised == pytest.approx(fall, abs=tolerance)
 
 
+@pytest.mark.slow
 @every_family
 def test_the_delivery_is_the_mean_over_data_sets(model):
     truth = {"counts": stats.binom(1, 0.8), "classes": stats.binom(2, 0.3), "reals": stats.gamma(2)}[
@@ -97,6 +98,7 @@ def test_a_truth_on_a_lattice_is_summed_exactly():
     assert reduction(COUNTS, 200, truth).delivered == pytest.approx(right, abs=1e-10)
 
 
+@pytest.mark.slow
 def test_a_heavy_tail_of_counts_is_simulated():
     y, truth = np.arange(1, 3000), stats.zipf(4)
     right = (
@@ -106,6 +108,7 @@ def test_a_heavy_tail_of_counts_is_simulated():
     assert "1,000 simulated" in found.method and 0 < abs(found.delivered - right) < 4 * found.standard_error
 
 
+@pytest.mark.slow
 def test_a_heavy_predictive_tail_is_summed_to_its_end():
     """With a uniform prior, P(y, y′) = 2 / ((s + 1)(s + 2)(s + 3)) for s = y + y′, and P(y) = 1 / ((y + 1)(y + 2))."""
     s = np.arange(3e6)

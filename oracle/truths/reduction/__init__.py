@@ -71,20 +71,16 @@ def reduction(
         raise ValueError(
             f"amount has shape {amount.shape}, which does not broadcast with the model's {model.batch_shape}"
         ) from None
-    values, method, notes = {"amount": amount.astype(int)}, "exact", ()
+    values: dict[str, Any] = {"amount": amount.astype(int)}
+    about: dict[str, Any] = {"method": "exact"}
     with np.errstate(all="ignore"):
         if truth is not None:
             model.require_single("a truth")
             amounts, place = np.unique(values["amount"], return_inverse=True)
-            found, method, notes = deliver(model, amounts, truth, runs, seed)
+            found, about["method"], about["notes"] = deliver(model, amounts, truth, runs, seed)
             values |= {name: column[place.reshape(shape)] for name, column in found.items()}
         information = model.decompose().between
         values |= {"mutual_information": information, "promised": promise(model, amount, information)}
-    return Reduction(
-        **{
-            name: np.broadcast_to(each, shape).copy() if shape else np.asarray(each).item()
-            for name, each in values.items()
-        },
-        method=method,
-        notes=notes,
-    )
+    for name, each in values.items():
+        values[name] = np.broadcast_to(each, shape).copy() if shape else np.asarray(each).item()
+    return Reduction(**values, **about)

@@ -41,13 +41,20 @@ def promise(model: Any, amount: Array, information: Array) -> Array:
                 - after(model.take(place.astype(int)), more, total).decompose().between[which.ravel()]
             )
 
-        fall = mean_over(model.predictive_sum(more), drop, places, more, information, floor=information)
+        sums = model.predictive_sum(more)
+        fall = mean_over(sums, drop, places, more, information, floor=information, knots=_bulk(sums))
     return np.where(amount > 0, np.clip(fall, 0, information), 0)
 
 
 def after(model: Family, amount: Array, total: Array) -> Family:
     """The posterior after `amount` more counts that add up to `total`."""
     return model.posterior(SufficientStatistics(amount, total / amount, 0.0, exact_sum=total))
+
+
+def _bulk(sums: Distribution) -> Array:
+    """Knots around the mean or, where a heavy tail leaves no variance, at every scale."""
+    near = np.expand_dims(sums.mean(), -1) + np.multiply.outer(np.sqrt(sums.variance()), [-9, -3, 0, 3, 9])
+    return np.where(np.isfinite(near), near, sums.knots()[..., -1:] ** np.linspace(0.2, 0.8, 5))
 
 
 def _of_classes(alpha: Array, more: Array, floor: Array) -> Array:
@@ -62,7 +69,9 @@ def _of_classes(alpha: Array, more: Array, floor: Array) -> Array:
     return mean_over(Polya(more, alpha, rest), moved, alpha, rest, more, floor=floor).sum(axis=-1)
 
 
-def mean_over(counts: Distribution, function: Callable[..., Array], *arguments: Array, floor: Array) -> Array:
+def mean_over(
+    counts: Distribution, function: Callable[..., Array], *arguments: Array, floor: Array, knots: Array = None
+) -> Array:
     """E function(count, *arguments), for each entry of their batch. The function is spared counts of no weight."""
 
     def integrand(y: Array, p: Distribution, *arguments: Array) -> list[Array]:
@@ -71,7 +80,9 @@ def mean_over(counts: Distribution, function: Callable[..., Array], *arguments: 
             values[felt] = function(y[felt], *(np.broadcast_to(each, y.shape)[felt] for each in arguments))
         return [mass * values, mass]
 
-    value, mass = over_outcomes(integrand, counts, *arguments, what="mean over future data", floor=floor)
+    value, mass = over_outcomes(
+        integrand, counts, *arguments, what="mean over future data", floor=floor, knots=knots
+    )
     if not np.all(np.abs(mass - 1) <= ACCURACY):
         raise ValueError("the future data's probabilities cannot be summed accurately at these parameters")
     return value / mass
