@@ -182,7 +182,7 @@ class Blend(Mixed):
             yield np.broadcast_to(weight, self.batch_shape)[padding], component
 
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        level, below, draws = generator.random(shape), 0.0, 0
+        level, below, draws = generator.random(shape), 0.0, np.zeros(shape, dtype=int)
         for weight, component in zip(self.weights, self.components, strict=True):
             draws = np.where(level >= below, component.rvs(shape, generator), draws)
             below = below + weight

@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,9 @@ from oracle.distributions.normal import Normal
 from oracle.messages import quoted
 from oracle.numerics import Array
 from oracle.numerics.adaptive import integrate
+from oracle.numerics.conjugate import half_step
 from oracle.numerics.scan import LISTED, most_probable, scan
-from oracle.numerics.special import patch, poisson_peak
+from oracle.numerics.special import LOG_2PI, is_count, patch, poisson_peak
 
 _QUANTILES = np.array([1e-12, 1e-5, 0.03, 0.5, 0.97, 1 - 1e-5, 1 - 1e-12])
 _DEVIATIONS = np.array([-9, -4.5, -1.5, 0, 1.5, 4.5, 9])
@@ -44,8 +46,8 @@ def adapt(given: Any) -> Distribution:
             f"not {quoted(given)}"
         )
     shape = np.shape(given.support()[0])
-    with np.errstate(all="ignore"):  # a density has no pmf, or one of 0
-        discrete = hasattr(given, "pmf") and np.any(given.pmf(given.icdf(0.4)) > 0)
+    with np.errstate(all="ignore"):  # SciPy gives each count an infinite density
+        discrete = np.isinf([given.pdf(given.icdf(level)) for level in (0.3, 0.6)]).all(axis=0).any()
     return RandomVariable(
         given, np.arange(math.prod(shape)).reshape(shape), "counts" if discrete else "reals"
     )
@@ -57,6 +59,8 @@ def invalid(distribution: Distribution) -> Array:
         valid = np.isfinite(distribution.location) & (distribution.scale >= 0) & (distribution.scale < np.inf)
     else:
         valid = np.less_equal(*distribution.support())
+        if isinstance(distribution, Frozen):
+            valid = valid & np.isfinite(distribution.parameters.get("scale", 1))
     return ~np.broadcast_to(valid, distribution.batch_shape)
 
 
@@ -82,7 +86,7 @@ def from_family(family: Any, parameters: dict[str, Any]) -> Distribution:
         return Normal(arrays["loc"], arrays.get("scale", np.ones(())))
     if isinstance(family, stats.rv_discrete) and np.any(arrays["loc"] != np.floor(arrays["loc"])):
         raise ValueError("counts must be whole numbers, and so must the loc that shifts them")
-    return (FrozenPoisson if type(family) is type(stats.poisson) else Frozen)(family, arrays)
+    return _QUICKER.get(type(family), Frozen)(family, arrays)
 
 
 class Adapter(Distribution):
@@ -169,10 +173,9 @@ class Frozen(Adapter):
 
     def take(self, index: Array) -> "Frozen":
         shape = self.batch_shape
-        at = np.unravel_index(index, shape or (1,))
         # One value for all stays one, which saves SciPy most of its work on it. `loc` carries the shape.
         taken = {
-            name: each if each.ndim == 0 else np.broadcast_to(each, shape)[at]
+            name: each if each.ndim == 0 else np.broadcast_to(each, shape).flat[index]
             for name, each in self.parameters.items()
         }
         if not any(each.ndim for each in taken.values()):
@@ -194,8 +197,11 @@ class Frozen(Adapter):
                 return np.fmax(
                     self.family.logpdf(y, **self.parameters), np.where(np.isnan(y), np.nan, -np.inf)
                 )
-            # At large counts SciPy's pmf keeps more digits than its logpmf, until it underflows.
-            logs, large = self.family.logpmf(y, **self.parameters), np.abs(y) > _LARGE_COUNT
+            # At large counts or parameters SciPy's pmf keeps more digits than its logpmf, until it underflows.
+            logs = self.family.logpmf(y, **self.parameters)
+            large = reduce(
+                np.logical_or, (np.abs(each) > _LARGE_COUNT for each in (y, *self.parameters.values()))
+            )
             if np.any(large):
                 logs = patch(logs, large & (logs > -600), self._log_of_pmf, y, *self.parameters.values())[()]
             return logs
@@ -237,7 +243,7 @@ class FrozenPoisson(Frozen):
 
     def log_prob(self, y: Any) -> Array:
         rate, count = self.parameters["mu"], np.asarray(y, dtype=float) - self.parameters["loc"]
-        possible = np.isfinite(count) & (count >= 0) & (count == np.floor(count))
+        possible = is_count(count)
         outside, count = np.where(np.isnan(count), np.nan, -np.inf), np.where(possible, count, 0)
         with np.errstate(all="ignore"):
             if np.max(count, initial=0) <= _LARGE_COUNT and np.all(rate > 0):
@@ -249,6 +255,39 @@ class FrozenPoisson(Frozen):
                 gap > -count / 2, special.xlog1py(count, gap / count), special.xlogy(count, rate / count)
             )
             return (np.where(count > 0, logs, 0) - gap + np.where(possible, poisson_peak(count), outside))[()]
+
+
+class FrozenNegativeBinomial(Frozen):
+    """SciPy's own formula takes three gamma functions for each entry, where one depends on both y and the member."""
+
+    def log_prob(self, y: Any) -> Array:
+        n, p, count = self.parameters["n"], self.parameters["p"], np.asarray(y) - self.parameters["loc"]
+        if not np.all(np.abs(count) <= _LARGE_COUNT) or np.any(p == 1):
+            return super().log_prob(y)
+        possible = is_count(count)
+        count = np.where(possible, count, 0)
+        logs = special.gammaln(count + n) + count * np.log1p(-p) + (n * np.log(p) - special.gammaln(n))
+        logs -= np.where(possible, special.gammaln(count + 1), np.inf)
+        if np.any(large := n > _LARGE_COUNT):
+            logs = patch(logs, large & (logs > -600), self._log_of_pmf, y, *self.parameters.values())
+        return logs[()]
+
+
+class FrozenStudent(Frozen):
+    """SciPy's own formula works out the constant for each entry."""
+
+    def log_prob(self, y: Any) -> Array:
+        df, scale = np.minimum(self.parameters["df"], 1e100), self.parameters.get("scale", 1.0)
+        with np.errstate(all="ignore"):
+            fall = np.log1p(np.square((np.asarray(y) - self.parameters["loc"]) / (scale * np.sqrt(df))))
+            return half_step(df / 2) - LOG_2PI / 2 - np.log(scale) - (df + 1) / 2 * fall
+
+
+_QUICKER = {
+    type(stats.poisson): FrozenPoisson,
+    type(stats.nbinom): FrozenNegativeBinomial,
+    type(stats.t): FrozenStudent,
+}
 
 
 @dataclass(frozen=True, eq=False)

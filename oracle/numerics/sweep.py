@@ -74,9 +74,10 @@ def sweep(integrand: Integrand, panels: Panels, weights: Array, *, whole: bool, 
                 "the sum over outcomes does not settle: the members' probabilities are too rough"
             )
         rough, felt = np.empty((2, len(order)), dtype=bool)
+        offsets, rules = _rule(panels, whole)
         for start in range(0, len(order), step):
             part = slice(start, start + step)
-            offset, rule = _rule(some := panels.where(part), whole)
+            some, offset, rule = panels.where(part), offsets[part], rules[part]
             values = integrand(some.item, some.anchor, some.sign[:, None] * offset)
             found = np.array([rule @ each for each in values])
             if not np.isfinite(found).all():

@@ -14,7 +14,9 @@ LOG_DENSITIES = {
         - (df + 1) / 2 * mp.log1p(((y - centre) / scale) ** 2 / df)
     ),
     "gamma": lambda y, a, _, scale: (a - 1) * mp.log(y) - y / scale - mp.loggamma(a) - a * mp.log(scale),
-    "beta": lambda y, a, b: (a - 1) * mp.log(y) + (b - 1) * mp.log1p(-y) - mp.log(mp.beta(a, b)),
+    "beta": lambda y, a, b: (
+        (a - 1) * mp.log(y) + (b - 1) * mp.log(mp.fsub(1, y, exact=True)) - mp.log(mp.beta(a, b))
+    ),
 }
 
 
@@ -35,7 +37,7 @@ def trapezoid(function, low, high, step):
     return step * mp.fsum(function(low + k * mp.mpf(step)) for k in range(int((high - low) / step) + 1))
 
 
-def beside(end, direction, far, step=0.125):
+def beside(end, direction, far, step=0.125, reach=7):
     """∫ from `end` over a distance `far`, in the logit of the distance, doubly stretched."""
 
     def add_up(function):
@@ -43,6 +45,6 @@ def beside(end, direction, far, step=0.125):
             gap = 1 / (1 / mp.mpf(far) + mp.exp(-mp.sinh(t)))
             return function(mp.fadd(end, direction * gap, exact=True)) * gap * (1 - gap / far) * mp.cosh(t)
 
-        return trapezoid(integrand, -7, 7, step)
+        return trapezoid(integrand, -reach, reach, step)
 
     return add_up

@@ -34,6 +34,9 @@ EXAMPLES = {
         [oracle.NormalNormal(mean=[0, 3], variance=1, noise_variance=noise) for noise in (1, 2)],
         weights=[1, 3],
     ),
+    "draws of counts": oracle.Draws(stats.poisson(9 * ROWS[..., 0]), "member item", weights=[1, 4, 2, 2, 1]),
+    "draws of densities": oracle.Draws(stats.logistic(ROWS[..., 0], ROWS[..., 1] + 0.5), "member item"),
+    "gaussian draws": oracle.Draws(stats.norm(ROWS[..., 0], ROWS[..., 1] + 0.5), "member item"),
     "gaussian logit": oracle.GaussianLogits(mean=[1, -2], variance=[4, 0.5]),
     "gaussian logits": oracle.GaussianLogits(mean=[[0, 1, 2], [1, 0, 0]], covariance=[np.eye(3)] * 2),
     "logistic regression": oracle.LogisticRegression(basis=lambda x: np.vander(x, 2), prior_variance=1)

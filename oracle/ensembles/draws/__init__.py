@@ -9,9 +9,9 @@ import numpy as np
 
 from oracle.distributions import Distribution, Kind, Normal
 from oracle.distributions.mixture import MemberMixture
-from oracle.distributions.scipy import adapt, from_family, invalid, is_frozen, parameters_of
+from oracle.distributions.scipy import FrozenPoisson, adapt, from_family, invalid, is_frozen, parameters_of
 from oracle.ensembles import finite
-from oracle.ensembles.draws import general, normal, parameters
+from oracle.ensembles.draws import general, normal, parameters, poisson
 from oracle.ensembles.draws.splitting import positions, split
 from oracle.ensembles.finite import EnsembleSplit
 from oracle.ensembles.layout import Arranged, parse
@@ -49,6 +49,8 @@ class Draws(Posterior):
     def __init__(self, distribution: Any, layout: str, weights: Any = None) -> None:
         names, index = parse(layout, parameters.WORDS), None
         if is_frozen(distribution):
+            if distribution.dist.name == "vonmises":
+                raise ValueError("stats.vonmises is for angles; outcomes here are counts or lie on a line")
             arrays, index = parameters.aligned(parameters_of(distribution), names)
             distribution = from_family(distribution.dist, arrays)
         given = adapt(distribution)
@@ -144,6 +146,8 @@ class Draws(Posterior):
         measure, given = resolve(measure), self.arranged
         measure.require(self.kind)
         route = general.route(measure, self.members)
+        if isinstance(self.members, FrozenPoisson):
+            route = poisson.ROUTES.get(measure, route)
         if isinstance(self.members, Normal):
             route = normal.ROUTES.get(measure, route)
             if measure in normal.NEED_DENSITY and (flat := self.members.scale == 0).any():

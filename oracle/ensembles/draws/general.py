@@ -19,7 +19,8 @@ from oracle.numerics import Array
 from oracle.numerics.adaptive import NODES
 from oracle.numerics.sweep import Panels, first_panels, sweep
 
-_MASS_ERROR = 1e-8
+_MASS_ERROR = 3e-9
+_DEEP = 1e-200
 _VALUES = 2**16  # in one pass
 _METHOD = "adaptive sums or quadrature of the mixture"
 
@@ -32,10 +33,11 @@ class Table:
     ) -> None:
         self.weights, self.item = weights, item
         self._members, self._anchor, self._offset = members, anchor[:, None, None], offset[..., None]
-        self.log_p = self._at("log_prob", self._offset)
-        if members.kind == "reals" and np.any(anchor):
-            self._approach_upper_end()
-        self.p = np.exp(self.log_p)
+        self.log_p = self._log_prob(self._offset)
+        if members.kind == "reals" and np.abs(offset).min() < _DEEP:
+            self._go_deeper()
+        else:
+            self.p = np.exp(self.log_p)
 
     def _at(self, method: str, offset: Array, panels: Array = slice(None)) -> Array:
         count, anchor = len(self.weights), self._anchor[panels]
@@ -44,18 +46,28 @@ class Table:
             return getattr(members.shifted(anchor), method)(offset[panels])
         return getattr(members, method)(anchor + offset[panels])
 
-    def _approach_upper_end(self) -> None:
+    def _log_prob(self, offset: Array) -> Array:
         """Floats are too coarse just below an end such as a beta's 1, where the density is a power of the gap."""
-        close = (self._offset < 0) & (self._offset > -1e-7 * np.abs(self._anchor))
-        if not close.any():
-            return
+        logs, anchor = self._at("log_prob", offset), self._anchor
+        close = (offset < 0) & (offset > -1e-7 * np.abs(anchor))
+        if self._members.kind != "reals" or not close.any():
+            return logs
         ends = np.broadcast_to(self._members.support()[1], self._members.batch_shape)[self.item, None]
-        if not (close := close & (ends == self._anchor)).any():
-            return
-        gap = np.minimum((self._anchor + self._offset) - self._anchor, -np.spacing(np.abs(self._anchor)))
+        if not (close := close & (ends == anchor)).any():
+            return logs
+        gap = np.minimum((anchor + offset) - anchor, -np.spacing(np.abs(anchor)))
         near, further = self._at("log_prob", gap), self._at("log_prob", 2 * gap)
-        power_law = near + (further - near) * np.log2(self._offset / gap)
-        self.log_p = np.where(close & np.isfinite(power_law), power_law, self.log_p)
+        power_law = near + (further - near) * np.log2(offset / gap)
+        return np.where(close & np.isfinite(power_law), power_law, logs)
+
+    def _go_deeper(self) -> None:
+        """A gamma of shape 0.001 has half its mass below float64's least number. So an offset u under δ = _DEEP stands
+        for δ exp(1 − δ/u), where the density is a power of the offset, and `p` is the density of u."""
+        side, ratio = np.sign(self._offset[:, :1]), np.maximum(_DEEP / np.abs(self._offset), 1)
+        near, further = self._log_prob(side * _DEEP), self._log_prob(side * _DEEP * np.exp(100))
+        power_law = near + np.nan_to_num(further - near) / 100 * (1 - ratio)
+        self.log_p = np.where(ratio > 1, power_law, self.log_p)
+        self.p = np.exp(self.log_p + 1 - ratio + 2 * np.log(ratio))
 
     def mean(self, values: Array) -> Array:
         """Over the members: about the first, so that identical members give it back exactly."""
@@ -70,7 +82,8 @@ class Table:
         short = np.empty(self.p.shape)
         for outer, inner, side in (("sf", "cdf", upper), ("cdf", "sf", ~upper)):
             if side.any():
-                beyond[side] = self._at(outer, self._offset, side)
+                found = self._at(outer, self._offset, side)
+                beyond[side] = np.where(np.isnan(found) & (self.p[side] == 0), 0, found)  # a formula's ∞ × 0
                 short[side] = 1 - beyond[side]
                 if (cancelled := side & (short < 1e-8).any(axis=(1, 2))).any():
                     short[cancelled] = self._at(inner, self._offset, cancelled)
@@ -88,6 +101,7 @@ def integrals(
     # 1 for a member whose median is an anchor, and 2 if all its knots are.
     detail = np.zeros((items, count), dtype=int)
     detail[:, weights.argmax()] = 1
+    care = np.maximum(weights, 1e-3 / count)  # a light member may lie far off, and count for all that
     pending, pilots, found = np.arange(items), 1, None
     while len(pending):
 
@@ -96,12 +110,12 @@ def integrals(
             return [table.p, *functions(table)]
 
         panels = _lay_out(by_item.take(positions(by_item)[pending]), detail[pending])
-        totals = sweep(integrand, panels, weights, whole=whole, step=step)
+        totals = sweep(integrand, panels, care, whole=whole, step=step)
         found = totals if found is None else found
         found[:, pending], missing = totals, np.abs(totals[0] - 1)
-        failed = missing @ weights > _MASS_ERROR
+        failed = missing @ care > _MASS_ERROR
         pending, missing, pilots = pending[failed], missing[failed], 4 * pilots
-        worst = np.argsort(-missing * weights, axis=1)[:, :pilots]
+        worst = np.argsort(-missing * care, axis=1)[:, :pilots]
         detail[pending[:, None], worst] += np.take_along_axis(missing, worst, 1) > _MASS_ERROR / 2
         if detail.max() > 2:
             raise ValueError(
@@ -117,6 +131,7 @@ def _lay_out(members: Distribution, detail: Array) -> Panels:
     whole, items = members.kind != "reals", np.arange(len(detail))
     pilots = np.flatnonzero(detail)
     knots = np.sort(members.take(pilots).knots(), axis=-1)
+    knots[np.abs(knots) < 1e10 * _DEEP] = 0
     gaps = np.diff(knots, prepend=-np.inf, append=np.inf)
     gaps = np.where(gaps > 0, gaps, np.inf)
     widths = np.nan_to_num(2 * np.minimum(gaps[:, 1:], gaps[:, :-1]), posinf=1)
@@ -134,7 +149,7 @@ def _lay_out(members: Distribution, detail: Array) -> Panels:
     return first_panels(item, anchor, width, low.min(axis=1), high.max(axis=1), whole=False)
 
 
-def _entropy(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
+def entropy(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
     def functions(table: Table) -> list[Array]:
         mixture = np.maximum(table.mean(table.p), 0)
         forecasts = [table.p]
@@ -163,8 +178,11 @@ def _pairwise(members: Distribution, weights: Array | None, drifts: bool) -> Sha
 
     within, between, denied = integrals(functions, members, weights)
     disputed = denied.max(axis=0) > 1e-15
-    if members.kind == "reals" and np.any(disputed & ~apart):
-        raise ValueError("a member's density underflows to 0 where another has mass, so their KL is unknown")
+    # Within its support, only a member that is certain of one count is known to rule out others.
+    if np.any(disputed & ~apart & (within != 0).all(axis=0)):
+        raise ValueError(
+            "a member's formula gives 0, perhaps by underflow, where another has mass: their KL is unknown"
+        )
     return Shares(within, np.where(disputed, np.inf, between))
 
 
@@ -217,8 +235,8 @@ def _by_definition(measure: Measure, members: Distribution, weights: Array | Non
 
 
 # These replace the definition, as a posterior's closed forms do.
-_ROUTES = {
-    ENTROPY: Route(_entropy, _METHOD),
+_ROUTES: dict[Measure, Route] = {
+    ENTROPY: Route(entropy, _METHOD),
     PAIRWISE: Route(_pairwise, _METHOD),
     BRIER: Route(_brier, _METHOD),
     SPHERICAL: Route(_spherical, _METHOD, knows_bias=False),

@@ -9,7 +9,7 @@ from scipy import special
 from oracle.ensembles import terms
 from oracle.ensembles.draws import general
 from oracle.ensembles.draws.splitting import Route, Shares
-from oracle.measures import CRPS, ENTROPY, PAIRWISE, VARIANCE
+from oracle.measures import CRPS, ENTROPY, PAIRWISE, VARIANCE, Measure
 from oracle.numerics import Array
 from oracle.numerics.normal_panels import node_masses
 
@@ -56,7 +56,7 @@ def _crps(members: Any, weights: Array | None, drifts: bool) -> Shares:
     return Shares(own, energies - terms.average(energies, weights) / 2)
 
 
-ROUTES = {
+ROUTES: dict[Measure, Route] = {
     ENTROPY: Route(_entropy, "Gauss–Legendre quadrature of the mixture", _BLOCK),
     PAIRWISE: Route(_pairwise, "closed form"),
     VARIANCE: Route(general.variance, "closed form"),
