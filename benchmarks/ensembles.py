@@ -2,8 +2,8 @@
 
 The peers are not dependencies. Install them beside the project:
 
-    pip install numba torch torchmetrics baal
-    pip install --no-deps torch-uncertainty
+    pip install numba torch torchmetrics structlog
+    pip install --no-deps torch-uncertainty baal
 """
 
 import argparse
@@ -119,11 +119,10 @@ def after_softmax(function, axis, values):
 
 
 def speed():
+    print(f"{MEMBERS} × {ITEMS:,} × {CLASSES} float32, unless stated. Numba {version('numba')},")
     print(
-        f"{MEMBERS} × {ITEMS:,} × {CLASSES} float32, unless stated. Numba {version('numba')}, NumPy {np.__version__},",
-        end="",
+        f"NumPy {np.__version__}, torch {torch.__version__} on {torch.get_num_threads()} threads; {', '.join(PEERS)}.\n"
     )
-    print(f" torch {torch.__version__} on {torch.get_num_threads()} threads; {', '.join(PEERS)}.\n")
     print(
         "| Members | Route | Time | Times as fast as the fastest peer | That peer | Time over one read of the array "
         "| Extra memory over the input, results included | Worst relative error | The best peer's |"

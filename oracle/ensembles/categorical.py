@@ -101,9 +101,11 @@ class Ensemble(Posterior):
         self, measure: str | Measure = "entropy", *, jackknife: bool = False, **labels: Any
     ) -> EnsembleSplit:
         """Split each item's uncertainty. The keywords are those of `decompose_ensemble`."""
-        return self._warning(measure, jackknife, labels)
+        return self._split_and_warn(measure, jackknife, labels)
 
-    def _warning(self, measure: str | Measure, jackknife: bool, labels: dict[str, Any]) -> EnsembleSplit:
+    def _split_and_warn(
+        self, measure: str | Measure, jackknife: bool, labels: dict[str, Any]
+    ) -> EnsembleSplit:
         given = {name: value for name, value in labels.items() if value is not None}
         result = self.split(
             measure, jackknife=jackknife, labels=Votes(self.arranged, **given) if given else None
@@ -137,7 +139,8 @@ class Ensemble(Posterior):
         def work(place: slice) -> None:
             items = slice(first + place.start, first + place.stop)
             block = route.split(items)
-            found = {"within": block.within, "between": terms.average(block.shares, weights)}
+            between = terms.average(block.shares, weights if len(block.shares) > 1 else None)
+            found = {"within": block.within, "between": between}
             if jackknife:
                 trace = _most_varied(given.rows(items), weights) if correlated else None
                 found |= finite.errors(given, block.shares, block.drifts, weights, trace)
@@ -146,8 +149,8 @@ class Ensemble(Posterior):
             for name, values in found.items():
                 columns[name][place] = values
 
-        several = given.members * (stop - first) * given.width >= routes.COMPILED_FROM and items is None
-        in_blocks(work, stop - first, self._step(route.values), "Splitting each item" * several)
+        large = given.members * (stop - first) * given.width >= routes.COMPILED_FROM and items is None
+        in_blocks(work, stop - first, self._step(route.values), "Splitting each item" * large)
         ceiling = finite.ceiling(measure, given.members, weights)
         np.clip(columns["between"], 0, ceiling, out=columns["between"])
         columns["total"] = columns["within"] + columns["between"]
@@ -155,8 +158,11 @@ class Ensemble(Posterior):
 
         notes = [finite.ONE_MEMBER] * (given.members == 1) + [*given.doubts] + [UNCHECKED] * given.unverified
         notes += finite.error_notes(given, columns.pop("r_hat", None)) if jackknife else ()
+        shaped: dict[str, Any] = {
+            name: each if items else given.shaped(each) for name, each in columns.items()
+        }
         return EnsembleSplit(
-            **{name: values if items else given.shaped(values) for name, values in columns.items()},
+            **shaped,
             measure=measure,
             unit=measure.unit_for(self.kind),
             method=route.method,
@@ -301,9 +307,6 @@ def decompose_ensemble(
     >>> split.mutual_information.round(4), split.log_loss.round(4)
     (array([0.3681]), array([0.6931]))
     """
-    predictions = Predictions(array, layout, kind)
     given = {"labels": labels, "classes": classes, "ignore_label": ignore_label}
     given |= {"label_probabilities": label_probabilities, "vote_counts": vote_counts}
-    return Ensemble.of(predictions, finite.weights_of(weights, predictions))._warning(
-        measure, jackknife, given
-    )
+    return Ensemble(array, layout, kind, weights)._split_and_warn(measure, jackknife, given)

@@ -9,7 +9,7 @@ from oracle.numerics import Array
 
 _EPSILON = 2.0**-24
 _TINY = np.finfo(np.float32).tiny
-_AIM = 5e-5  # relative
+AIM = 5e-5  # relative
 
 
 def suits(predictions: Predictions) -> bool:
@@ -32,11 +32,11 @@ def split(predictions: Predictions, items: slice) -> tuple[Array, Array, Array]:
             for route, chosen in ((_by_series, apart <= 4e-4 * spread), (_by_difference, apart > 0.3)):
                 if chosen.any():
                     found[:, chosen] = route(select(values, chosen))
-    if (left := ~(error <= _AIM * between)).any():
+    if (left := ~(error <= AIM * between)).any():
         rows = predictions.normalised(values, items, left)
         found[:, left] = _by_logarithms(rows, predictions.logits)
     within = total - between
-    return within, between, (error <= _AIM * between) & (within >= total / 8)
+    return within, between, (error <= AIM * between) & (within >= total / 8)
 
 
 def _first_look(values: Array) -> tuple[Array, Array]:
@@ -57,7 +57,7 @@ def _by_difference(values: Array) -> tuple[Array, Array, Array]:
     total = -np.einsum("nk,nk->n", mean, np.log(mean + _TINY))
     error = _EPSILON * (4 + np.sqrt(members + classes) / 2) * (1 + total)
     # Expected entropy has the same error, and may be the smaller part.
-    valid = (np.abs(sums - 1) < SLACK).all(axis=0) & (error <= _AIM * within)
+    valid = (np.abs(sums - 1) < SLACK).all(axis=0) & (error <= AIM * within)
     return total, total - within, np.where(valid, error, np.nan)
 
 
@@ -95,8 +95,13 @@ def _by_logarithms(rows: Array, logits: bool) -> tuple[Array, Array, Array]:
     mean = np.einsum("mnk->nk", rows) / members
     between = np.einsum("nk,nk->n", np.einsum("mnk->nk", terms.excess(rows, mean)), mean) / members
     total = terms.entropy(mean)
+    return total, between, rounding(total, between, members + classes, logits)
+
+
+def rounding(total: Array, between: Array, terms_summed: int, logits: bool) -> Array:
+    """The error of `between`, once the rows have been normalised in float32."""
     # Each ratio to the mean is off by a few ε, more after a softmax. That costs ε times the members' mean L1
     # distance from their mean, which Pinsker's inequality bounds, as does the entropy of a confident item.
     distance = np.minimum(np.sqrt(2 * np.abs(between)), 2 * total)
-    second_order = (_EPSILON * (4 + np.sqrt(members + classes) / 2)) ** 2
-    return total, between, _EPSILON * (12 if logits else 4) * distance + second_order
+    second_order = (_EPSILON * (4 + np.sqrt(terms_summed) / 2)) ** 2
+    return _EPSILON * (12 if logits else 4) * distance + second_order

@@ -20,78 +20,99 @@ import numpy as np
 from numba.extending import overload
 
 from oracle.ensembles import terms
-from oracle.ensembles.predictions import FEW_CLASSES, LIMIT
+from oracle.ensembles.predictions import FEW_CLASSES, SURELY_WITHIN
 from oracle.numerics import Array
 
 _TILE = 2**14  # values
 _LINE = 256  # items in a table that lies across
+_ONE = np.float32(1)  # unlike 1.0, it leaves float32 as it is
 _LOG_2 = math.log(2)
 _LOG_2_HEAD, _LOG_2_TAIL = 0.693145751953125, 1.4286068203094173e-6  # whole multiples of the head are exact
-_ROUNDER = 1.5 * 2**52  # adding it rounds to a whole number, and leaves that in the lowest bits
-_EXP = tuple(1 / math.factorial(power) for power in range(14))
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}
+_OPTIONS: Any = {"error_model": "numpy", "fastmath": {"contract"}}
 
 
 def _part(*liberties: str) -> Callable[[Any], Any]:
-    """Compiles a part of the kernel. `liberties` are LLVM's fast-math flags."""
-    return numba.njit(
-        error_model="numpy", fastmath={"contract", *liberties}, forceinline=True, no_cpython_wrapper=True
-    )
+    """Compiles a part of the kernel. `liberties` are LLVM's fast-math flags.
+
+    Long loops belong in parts: they are vectorised only on being inlined, when Numba has pruned its reference counts.
+    """
+    return numba.njit(**_OPTIONS | {"fastmath": {"contract", *liberties}, "forceinline": True})
 
 
-def _logarithm(u: Any, d: Any) -> Any:
-    """log u and u log u − d, for u = 1 + d. The second is right to the last digits however small d is.
+def _logarithm(a: Any, b: Any) -> Any:
+    """g and log(a + b) − g, where a + b = 2ᵉ (1 + g) and √½ ≤ 1 + g < √2. With a = 1, a small b keeps its digits.
 
-    With u = 2ᵉ f, √½ ≤ f < √2 and s = (f − 1) / (f + 1), log u = e log 2 + 2s + 2s³/3 + 2s⁵/5 + …
-    Where e = 0, the leading terms of the second cancel on paper: 2us − d = sd (Loader 2000).
+    With s = g / (2 + g), log(1 + g) = g − sg + 2s³/3 + 2s⁵/5 + …
     """
 
 
 @overload(_logarithm, jit_options=_OPTIONS | {"forceinline": True})
-def _logarithm_in_either_precision(u, d):  # type: ignore[no-untyped-def]
-    real, whole, length = (np.float32, np.int32, 4) if u.bitwidth == 32 else (np.float64, np.int64, 9)
-    digits, tiny, root = np.finfo(real).nmant, np.finfo(real).tiny, real(math.sqrt(0.5)).view(whole)
+def _logarithm_in_either_precision(a, b):  # type: ignore[no-untyped-def]
+    real, whole, length = (np.float32, np.int32, 4) if b.bitwidth == 32 else (np.float64, np.int64, 9)
+    digits, one, root = np.finfo(real).nmant, real(1).view(whole), real(math.sqrt(0.5)).view(whole)
     series = tuple(real(2 / (2 * power + 1)) for power in range(length, 0, -1))
 
-    def logarithm(u, d):  # type: ignore[no-untyped-def]
-        bits = real(max(u, tiny)).view(whole)
-        e = whole(whole(bits - root) >> digits)
-        gap = d if e == 0 else whole(bits - (e << digits)).view(real) - real(1)
-        s = gap / (real(2) + gap)
+    def logarithm(a, b):  # type: ignore[no-untyped-def]
+        e = whole(whole(real(a + b).view(whole) - root) >> digits)
+        scale = whole(one - (e << digits)).view(real)
+        g = b * scale + (a * scale - _ONE)
+        s = g / (real(2) + g)
         z, tail = s * s, series[0]
         for coefficient in series[1:]:
             tail = tail * z + coefficient
-        tail *= s * z
-        head = real(np.int32(e)) * real(_LOG_2) + (s + s)
-        return head + tail, u * tail + (s * d if e == 0 else u * head - d)
+        return g, real(np.int32(e)) * real(_LOG_2) + s * (tail * z - g)
 
     return logarithm
 
 
 @_part()
-def _excess(d: Any, mean: Any) -> Any:
-    """p log(p / mean) + mean − p, at p = (1 + d) mean."""
-    return mean * _logarithm(np.float32(1) + d, d)[1]
+def _excess(d: Any) -> Any:
+    """(1 + d) log(1 + d) − d. Near d = 0, g is d, so the first-order terms cancel exactly."""
+    g, rest = _logarithm(_ONE, d)
+    return ((g - d) + d * g) + (_ONE + d) * rest
 
 
-@_part()
-def _exp(x: float) -> float:
-    """In float64, for x ≤ 0 or NaN. It is 2ᵉ exp(r) with |r| ≤ log(2) / 2, and 0 where that would be subnormal."""
-    rounded = x * (1 / _LOG_2) + _ROUNDER
-    e = rounded - _ROUNDER
-    r = (x - e * _LOG_2_HEAD) - e * _LOG_2_TAIL
-    w, c = r * r, _EXP
-    even = c[2] + w * (c[4] + w * (c[6] + w * (c[8] + w * (c[10] + w * c[12]))))
-    odd = c[3] + w * (c[5] + w * (c[7] + w * (c[9] + w * (c[11] + w * c[13]))))
-    power = np.int64((np.float64(rounded).view(np.int64) + 1023) << 52).view(np.float64)
-    return 0.0 if x < -708 else (1 + (r + w * (even + r * odd))) * power
+def _exp(x: Any) -> Any:
+    """For x ≤ 0 or NaN. It is 2ᵉ exp(r) with |r| ≤ log(2) / 2, and 0 where that would be subnormal."""
+
+
+@overload(_exp, jit_options=_OPTIONS | {"forceinline": True})
+def _exp_in_either_precision(x):  # type: ignore[no-untyped-def]
+    real, whole, length = (np.float32, np.int32, 3) if x.bitwidth == 32 else (np.float64, np.int64, 6)
+    digits, one, least = (
+        np.finfo(real).nmant,
+        real(1).view(whole),
+        real(math.ceil(math.log(np.finfo(real).tiny))),
+    )
+    rounder = real(1.5 * 2**digits)  # adding it rounds to a whole number, and leaves that in the lowest bits
+    series = tuple(
+        (real(1 / math.factorial(2 * k)), real(1 / math.factorial(2 * k + 1))) for k in range(length, 0, -1)
+    )
+
+    def exp(x):  # type: ignore[no-untyped-def]
+        rounded = x * real(1 / _LOG_2) + rounder
+        e = rounded - rounder
+        r = (x - e * real(_LOG_2_HEAD)) - e * real(_LOG_2_TAIL)
+        w, (even, odd) = r * r, series[0]
+        for a, b in series[1:]:
+            even, odd = even * w + a, odd * w + b
+        power = whole(one + (real(rounded).view(whole) << digits)).view(real)
+        return real(0) if x < least else (_ONE + (r + w * (even + r * odd))) * power
+
+    return exp
 
 
 @_part()
 def _copy(source: Array, table: Array) -> None:
+    # Here `ascontiguousarray` gives the same memory, now known to suit vector loads.
+    if source.flags.c_contiguous:
+        whole = np.ascontiguousarray(source)
+        for j in range(table.size):
+            table.flat[j] = whole.flat[j]
+        return
     for a in range(table.shape[0]):
         if source.strides[1] == source.itemsize:
-            line = np.ascontiguousarray(source[a])  # the same memory, now known to suit vector loads
+            line = np.ascontiguousarray(source[a])
             for b in range(table.shape[1]):
                 table[a, b] = line[b]
         else:
@@ -101,162 +122,179 @@ def _copy(source: Array, table: Array) -> None:
 
 @_part("reassoc")
 def _sums(table: Array, across: bool, out: Array) -> None:
-    """Each item's sum over the classes, in float64."""
-    if across:
-        out[:] = 0
-        for a in range(table.shape[0]):
+    """Each item's sum over the classes."""
+    out.fill(0)
+    for a in range(table.shape[0]):
+        if across:
             for b in range(table.shape[1]):
                 out[b] += table[a, b]
-    else:
-        for a in range(table.shape[0]):
-            total = 0.0
+        else:
+            total = out[a]
             for b in range(table.shape[1]):
                 total += table[a, b]
             out[a] = total
 
 
 @_part()
-def _scale(table: Array, across: bool, factors: Array, base: Array, out: Array) -> None:
-    """(table − base) + table × the item's factor."""
-    real = table.dtype.type
-    for a in range(table.shape[0]):
-        if across:
-            for b in range(table.shape[1]):
-                out[a, b] = (table[a, b] - base[a, b]) + table[a, b] * real(factors[b])
-        else:
-            factor = real(factors[a])
-            for b in range(table.shape[1]):
-                out[a, b] = (table[a, b] - base[a, b]) + table[a, b] * factor
-
-
-@_part("nnan", "nsz", "reassoc")
 def _tops(table: Array, across: bool, out: Array) -> None:
     """Each item's largest value. A row with NaN may get any, as its sum will be NaN all the same."""
-    out[:] = -np.inf
+    out.fill(-np.inf)
     for a in range(table.shape[0]):
         if across:
             for b in range(table.shape[1]):
                 out[b] = max(out[b], table[a, b])
         else:
-            top = -np.inf
-            for b in range(table.shape[1]):
-                top = max(top, table[a, b])
+            # LLVM will not vectorise this, so each step that waits for the last takes four values.
+            top, row, quarter = out[a], table[a], table.shape[1] >> 2
+            for b in range(quarter):
+                top = max(top, max(row[4 * b], row[4 * b + 1], row[4 * b + 2], row[4 * b + 3]))
+            for b in range(4 * quarter, len(row)):
+                top = max(top, row[b])
             out[a] = top
 
 
 @_part()
-def _exponentiate(table: Array, across: bool, tops: Array) -> None:
-    _tops(table, across, tops)
-    for a in range(table.shape[0]):
+def _spread(line: Array, across: bool, out: Array) -> None:
+    """Each item's value, for all its classes. Then a loop need not stop at the end of each row."""
+    for a in range(out.shape[0]):
         if across:
-            for b in range(table.shape[1]):
-                table[a, b] -= tops[b]
+            for b in range(out.shape[1]):
+                out[a, b] = line[b]
         else:
-            top = tops[a]
-            for b in range(table.shape[1]):
-                table[a, b] -= top
+            value = line[a]
+            for b in range(out.shape[1]):
+                out[a, b] = value
+
+
+@_part()
+def _load(source: Array, across: bool, logits: bool, table: Array, spare: Array, line: Array) -> None:
+    """One member's probabilities."""
+    _copy(source.T if across else source, table)
+    if logits:
+        _tops(table, across, line)
+        _spread(line, across, spare)
+        for j in range(table.size):
+            table.flat[j] = _exp(table.flat[j] - spare.flat[j])
+        _sums(table, across, line)
+        for item in range(len(line)):
+            line[item] = _ONE / line[item]
+        _spread(line, across, spare)
+        for j in range(table.size):
+            table.flat[j] *= spare.flat[j]
+
+
+@_part()
+def _entropies(table: Array, across: bool, spare: Array, line: Array, out: Array) -> None:
+    """Of the rows, once normalised. As in `terms`, a probability above ¾ is 1 less the others."""
+    zero = table.dtype.type(0)
+    _sums(table, across, line)
+    _spread(line, across, spare)
     for j in range(table.size):
-        table.flat[j] = _exp(table.flat[j])
+        p = table.flat[j] / spare.flat[j]
+        spare.flat[j] = p if p <= np.float32(0.75) else zero
+    _sums(spare, across, line)
+    for j in range(spare.size):
+        g, rest = _logarithm(zero, spare.flat[j])
+        spare.flat[j] *= -(g + rest)
+    _sums(spare, across, out)
+    for item in range(len(out)):
+        others = line[item] if line[item] < 0.5 else zero
+        out[item] += others - _excess(-others)
 
 
 @_part()
-def _entropies(table: Array, across: bool, sums: Array, rows: Array, rest: Array, out: Array) -> None:
-    """Of a table whose rows have these sums. As in `terms`, a probability above ¾ is 1 less the others."""
-    real = table.dtype.type
-    for item in range(len(out)):
-        rest[item] = 1 / sums[item]
-    _scale(table, across, rest, table, rows)
-    for j in range(rows.size):
-        rows.flat[j] = rows.flat[j] if rows.flat[j] <= 0.75 else real(0)
-    _sums(rows, across, rest)
-    for j in range(rows.size):
-        p = rows.flat[j]
-        rows.flat[j] = -p * _logarithm(p, p - real(1))[0]
-    _sums(rows, across, out)
-    for item in range(len(out)):
-        d = real(-rest[item] if rest[item] < 0.5 else 0.0)
-        out[item] -= (real(1) + d) * _logarithm(real(1) + d, d)[0]
+def _centre(tile: Array, across: bool, weights: Array, tables: Array, line: Array, mass: Array) -> bool:
+    """Turns each row into its gap from the heaviest member's, once scaled to that row's sum, the `mass`.
+
+    `tables` get the mean gap, the mean and its inverse. The result is whether every row is fit to use.
+    """
+    shift, mean, inverse, spare = tables[0], tables[1], tables[2], tables[3]
+    real, heaviest, faults = tile.dtype.type, tile[np.argmax(weights)], 0
+    for j in range(mean.size):
+        mean.flat[j], shift.flat[j] = heaviest.flat[j], 0
+    _sums(mean, across, mass)
+    for member in range(len(tile)):
+        gap, weight, negative = tile[member], real(weights[member]), False
+        for j in range(gap.size):
+            negative |= gap.flat[j] < real(0)
+            gap.flat[j] -= mean.flat[j]
+        _sums(gap, across, line)
+        for item in range(len(line)):
+            faults += negative | (not abs(mass[item] + line[item] - _ONE) <= real(SURELY_WITHIN))
+            line[item] /= mass[item] + line[item]
+        _spread(line, across, spare)
+        for j in range(gap.size):
+            gap.flat[j] = scaled = gap.flat[j] - (gap.flat[j] + mean.flat[j]) * spare.flat[j]
+            shift.flat[j] += weight * scaled
+    for j in range(mean.size):
+        mean.flat[j] += shift.flat[j]
+        inverse.flat[j] = _ONE / max(mean.flat[j], np.finfo(tile.dtype).tiny)
+    return not faults
 
 
 @_part()
-def _excesses(gap: Array, shift: Array, inverse: Array, stride: float, mean: Array, out: Array) -> None:
-    """`_excess` at d = stride × (gap − shift) / mean."""
-    real, half = out.dtype.type, out.size >> 1
-    for j in range(out.size):
-        out.flat[j] = max((gap.flat[j] - shift.flat[j]) * (real(stride) * inverse.flat[j]), real(-1))
-    # Two at a time, since each is a long chain of steps that wait for one another.
-    for j in range(half):
-        one, other = _excess(out.flat[j], mean.flat[j]), _excess(out.flat[j + half], mean.flat[j + half])
-        out.flat[j], out.flat[j + half] = one, other
-    if out.size & 1:
-        out[-1, -1] = _excess(out[-1, -1], mean[-1, -1])
+def _divergences(gaps: Array, across: bool, weights: Array, stride: float, tables: Array, out: Array) -> None:
+    """Σ weight × KL(mean + stride × (member − mean) ‖ mean), over some members."""
+    shift, mean, inverse, parts, d = tables[0], tables[1], tables[2], tables[3], tables[4]
+    real = gaps.dtype.type
+    parts.fill(0)
+    for member in range(len(gaps)):
+        gap, weight = gaps[member], real(weights[member])
+        # In one loop, the chain of steps that wait for one another would be too long to overlap with the next.
+        for j in range(gap.size):
+            d.flat[j] = max(real(stride) * ((gap.flat[j] - shift.flat[j]) * inverse.flat[j]), -_ONE)
+        for j in range(gap.size if weight else 0):
+            parts.flat[j] += weight * _excess(d.flat[j])
+    for j in range(parts.size):
+        parts.flat[j] *= mean.flat[j]
+    _sums(parts, across, out)
 
 
 def _split(
-    values: Array, across: bool, step: int, logits: bool, limit: float, weights: Array, strides: Array,
+    values: Array, across: bool, step: int, logits: bool, weights: Array, strides: Array,
     within: Array, divergences: Array, means: Array,
 ) -> bool:  # fmt: skip
-    """Fills the last three arrays, `step` items at a time, and stops at the first tile with a bad row."""
+    """Fills the last three arrays, `step` items at a time, and stops at the first tile with a bad row.
+
+    The first row of `divergences` is the mutual information. Each of the `strides` has another: they go through
+    the members, as `_divergences` takes them.
+    """
     members, items, classes = values.shape
-    dtype, real, heaviest = values.dtype, values.dtype.type, np.argmax(weights)
     shape = (classes, step) if across else (step, classes)
-    tile, gaps = np.empty((members, *shape), dtype), np.empty((members, *shape), dtype)
-    tables, lines, sums = np.empty((4, *shape), dtype), np.empty((3, step)), np.empty((members, step))
-    shift, mean, inverse, parts = tables[0], tables[1], tables[2], tables[3]
-    each, total, entropy = lines[0], lines[1], lines[2]
-    # Every row is scaled to the sum of the heaviest member's, so identical members have no gap at all.
-    centre, mass = tile[heaviest], sums[heaviest]
+    tile, tables = np.empty((members, *shape), values.dtype), np.empty((5, *shape), values.dtype)
+    mean, spare = tables[1], tables[3]
+    lines, unit = np.empty((4, step), values.dtype), np.ones(1)
+    line, mass, total, entropy = lines[0], lines[1], lines[2], lines[3]
     cancelled = 1 / 8 if values.itemsize == 4 else 1 / 1024
 
     for first in range(0, items, step):
-        start, faults = min(first, items - step), 0
+        start = min(first, items - step)
         for member in range(members):
-            table, source = tile[member], values[member, start : start + step]
-            _copy(source.T if across else source, table)
-            if logits and values.itemsize == 8:
-                _exponentiate(table, across, each)
-            _sums(table, across, sums[member])
-
-        shift[:] = 0
-        for member in range(members):
-            table, gap, weight, negative = tile[member], gaps[member], real(weights[member]), False
-            for item in range(step):
-                faults += not abs(sums[member, item] - 1) <= limit
-                each[item] = (mass[item] - sums[member, item]) / sums[member, item]
-            _scale(table, across, each, centre, gap)
-            for j in range(gap.size):
-                negative |= table.flat[j] < real(0)
-                shift.flat[j] += weight * gap.flat[j]
-            faults += negative
-        if faults:
+            _load(values[member, start : start + step], across, logits, tile[member], spare, line)
+        if not _centre(tile, across, weights, tables, line, mass):
             return False
-        for j in range(mean.size):
-            mean.flat[j] = centre.flat[j] + shift.flat[j]
-            inverse.flat[j] = real(1) / max(mean.flat[j], np.finfo(dtype).tiny)
         for item in range(step if len(means) else 0):
             for column in range(classes):
-                means[start + item, column] = (mean[column, item] if across else mean[item, column]) / mass[
-                    item
-                ]
+                unscaled = mean[column, item] if across else mean[item, column]
+                means[start + item, column] = unscaled / mass[item]
 
-        _entropies(mean, across, mass, parts, each, total)
-        found = within[start : start + step]
-        for item in range(step):
-            found[item] = total[item]
-        for kind in range(len(strides)):
-            for member in range(members):
-                _excesses(gaps[member], shift, inverse, strides[kind, member], mean, parts)
-                _sums(parts, across, each)
-                for item in range(step):
-                    divergences[kind, member, start + item] = divergence = each[item] / mass[item]
-                    found[item] -= weights[member] * divergence if kind == 0 else 0
+        for row in range(len(divergences)):
+            member = (row - 1) % members
+            gaps, shares = (tile[member : member + 1], unit) if row else (tile, weights)
+            _divergences(gaps, across, shares, strides[row - 1] if row else 1.0, tables, line)
+            for item in range(step):
+                divergences[row, start + item] = line[item] / mass[item]
 
         # The subtraction saves a logarithm of every value, and is replaced where it loses too many digits.
+        _entropies(mean, across, spare, line, total)
+        found = within[start : start + step]
         for item in range(step):
+            found[item] = total[item] - divergences[0, start + item]
             total[item] = found[item] < cancelled * total[item]
             found[item] = 0 if total[item] else found[item]
         for member in range(members if total.any() else 0):
-            _entropies(tile[member], across, sums[member], parts, each, entropy)
+            _load(values[member, start : start + step], across, logits, mean, spare, line)
+            _entropies(mean, across, spare, line, entropy)
             for item in range(step):
                 found[item] += total[item] * weights[member] * entropy[item]
     return True
@@ -267,18 +305,8 @@ def compiled(dtype: type) -> Callable[..., bool]:
     """The kernel for float32 or float64, from Numba's cache on disk if it is there."""
     real, flag = numba.float64, numba.boolean
     values = numba.types.Array(numba.from_dtype(np.dtype(dtype)), 3, "A", readonly=True)
-    signature = flag(
-        values,
-        flag,
-        numba.intp,
-        flag,
-        real,
-        real[::1],
-        real[:, ::1],
-        real[::1],
-        real[:, :, ::1],
-        real[:, ::1],
-    )
+    results = real[::1], real[:, ::1], real[:, ::1]
+    signature = flag(values, flag, numba.intp, flag, real[::1], real[::1], *results)
     try:
         return numba.njit(signature, nogil=True, cache=True, **_OPTIONS)(_split)
     except (RuntimeError, OSError):  # neither the package nor the user's cache folder can be written
@@ -288,21 +316,20 @@ def compiled(dtype: type) -> Callable[..., bool]:
 def split(
     values: Array, logits: bool, weights: Array | None, *, drifts: bool, mean: bool
 ) -> tuple[Array, Array, Array | None, Array | None] | None:
-    """Expected entropy and `terms.divergences`, and if asked `terms.drifts` and the mean row.
+    """The fields of a `routes.Block`, or None if a row is not fit to use as it stands.
 
-    `values` are (member, item, class), in any order in memory; logits must be float64. The result is None if a
-    row is not fit to use as it stands.
+    `values` are (member, item, class), in any order in memory. Logits in float32 have a `float32.rounding` error.
     """
     members, items, classes = values.shape
     across = classes <= FEW_CLASSES and items > classes
     step = min(items, _LINE if across else max(1, _TILE // (members * classes)))
     shares = np.full(members, 1 / members) if weights is None else weights
     # Leaving a member out moves the mean away from it, by the odds of its weight.
-    strides = np.array([shares > 0, *([-terms.odds(members, weights)] if drifts else [])], float)
-    within, divergences = np.empty(items), np.empty((len(strides), members, items))
-    means = np.empty((items if mean else 0, classes))
-    kernel, limit = compiled(values.dtype.type), np.inf if logits else LIMIT
-    aligned = np.require(values, requirements="A")
-    if not kernel(aligned, across, step, logits, limit, shares, strides, within, divergences, means):
+    strides = np.append(shares > 0, -terms.odds(members, weights)) if drifts else np.empty(0)
+    within, divergences = np.empty(items), np.empty((1 + len(strides), items))
+    means, aligned = np.empty((items if mean else 0, classes)), np.require(values, requirements="A")
+    kernel = compiled(values.dtype.type)
+    if not kernel(aligned, across, step, logits, shares, strides, within, divergences, means):
         return None
-    return within, divergences[0], divergences[1] if drifts else None, means if mean else None
+    apart = np.split(divergences[1:], 2) if drifts else (divergences, None)
+    return within, apart[0], apart[1], means if mean else None

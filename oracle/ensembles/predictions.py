@@ -5,13 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from oracle.ensembles.layout import Arranged, as_array, parse, select
+from oracle.ensembles.layout import AXES, SAMPLER_AXES, Arranged, as_array, parse, role, select
 from oracle.messages import Refusal, quoted
 from oracle.numerics import Array
 
 KINDS = ("probabilities", "logits")
 SLACK = 0.02  # how far from 1 a row may sum
 LIMIT = SLACK + 1e-6  # this lets in a row such as 0.49 + 0.49, however it rounds
+SURELY_WITHIN = (
+    SLACK - 1e-4
+)  # a sum further off is checked in float64, so that every route draws the same line
 FEW_CLASSES = 32  # an inner loop follows memory, and is slow over no more than these
 UNCHECKED = "The class axis of logits cannot be checked, as any axis gives rows that sum to 1. Make sure of the layout."
 _NOT_LOGITS = "These were read as logits, but the first rows look like probabilities. If they are, the results are wrong."
@@ -27,6 +30,14 @@ class Predictions(Arranged):
                 f"kind must be 'probabilities' or 'logits' (log-probabilities are logits), not {quoted(kind)}"
             )
         super().__init__(as_array(array, "array"), parse(layout))
+        dims = getattr(array, "dims", ())  # xarray's
+        if any(
+            dim in (*AXES, *SAMPLER_AXES) and name not in (dim, role(dim))
+            for dim, name in zip(dims, self.names, strict=False)
+        ):
+            raise ValueError(
+                f"layout {quoted(layout)} does not fit the array's own dimensions, {quoted(dims)}"
+            )
         self.kind, self.logits = kind, kind == "logits"
         self.binary = "class" not in self.names
         self.classes = 2 if self.binary else self.width
@@ -71,8 +82,8 @@ class Predictions(Arranged):
         rows = values if chosen is None else select(values, chosen)
         rows = np.exp(rows) if self.logits else rows
         sums = np.einsum("mnk->mn", rows)
-        if not self.logits and (np.abs(sums - 1) > SLACK - 1e-4).any():
-            self._check(items)  # in float64, so that every route draws the same line
+        if not self.logits and (np.abs(sums - 1) > SURELY_WITHIN).any():
+            self._check(items)
         return np.divide(rows, sums[..., None], out=None if rows is values else rows)
 
     def rows(self, items: slice) -> Array:
@@ -143,8 +154,10 @@ class Predictions(Arranged):
             if name == "class" or not 1 < length <= 2**18:
                 continue
             corner = self.part(tuple(slice(None if other == axis else 3) for other in range(len(self.names))))
-            # Two numbers, such as 0.9 and 0.1, sum to 1 by chance.
-            if corner.size > 2 and self._sum_to_one(corner.astype(float), axis):
+            # Two numbers, such as 0.9 and 0.1, sum to 1 by chance, in a small table of them too.
+            if (corner.size > 4 or len(np.unique(corner)) > 2) and self._sum_to_one(
+                corner.astype(float), axis
+            ):
                 names = [name if own == "class" else own for own in self.names]
                 names[axis] = "class"
                 return (

@@ -1,5 +1,6 @@
 """The ways to split a block of class predictions under a measure, and the choice among them."""
 
+import sys
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -16,6 +17,7 @@ from oracle.numerics import Array
 
 COMPILED_FROM = 2**24
 """Values. NumPy is done with fewer before Numba has loaded, and the app takes fewer."""
+_LEAST_SINGLE = 1e-30  # nats; a smaller entropy may rest on probabilities that underflow in float32
 
 
 class Block(NamedTuple):
@@ -23,7 +25,7 @@ class Block(NamedTuple):
 
     within: Array
     shares: Array
-    """(member, item). Their mean is `between`."""
+    """(member, item). Their mean is `between`, and without drifts it may be the only row."""
     drifts: Array | None = None
     """For `finite.errors`."""
     mean: Array | None = None
@@ -47,7 +49,13 @@ class _Rows(NamedTuple):
 
 @cache
 def kernel() -> ModuleType | None:
-    """None unless Numba is installed and loads: it refuses a NumPy newer than itself, and a tight memory cap."""
+    """None unless Numba is installed and loads, which it does not with a NumPy newer than itself."""
+    if sys.platform != "win32":
+        import resource
+
+        # LLVM takes some 700 MB of address space for good, which under a cap would leave none for the blocks.
+        if any(0 <= resource.getrlimit(cap)[0] < 2**31 for cap in (resource.RLIMIT_AS, resource.RLIMIT_DATA)):
+            return None
     try:
         return import_module("oracle.ensembles.kernel")
     except (ImportError, OSError):
@@ -69,30 +77,36 @@ def choose(
         given = _Rows(rows, centre, weights, lambda: _without_idle(predictions.logarithms(values), weights))
         return formula(given, measure, drifts)._replace(mean=centre)
 
-    def mostly_single(items: slice) -> Block:
-        within, between, sure = float32.split(predictions, items)
+    def mended(items: slice, within: Array, between: Array, sure: Array) -> Block:
         if not sure.all():
             rows = predictions.precise_rows(items, ~sure)
             precise = _by_entropy(_Rows(rows, terms.mean_row(rows)), measure, False)
             within[~sure], between[~sure] = precise.within, precise.shares.mean(axis=0)
         return Block(within, between[None])
 
+    method = "sums over the members in " + ("float32, or float64 where needed" if single else "float64")
     large = predictions.members * predictions.items * predictions.width >= COMPILED_FROM
     if formula is _by_entropy and large and (module := kernel()):
-        dtype = np.float32 if single and not predictions.logits else np.float64
+        dtype = np.float32 if single else np.float64
         module.compiled(dtype)  # here, or every thread would compile it
 
         def compiled(items: slice) -> Block:
             values = predictions.unchecked(items, dtype)
             found = module.split(values, predictions.logits, weights, drifts=drifts, mean=mean)
-            # NumPy refuses what is wrong, and mends what is only rounded.
-            return double(items) if found is None else Block(*found)
+            if found is None:  # NumPy refuses what is wrong, and mends what is only rounded
+                return double(items)
+            if not (single and predictions.logits):
+                return Block(*found)
+            within, between = found[0], found[1][0]
+            error = float32.rounding(
+                within + between, between, predictions.members + predictions.classes, True
+            )
+            return mended(items, within, between, (error <= float32.AIM * between) & (within > _LEAST_SINGLE))
 
-        size = 2**19 if dtype is np.float32 else 2**17
-        return Route(compiled, size, f"sums over the members in {np.dtype(dtype)}, compiled by Numba")
+        return Route(compiled, 2**19 if single else 2**17, method + ", compiled by Numba")
     if single:
-        return Route(mostly_single, 2**19, "sums over the members in float32, or float64 where needed")
-    return Route(double, 2**16, "sums over the members in float64")
+        return Route(lambda items: mended(items, *float32.split(predictions, items)), 2**19, method)
+    return Route(double, 2**16, method)
 
 
 def _without_idle(rows: Array, weights: Array | None) -> Array:
@@ -139,4 +153,9 @@ def _by_pairs(given: _Rows, measure: Measure, drifts: bool) -> Block:
 
 
 # These replace the definition, as a posterior's closed forms do.
-_FORMULAS = {ENTROPY: _by_entropy, VARIANCE: _by_squares, BRIER: _by_squares, PAIRWISE: _by_pairs}
+_FORMULAS: dict[Measure, Callable[[_Rows, Measure, bool], Block]] = {
+    ENTROPY: _by_entropy,
+    VARIANCE: _by_squares,
+    BRIER: _by_squares,
+    PAIRWISE: _by_pairs,
+}

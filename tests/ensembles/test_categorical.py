@@ -195,6 +195,7 @@ def test_a_tensor_that_needs_a_gradient():
     assert_allclose(terms(Tensor(probabilities())), naive.terms(probabilities()), 1e-10)
 
 
+@pytest.mark.slow
 def test_a_memory_map_is_read_in_blocks_that_agree_with_single_items(tmp_path):
     own = 10.0 ** np.random.default_rng(0).uniform(-6, 1, (1000, 1))
     array = probabilities(10, 1000, 100, shared=2, own=own).astype("f4")
@@ -328,6 +329,7 @@ def test_a_likely_mistake_gets_a_warning(array, layout, kind, message):
 @pytest.mark.filterwarnings("error")
 def test_sound_layouts_get_no_warning_and_logits_get_a_note():
     assert not oracle.decompose_ensemble([0.9, 0.1], "member").notes
+    assert not oracle.decompose_ensemble([[0.9, 0.1], [0.9, 0.1]], "member item").notes
     assert not oracle.decompose_ensemble(probabilities(200, 5), "draw item class").notes
     assert not oracle.decompose_ensemble(np.log(probabilities()), LAYOUT, "logits").notes
     assert (

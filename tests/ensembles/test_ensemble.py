@@ -131,6 +131,13 @@ def test_each_item_is_compared_with_its_own_truth():
     assert single.divergence == pytest.approx(np.square(truth[0] - array[:, 0].mean(axis=0)).sum())
 
 
+def test_named_dimensions_must_fit_the_layout():
+    array = pytest.importorskip("xarray").DataArray(probabilities(), dims=("draw", "site", "class"))
+    assert Ensemble(array, "draw item class").batch_shape == (4,)
+    with pytest.raises(ValueError, match="own dimensions"):
+        Ensemble(array, "item draw class")
+
+
 def test_a_list_of_tensors_and_a_range_of_items():
     array = probabilities()
     ensemble = Ensemble([Tensor(member) for member in array], LAYOUT)

@@ -16,6 +16,8 @@ import oracle
 from oracle.ensembles import routes
 from oracle.experiments.ensemble import study
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # odd shapes look like mistaken layouts
+
 
 @pytest.fixture
 def both(monkeypatch):
@@ -61,7 +63,8 @@ def test_float32_keeps_six_digits_at_any_distance(both):
     own = np.geomspace(1e-6, 10, 400)[:, None]
     array = probabilities(10, 400, 100, shared=2, own=own).astype("f4")
     compiled, right = both(array, LAYOUT)[0], both(array.astype(float), LAYOUT)[1]
-    assert_allclose([compiled.within, compiled.between], [right.within, right.between], 1e-6)
+    assert_allclose([compiled.total, compiled.between], [right.total, right.between], 1e-6)
+    assert_allclose(compiled.within, right.within, 3e-6)  # their difference, down to an eighth of the total
 
 
 @pytest.mark.slow
@@ -115,6 +118,7 @@ def test_the_kernel_needs_no_folder_to_write_in(monkeypatch):
     assert "Numba" in large().method
 
 
+@pytest.mark.slow
 def test_small_inputs_and_the_app_never_load_numba_and_large_ones_do_without():
     assert study.MOST_VALUES < routes.COMPILED_FROM
     script = """
@@ -127,3 +131,14 @@ print(oracle.decompose_ensemble(np.broadcast_to(np.float32(1 / 64), (8, 2**15, 6
     method = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert method.startswith("sums over the members")
     assert "Numba" not in method
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("classes", [2, 100, 2000])
+@pytest.mark.parametrize("shared", [0, 3, 30])
+def test_float32_logits_keep_four_digits_at_any_distance(both, classes, shared):
+    own = np.geomspace(1e-6, 300, 200)[:, None]
+    array = (logits(6, 200, classes, shared=shared, own=own) + 10 * np.arange(6)[:, None, None]).astype("f4")
+    compiled, right = both(array, LAYOUT, "logits")[0], both(array.astype(float), LAYOUT, "logits")[1]
+    assert "float32" in compiled.method
+    assert_allclose([compiled.within, compiled.between], [right.within, right.between], 1e-4)
