@@ -39,7 +39,14 @@ def audit(function: Function, layout: str) -> Audit:
     layout: the axes of the float64 array that it takes, such as "item member class". With no "class" it gets
         the probability of class 1 of two; with no "item" it is called once an item.
 
-    Lost digits in the extreme cases are a warning, and still pass.
+    Lost digits in the extreme cases are a warning, and still pass. The result prints as a table.
+
+    >>> def plain(p):
+    ...     return stats.entropy(p.mean(axis=0), axis=1) - stats.entropy(p, axis=2).mean(axis=0)
+    >>> oracle.audit(plain, "member item class").passed
+    True
+    >>> oracle.audit(lambda p: plain(p) / np.log(2), "member item class").diagnosis[:25]
+    'It returns bits, not nats'
     """
     if not callable(function):
         raise ValueError(f"function must be callable, not a {type(function).__name__}")

@@ -9,7 +9,7 @@ import numpy as np
 from oracle.distributions import Kind
 from oracle.ensembles import terms
 from oracle.ensembles.layout import Arranged, as_array
-from oracle.measures import BRIER, ENTROPY, SPHERICAL, VARIANCE, ZERO_ONE, Measure, resolve
+from oracle.measures import BRIER, ENTROPY, SPHERICAL, VARIANCE, ZERO_ONE, Measure
 from oracle.numerics import Array, chains
 from oracle.results import Split
 
@@ -45,25 +45,14 @@ class EnsembleSplit(Split):
     """Miller and Madow's first-order estimate of `vote_entropy` less the voters' true entropy."""
 
 
-def ceiling(
-    measure: str | Measure,
-    members: int,
-    weights: Array | None = None,
-    kind: Kind = "classes",
-    bounded: bool = True,
-) -> float:
+def ceiling(measure: Measure, members: int, weights: Array | None, kind: Kind = "classes") -> float:
     """The most that `between` can be: G of the weights, for members that share no outcome.
 
     There is no such bound under a measure that grows with the distance between outcomes.
     """
-    measure = resolve(measure)
     if members == 1 or (measure is ENTROPY and weights is None):
         return math.log(members)
-    if measure not in (ENTROPY, BRIER, ZERO_ONE, SPHERICAL) and (measure, kind, bounded) != (
-        VARIANCE,
-        "classes",
-        True,
-    ):
+    if measure not in (ENTROPY, BRIER, ZERO_ONE, SPHERICAL) and (measure, kind) != (VARIANCE, "classes"):
         return math.inf
     return float(measure.table_entropy(np.full(members, 1 / members) if weights is None else weights))
 
@@ -138,8 +127,3 @@ def error_notes(arranged: Arranged, r_hat: Array | None = None) -> tuple[str, ..
     if draws := draws_in_chain(arranged):
         return chains.disagreement(r_hat, draws)
     return (DEPENDENT,) if arranged.member_names != ("member",) else ()
-
-
-def jackknife(shares: Array, drifts: Array | None = None) -> tuple[Array, Array]:
-    found = errors(Arranged(shares, ("member", "item")), shares, drifts, None)
-    return found["bias"], found["standard_error"]

@@ -56,7 +56,7 @@ class Votes:
             counts = self._table.counts(items)
             cast = counts.sum(axis=1)
             tally += counts.sum(axis=0)
-            most, self.labelled = max(most, cast.max()), self.labelled + np.count_nonzero(cast)
+            most, self.labelled = max(most, cast.max()), self.labelled + int(np.count_nonzero(cast))
         self.several = bool(most > 1) and not self._soft
         self.mean_cast = tally.sum() / max(self.labelled, 1)
         self.scores = SCORES if self.several else SCORES[:1]
@@ -193,6 +193,9 @@ class _Labels:
                 f"The classes were taken to be in the sorted order of their names: {listed(seen.tolist())}. "
                 "If the predictions have another order, the log loss is wrong: name the classes in that order.",
             )
+            return seen
+        if self._classes == 2 and self.width == 1 and seen.tolist() == [-1, 1]:
+            self.notes = ("The labels are −1 and 1, so −1 was read as the first class and 1 as the second.",)
             return seen
         from_one = np.arange(1, self._classes + 1)
         if self._classes in seen and np.isin(seen, [NO_VOTE, *from_one]).all():

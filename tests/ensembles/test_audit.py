@@ -121,6 +121,7 @@ def test_it_judges_against_the_members_and_shows_the_infinite_ensemble():
     assert any(f"{value:.6g}" in str(report) for value in few.infinite)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", ["class member item", "member item"])
 def test_exported_cases_are_normalised_and_their_answers_exact(layout, capsys):
     assert main(["ensemble", "--audit-cases", "--layout", layout]) == 0

@@ -161,6 +161,12 @@ def test_true_and_false(labels):
     assert_allclose(found, -np.log([0.8, 0.8]))
 
 
+def test_two_classes_labelled_by_sign():
+    with pytest.warns(UserWarning, match="−1 was read as the first class"):
+        found = oracle.decompose_ensemble([[0.9, 0.3], [0.7, 0.1]], "member item", labels=[1, -1]).log_loss
+    assert_allclose(found, -np.log([0.8, 0.8]))
+
+
 def test_classes_that_no_label_uses_get_a_warning_once_chance_is_no_excuse():
     swapped, labels = logits(5, 60, 3).transpose(2, 1, 0), np.arange(60) % 3
     with pytest.warns(UserWarning, match="No label uses 2 of the 5 classes"):
