@@ -24,8 +24,13 @@ def bind(widget: str, value: Any, take: Callable[[Any], object]) -> None:
     bound[widget] = value, take
 
 
-def take_up() -> None:
-    """Act on every slider moved, chart clicked and widget changed. A second change can cut a callback short.
+def from_page() -> bool:
+    """Whether the script or an echo, and so not Back or a link, is behind this run. Its address may be old."""
+    return bool(told(CHANGES) or told(REQUESTS) or any(name in st.session_state for name in kept("echoes")))
+
+
+def take_up() -> bool:
+    """Act on every slider moved, chart clicked and widget changed, and say if a widget was. Callbacks can be cut short.
 
     The script numbers its changes and repeats them until they are taken. Each request holds all widgets' values,
     even those that the server has displaced but the browser not yet. Such a value is an echo, and no change, if
@@ -50,3 +55,4 @@ def take_up() -> None:
             take(value)
             bound[widget] = value, take
             displaced.pop(widget, None)
+    return any(widget not in echoes for widget in changed)

@@ -38,10 +38,10 @@ def controls(
     settings whose frames are worked out beforehand, so that all of the figures follow their sliders.
     """
     binding.take_up()
+    if binding.from_page() and experiment.name in state.kept("address"):
+        state.pass_link(experiment.name)
     state.follow_link(experiment)
     scenario = state.current(experiment)
-    if (opened := state.kept("opened").pop("for", experiment.name)) != experiment.name:
-        frame.go_to(opened)  # the page of a scenario file
     frame.sidebar(experiment.name)
     state.write_link(scenario)
     items = [item for items in (main, *(drawers or {}).values()) for item in items]
@@ -49,7 +49,9 @@ def controls(
     panel.outline = panel.quick_outline()
 
     # What comes and goes leaves an empty place, or all below would be rebuilt. A container is slower.
-    if problems := state.kept("problems").get(experiment.name):
+    if (opened := state.kept("opened").pop("for", experiment.name)) != experiment.name:
+        frame.redirect(opened)
+    elif problems := state.kept("problems").get(experiment.name):
         words.warning(
             "Not all of these settings could be used. " * (problems != [state.LOST]) + " ".join(problems)
         )
@@ -70,7 +72,13 @@ def controls(
         sharing.share(experiment, scenario)
         if drawers:
             binding.bind("typed", state.typing(), lambda typed: state.kept("preferences").update(typed=typed))
-            st.toggle("Type exact values", key="typed", on_change=state.pass_link, args=(experiment.name,))
+            st.toggle(
+                "Type exact values",
+                state.typing(),
+                key="typed",
+                on_change=state.pass_link,
+                args=(experiment.name,),
+            )
     numbers = (key for key in _entries(main, scenario) if isinstance(panel.declared(key), Number))
     slider = next(map(str, numbers), None)
     quick = panel.outline is not None

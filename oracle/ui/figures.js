@@ -8,6 +8,7 @@ let page, begun, coming, frame, file, timer, drawing, outdated, vegaLoading;
 let changes = []; // [number, name, ...values], each sent again until a frame has taken it up
 let number = Date.now();
 let patience = STILL;
+let touched = 0;
 
 const unpack = (bytes) => {
   const end = 4 + new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
@@ -99,7 +100,8 @@ const ask = () => {
   const request = needed || lacking();
   root.dataset.lacking = Boolean(request);
   if (!request) return;
-  if (!needed && (document.hidden || changes.length || coming?.run !== frame.run)) return later(STILL);
+  const busy = changes.length || coming?.run !== frame.run || Date.now() - touched < 2 * STILL;
+  if (!needed && (document.hidden || busy)) return later(STILL);
   tell.requests?.("told", request);
   later(needed ? 5000 : (patience = Math.min(2 * patience, 10_000))); // a busy server answers with nothing
 };
@@ -128,6 +130,7 @@ const ROLES = {
   frame(payload) {
     if (payload.run === frame?.run) return;
     frame = payload;
+    document.querySelector(".st-key-redirect a")?.click();
     changes = changes.filter(([sent]) => sent > frame.taken);
     if (changes.length) tell.changes?.("told", changes);
     for (const [name, slider] of sliders) {
@@ -158,6 +161,11 @@ addEventListener("click", ({ target }) => {
   if (target.matches(".go-on")) tell.page("told", true);
   if (target.matches(".save[value]")) (file = target.value), ask();
 });
+
+// Streamlit would send a request together with what the visitor has just done, so it waits.
+for (const name of ["pointerdown", "click", "keydown", "popstate"]) {
+  addEventListener(name, () => (touched = Date.now()), true);
+}
 
 // Each whole run of a page mounts this first.
 export default ({ data, setTriggerValue }) => {

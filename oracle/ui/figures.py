@@ -75,6 +75,8 @@ class Figures:
 
     def _answer(self) -> None:
         """What a browser asks for that changes nothing: Vega, a table to save, and the frames that it lacks."""
+        if component.told(binding.REQUESTS) and binding.take_up():
+            st.rerun()  # a widget that changed in the same instant came with the request, and reran only this
         answer: dict[str, object] = {"run": component.stamp()}
         shown, scenario = state.kept("page").get("scene", scene.Scene()), state.current(self.experiment)
         match component.told(binding.REQUESTS):

@@ -79,5 +79,7 @@ def link(address: str, label: str, blurb: str) -> None:
     )
 
 
-def go_to(experiment: str) -> None:
-    st.switch_page(PAGE_OF[experiment], query_params=_query(PAGE_OF[experiment]))
+def redirect(experiment: str) -> None:
+    """A link that figures.js follows. `st.switch_page` would leave Back the old page with the new one's settings."""
+    file = PAGE_OF[experiment]
+    st.container(key="redirect").page_link(file, label="Go to this file's page", query_params=_query(file))

@@ -81,6 +81,7 @@ def _widget(experiment: Experiment, scenario: Scenario, key: str) -> Widget:
             mistyped[name] = given, f"{field.label} {error}. It is still {as_text(now[key])}."
             state.pass_link(experiment.name)
 
+    # The value is also the default, to which a browser falls back if it misses the run that set it.
     def element(kind: Callable[..., object], *arguments: object, **options: object) -> Callable[..., object]:
         return partial(kind, field.label, *arguments, help=field.help or None, **options)
 
@@ -92,14 +93,15 @@ def _widget(experiment: Experiment, scenario: Scenario, key: str) -> Widget:
     if isinstance(field, Choice):
         labels = {choice: option.label for choice, option in field.options.items()}
         menu = partial(st.radio, horizontal=True) if len(labels) <= 3 else st.selectbox
-        return Widget(name, value, take, element(menu, labels, format_func=labels.__getitem__))
+        drawn = element(menu, labels, list(labels).index(value), format_func=labels.__getitem__)
+        return Widget(name, value, take, drawn)
     if isinstance(field, Flag):
-        return Widget(name, value, take, element(st.toggle))
+        return Widget(name, value, take, element(st.toggle, value))
     if name in mistyped:
         text, message = mistyped[name]
-        return Widget(name, text, take, element(st.text_input), message, partial(words.error, message))
+        return Widget(name, text, take, element(st.text_input, text), message, partial(words.error, message))
     text = as_text(value).replace(",", ", ") if isinstance(field, Numbers) else as_text(value)
-    return Widget(name, text, take, element(st.text_input))
+    return Widget(name, text, take, element(st.text_input, text))
 
 
 def _stop(value: float) -> str:

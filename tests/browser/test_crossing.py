@@ -124,3 +124,20 @@ def test_a_late_request_from_the_page_left_behind_leaves_a_whole_page_and_loses_
     assert query(page)["seed"] == "5"
     follow(page, "")
     expect(page.locator(FINDING)).to_contain_text("After 300 observations")
+
+
+def test_a_click_counts_though_a_request_leaves_in_the_same_instant(page, server):
+    visit(page, f"{server.url}/Explorer")
+    page.evaluate(
+        "['.st-key-share summary', '.save[value]'].forEach(each => document.querySelector(each).click())"
+    )
+    expect(page.get_by_role("button", name="Save scenario file")).to_be_visible()
+
+
+def test_a_request_that_holds_the_old_address_does_not_undo_a_choice(page, server):
+    line = SlowLine(page)
+    visit(page, f"{server.url}/Regression")
+    with line.holding():
+        line.answered(page.get_by_text("Motorcycle crash", exact=True).click)
+        line.answered(page.get_by_role("button", name="CSV").first.click)
+    assert query(page)["source"] == "mcycle" and shown(page) == afresh(page)

@@ -27,7 +27,9 @@ from oracle import experiments
 from oracle.ui.state import link
 
 pytestmark = needs_chromium
-NAMES = ("start", "explorer", "regression", "classification", "likelihood", "prior", "out-of-distribution")
+NAMES = (
+    "start", "explorer", "regression", "classification", "likelihood", "prior", "out-of-distribution", "reducible",
+)  # fmt: skip
 TABLES = {"explorer": ["count"], "regression": ["x", "y"], "likelihood": ["value"]}
 
 
@@ -135,11 +137,13 @@ class Walk:
 
 
 @pytest.mark.parametrize(
-    ("browser", "seed"), [("chromium", 0), ("chromium", 1), ("firefox", 2)], indirect=["browser"]
+    ("browser", "seed", "first"),
+    [("chromium", 0, "reducible"), ("chromium", 1, "regression"), ("firefox", 2, "classification")],
+    indirect=["browser"],
 )
-def test_the_screen_is_what_run_gives_for_the_saved_scenario(page, server, seed):
+def test_the_screen_is_what_run_gives_for_the_saved_scenario(page, server, seed, first):
     chance = random.Random(seed)
-    visit(page, f"{server.url}/{ADDRESS_OF[NAMES[1 + seed]]}")
+    visit(page, f"{server.url}/{ADDRESS_OF[first]}")
     walk = Walk(page, chance)
     steps = [walk.change, walk.preset, walk.upload, walk.open_file, walk.leave, walk.back, walk.reload] * 2
     chance.shuffle(steps)
