@@ -27,21 +27,8 @@ PAGES = {
     "Your own work": {"pages/Testbed.py": "Testbed", "pages/Your_ensemble.py": "Your ensemble"},
     "Proofs": {"pages/Derivations.py": "Derivations", "pages/Checks.py": "Checks"},
 }
-PAGE_OF = {
-    "start": "app.py",
-    "explorer": "pages/Explorer.py",
-    "regression": "pages/Regression.py",
-    "classification": "pages/Classification.py",
-    "likelihood": "pages/Likelihood.py",
-    "prior": "pages/Prior.py",
-    "reducible": "pages/Reducible.py",
-    "out-of-distribution": "pages/Out_of_distribution.py",
-    "active-learning": "pages/Active_learning.py",
-    "networks": "pages/Networks.py",
-    "testbed": "pages/Testbed.py",
-    "ensemble": "pages/Your_ensemble.py",
-    "derivations": "pages/Derivations.py",
-}
+PAGE_OF = {name: f"pages/{name.capitalize().replace('-', '_')}.py" for name in experiments.NAMES}
+PAGE_OF |= {"start": "app.py", "ensemble": "pages/Your_ensemble.py"}
 
 
 def page(question: str) -> None:

@@ -127,5 +127,5 @@ def test_a_control_at_its_ends(experiment, field):
 @pytest.mark.parametrize("experiment", ALL, ids=experiments.NAMES)
 def test_seeded_mixtures_of_settings(experiment):
     generator = random.Random(experiment.name)
-    tries = 4 if experiment.name in ("networks", "active-learning", "derivations") else 15
+    tries = 4 if experiment.name in ("networks", "active-learning", "derivations", "testbed") else 15
     assert any([outcome(experiment, at_random(experiment.fields, generator), {}) for _ in range(tries)])  # noqa: C419

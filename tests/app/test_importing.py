@@ -1,6 +1,7 @@
 """Visitors who reach a cold server together."""
 
 import ast
+import re
 import subprocess
 import sys
 
@@ -49,3 +50,9 @@ def test_a_page_imports_ui_before_any_other_library(file):
         next(line for line in imports if line.split()[1].split(".")[0] not in loaded)
         == "from oracle import ui"
     )
+
+
+@pytest.mark.parametrize("file", sorted((ROOT / "oracle/ui").glob("*.[pj][ys]")), ids=lambda file: file.name)
+def test_only_documented_parts_of_streamlit_are_used(file):
+    private = r"(from|import) streamlit\.|\bst\._|data-test|__data__|_bootstrap|\.st[A-Z]"
+    assert not re.search(private, file.read_text("utf-8"))

@@ -84,6 +84,7 @@ def test_a_control_changes_the_address():
     assert address(ran(app.text_input(key="explorer/n").set_value("1,000")))["n"] == "1000"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("widget", "value", "key", "setting"),
     [
@@ -98,6 +99,7 @@ def test_a_change_counts_though_its_callback_was_cut_short(widget, value, key, s
     assert address(ran(app))[key] == setting
 
 
+@pytest.mark.slow
 def test_old_values_that_come_back_with_a_change_do_not_undo_a_preset():
     app = typing(explorer())
     old = address(app)["truth"]
@@ -109,6 +111,7 @@ def test_old_values_that_come_back_with_a_change_do_not_undo_a_preset():
     assert address(ran(app.text_input(key="explorer/n").set_value("1,000"))) == chosen | {"n": "1000"}
 
 
+@pytest.mark.slow
 def test_the_preset_that_a_number_left_does_not_come_back_with_the_next_change():
     app = typing(explorer())
     preset = app.selectbox(key="explorer/preset").value
@@ -118,6 +121,7 @@ def test_the_preset_that_a_number_left_does_not_come_back_with_the_next_change()
     assert address(ran(app.selectbox(key="explorer/preset").set_value(preset)))["n"] != "1000"
 
 
+@pytest.mark.slow
 def test_an_option_keeps_its_settings_while_another_is_chosen():
     app = explorer(**{"truth.mean": "7.25"})
     assert address(ran(app.selectbox(key="explorer/truth").set_value("poisson")))["truth.mean"] == "6"
@@ -127,6 +131,7 @@ def test_an_option_keeps_its_settings_while_another_is_chosen():
     )
 
 
+@pytest.mark.slow
 def test_settings_outlive_a_change_of_page():
     app = explorer(n="37")
     app.query_params.clear()
@@ -134,6 +139,7 @@ def test_settings_outlive_a_change_of_page():
     assert address(ran(app.switch_page("pages/Explorer.py")))["n"] == "37"
 
 
+@pytest.mark.slow
 def test_a_damaged_link_says_what_fell_back_and_keeps_the_rest():
     app = explorer(n="[x](y)", seed="9")
     assert r"\[x\]\(y\)" in app.warning[0].value and "fell back on" in app.warning[0].value
@@ -141,6 +147,7 @@ def test_a_damaged_link_says_what_fell_back_and_keeps_the_rest():
     assert "reads versions 1 to" in explorer(version="99").warning[0].value
 
 
+@pytest.mark.slow
 def test_a_mistyped_value_is_refused_and_stays_in_its_box():
     app = typing(explorer())
     ran(app.text_input(key="explorer/model/gamma-poisson/rate").set_value("-3"))
@@ -166,6 +173,7 @@ def own(values):
     return EXPERIMENT.scenario({"source": "own", "source.values": values, "source.counts": [1] * len(values)})
 
 
+@pytest.mark.slow
 def test_a_preset_leaves_a_visitors_data_to_come_back():
     app = visit("pages/Explorer.py", own([3, 4]).to_query())
     ran(app.selectbox(key="explorer/preset").set_value(EXPERIMENT.presets[1].title))
@@ -173,6 +181,7 @@ def test_a_preset_leaves_a_visitors_data_to_come_back():
     assert address(ran(app.radio(key="explorer/source").set_value("own")))["source.values"] == "3,4"
 
 
+@pytest.mark.slow
 def test_data_too_many_for_the_address_stay_in_the_session_and_their_loss_is_explained():
     scenario = own(list(range(1400)))
     query = state.link(scenario)
@@ -187,6 +196,7 @@ def test_data_too_many_for_the_address_stay_in_the_session_and_their_loss_is_exp
     )
 
 
+@pytest.mark.slow
 def test_checks_does_not_call_the_default_scenario_yours(monkeypatch):
     monkeypatch.setattr(checks, "standing_checks", lambda fault: [])
     monkeypatch.setattr(checks, "check_scenario", lambda scenario, fault: [f"n is {scenario['n']}"])

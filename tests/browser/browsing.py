@@ -30,7 +30,8 @@ LABELS = {
 ADDRESS_OF = {name: "" if file == "app.py" else Path(file).stem for name, file in PAGE_OF.items()}
 _LIGHT = {
     "networks": {"study.vary": "members", "study.steps": 2, "seeds": 2},
-    "active-learning": {"seeds": 2},
+    "active-learning": {"candidates": 100, "targets": 20},
+    "testbed": {"seeds": 2, "deep_ensemble": False, "randomised_priors": False},
 }
 
 # Each text, and each chart's visible marks and labels to a hundredth of a pixel, with whether it is dimmed.
