@@ -4,10 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from oracle import ui
+
+# isort: split
+import numpy as np
+
 from oracle.experiments.base import Report
 from oracle.experiments.regression import EXPERIMENT, fitting, measured
 from oracle.experiments.regression.fitting import DRAWS, MOST_DRAWN

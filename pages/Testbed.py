@@ -4,10 +4,13 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from oracle import ui
+
+# isort: split
+import pandas as pd
+
 from oracle.experiments.base import Report
 from oracle.experiments.testbed import EXPERIMENT
 from oracle.experiments.testbed.own import nearest, read_runs
