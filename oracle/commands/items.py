@@ -30,6 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--json", action="store_true", help="print every item's terms, and their means, as JSON")
     add("--csv", action="store_true", help="print every item's terms as CSV")
     add("--output", metavar="FILE", help="write every item's terms to a .csv or .npy file, as they come")
+    add("--no-jackknife", action="store_true", help="with --csv or --output: save time on the bias and error")
     table_flags.add_arguments(parser)
 
 
@@ -41,6 +42,8 @@ def files(
 
     if args.csv and (args.json or args.output):
         raise ValueError("--csv cannot go with --json or --output.")
+    if args.no_jackknife and not (args.csv or args.output):
+        raise ValueError("--no-jackknife goes with --csv or --output.")
     given = [File(Path(path).name, Path(path), LARGEST_ARRAY) for path in (*paths, *filter(None, [labels]))]
     read = [path for path in (*paths, labels, *others) if path and Path(path).exists()]
     if args.output and Path(args.output).exists() and any(map(Path(args.output).samefile, read)):
@@ -77,7 +80,7 @@ def report(loaded: "Loaded", args: Namespace) -> None:
         print("\n" + found.tables["extremes"].to_string(index=False, float_format="{:.4g}".format))
 
 
-def _blocks(loaded: "Loaded", measure: str) -> Iterator[tuple[dict[str, Array], "EnsembleSplit"]]:
+def _blocks(loaded: "Loaded", args: Namespace) -> Iterator[tuple[dict[str, Array], "EnsembleSplit"]]:
     """Class predictions may be too many to hold at once. Draws are in memory already."""
     from oracle.experiments.ensemble.summary import item_terms
     from oracle.io.predictions.streaming import window
@@ -87,7 +90,8 @@ def _blocks(loaded: "Loaded", measure: str) -> Iterator[tuple[dict[str, Array], 
     step = window(arranged.members * arranged.width) if classes else arranged.items
     for start in range(0, arranged.items, step):
         try:
-            yield item_terms(loaded, measure, Unit(), slice(start, start + step) if classes else None)
+            part = slice(start, start + step) if classes else None
+            yield item_terms(loaded, args.measure, Unit(), part, jackknife=not args.no_jackknife)
         except ValueError as error:
             if start:
                 error.args = (f"{str(error).rstrip('.')}. Only the first {start:,} items were written.",)
@@ -102,7 +106,7 @@ def _stream(loaded: "Loaded", args: Namespace, about: dict[str, Any]) -> None:
     from oracle.io.download import to_csv
 
     arranged, binary = loaded.posterior.arranged, Path(args.output or "").suffix.lower() == ".npy"
-    blocks, names = _blocks(loaded, args.measure), loaded.items or range(arranged.items)
+    blocks, names = _blocks(loaded, args), loaded.items or range(arranged.items)
     columns, split = first = next(blocks)  # most refusals come now, before a file is overwritten
     sums, counts, notes, done = np.zeros(len(columns)), np.zeros(len(columns)), list(loaded.notes), 0
     file: Any

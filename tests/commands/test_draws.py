@@ -98,8 +98,8 @@ def test_a_likelihood_as_it_stands_in_stan_or_python(command, text):
 
 @pytest.mark.parametrize("text", ["neg_binomial_2(lambda, 1e17)", "neg_binomial_2_log(log(lambda), 1e13)"])
 def test_a_negative_binomial_without_dispersion_is_poisson(command, text):
-    result = command(list(map(stan_csv, COLUMNS)), "--measure", "variance", likelihood=text)
-    assert_allclose([result["within"], result["between"]], [RATES.mean((0, 1)), RATES.var((0, 1))], 1e-7)
+    result = command(list(map(stan_csv, COLUMNS)), likelihood=text)
+    assert_allclose(result["mutual_information"], information(RATES), 1e-7)
 
 
 def test_items_follow_their_indices_and_labels_their_ids(command, tmp_path):

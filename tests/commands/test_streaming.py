@@ -63,6 +63,14 @@ def test_each_way_of_writing_gives_the_librarys_terms(images, capsys):
         assert_allclose(terms["log_loss"], expected.log_loss.filled(np.nan).ravel())
 
 
+def test_the_jackknife_may_be_left_out(images, capsys):
+    words, expected = images
+    assert cli.main([*words, "--no-jackknife", "--output", "terms.npy"]) == 0
+    assert np.load("terms.npy").dtype.names == ("total", "expected_entropy", "mutual_information", "log_loss")
+    assert_allclose(np.load("terms.npy")["mutual_information"], expected.between)
+    assert cli.main([*words, "--no-jackknife"]) == 2 and "goes with" in capsys.readouterr().err
+
+
 def test_a_late_fault_is_placed_in_the_whole_file(images, capsys):
     np.load("p.npy", "r+")[2, 1, 0, 4, 6] = np.nan
     assert cli.main([*images[0], "--output", "terms.csv"]) == 2

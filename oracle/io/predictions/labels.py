@@ -174,6 +174,8 @@ class Matching:
             "" if stated else " If they count otherwise, the log loss is wrong: name the classes in order."
         )
         spellings += [(numbered(count, first), order, advice or " ") for first in (0, 1)]
+        if count == 2 and seen == {"-1", "1"}:
+            spellings.append((["-1", "1"], order, " If -1 marks items to leave out, say so."))
         if self.classes is None and len(seen) == count and not any(map(numerals.is_value, seen)):
             spellings.append((sorted(seen), own, advice or " "))
         readings = []
