@@ -85,8 +85,8 @@ def run(args: argparse.Namespace) -> int:
     else:
         result = evaluate(
             _methods(args.methods) if args.action == "run" else baselines.ALL,
-            tasks=tasks, sizes=args.sizes, seeds=args.seeds, measure=args.measure, store=args.store,
-            n_jobs=args.jobs, progress=False,
+            tasks=tasks if args.tasks or args.kind else None, sizes=args.sizes, seeds=args.seeds,
+            measure=args.measure, store=args.store, n_jobs=args.jobs, progress=False,
         )  # fmt: skip
     _save(result, args)
     if args.json:

@@ -47,7 +47,7 @@ def evaluate(
 
     methods: functions by name. Each takes a `Problem` and returns a posterior with an entry for each row of
         `problem.x_test`. One that raises, or returns anything else, fills the column `failure`.
-    tasks: `Task` objects or the names of built-in ones. All built-in ones by default.
+    tasks: `Task` objects or the names of built-in ones. By default, all built-in ones that the measure suits.
     sizes: the numbers of training points.
     seeds: how many worlds to make for each task, or their seeds.
     store: a folder that keeps each row as it is finished. The same call then resumes, and retries failures.
@@ -95,8 +95,9 @@ def plan(
     tasks: Any, sizes: Any, seeds: Any, measure: Measure | None = None
 ) -> tuple[list[Task], list[int], list[int]]:
     """The arguments as lists. What cannot work is refused now, before any method has run."""
-    chosen = builtin.tasks() if tasks is None else _listed(tasks)
-    chosen = [task if isinstance(task, Task) else builtin.tasks(task)[0] for task in chosen]
+    if tasks is None:
+        tasks = [task for task in builtin.tasks() if not measure or task.predictive.kind in measure.kinds]
+    chosen = [task if isinstance(task, Task) else builtin.tasks(task)[0] for task in _listed(tasks)]
     sizes = [whole("each size", size, 1) for size in _listed(sizes)]
     seeds = seeds if isinstance(seeds, Iterable) else range(whole("seeds", seeds, 1))
     seeds = [whole("each seed", seed, 0) for seed in _listed(seeds)]
@@ -105,11 +106,11 @@ def plan(
             raise ValueError(f"{name} must be one or more, each different, not {quoted(values, 200)}")
     for task in chosen:
         try:
-            problem = task.problem(max(sizes), seeds[0])
+            task.problem(max(sizes), seeds[0])
             if measure:
-                measure.require(task.model.at(problem.x_test[:2]).predictive.kind)
+                measure.require(task.predictive.kind)
         except ValueError as error:
-            raise ValueError(f"task {quoted(task.name)}: {error}") from None
+            raise ValueError(f"task {quoted(task.name)}: {error}") from error
     return chosen, sizes, seeds
 
 

@@ -1,6 +1,7 @@
 """One method's posterior against the exact one and the truth, on one problem."""
 
 import math
+import warnings
 from functools import cached_property
 from typing import Any
 
@@ -99,8 +100,9 @@ class Reference:
     def _control(self, members: int) -> dict[str, float]:
         """How as many exact draws fare. Each input is graded by itself, so they need not be joint."""
         if members not in self._controls:
-            # The base class's method, as a model's own warns that these draws are not joint.
-            theta = Posterior.sample(self.posterior, members, self.world.stream("control"))
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "These draws are independent")
+                theta = self.posterior.sample(members, self.world.stream("control"))
             split = terms_of(_as_posterior(self.posterior.likelihood(theta)), self.measure)
             self._controls[members] = _means(
                 members=members,

@@ -1,8 +1,10 @@
 """Tasks, the worlds that their seeds make, and the problems that methods see."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal
 
@@ -128,8 +130,13 @@ class Task:
     @property
     def kind(self) -> Kind:
         """Classification if the model's outcomes are classes, and otherwise regression."""
-        predictive = self.model.at(self._inputs(0, 0)[0][:2]).predictive
-        return "classification" if classes_of(predictive) else "regression"
+        return "classification" if classes_of(self.predictive) else "regression"
+
+    @cached_property
+    def predictive(self) -> Distribution:
+        """The prior's, at two inputs. It shows what the outcomes are."""
+        with _given("model", x := self._inputs(0, 0)[0][:2]):
+            return self.model.at(x).predictive
 
     def problem(self, size: int, seed: int) -> Problem:
         """What a method is given for this size and seed. Smaller sizes hold the first rows of larger ones."""
@@ -141,7 +148,7 @@ class Task:
         if size > LARGEST_SIZE:
             raise ValueError(f"a size is at most {LARGEST_SIZE:,}, not {size:,}")
         x_test, x = self._inputs(size, seed)
-        predictive = self.model.at(x_test[:2]).predictive
+        predictive = self.predictive
         classes, levels = classes_of(predictive), _stream(self.name, seed, "outcomes").random(size)
         truths, y = [], np.empty(size, dtype=int if classes else float)
         for start, stop in itertools.pairwise([0, *(s for s in _STAGES if s < size), len(x)]):
@@ -161,7 +168,8 @@ class Task:
     def _truth(self, x: Array, stream: np.random.Generator) -> Distribution:
         if self.truth is None:
             return self.model.hypotheses(x, size=1, seed=stream)
-        return ConditionalTruth(self.truth)(x.copy())
+        with _given("truth", x):
+            return ConditionalTruth(self.truth)(x.copy())
 
     def _inputs(self, size: int, seed: int) -> tuple[Array, Array]:
         """The test inputs, and the training inputs up to the stage that holds `size`."""
@@ -212,6 +220,18 @@ def whole(name: str, value: Any, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) < 2**32:
         raise ValueError(f"{name} must be a whole number from {least} to 2³² − 1, not {quoted(value)}")
     return int(value)
+
+
+@contextmanager
+def _given(what: str, x: Array) -> Iterator[None]:
+    """The usual mistakes are to expect one input as a flat array, and to give the truth as its mean."""
+    try:
+        yield
+    except (IndexError, ValueError) as error:
+        wanted = " A truth returns a distribution, such as stats.norm(x[:, 0], 0.5)." * (what == "truth")
+        raise ValueError(
+            f"the {what} failed on x of shape {x.shape}, a row for each input: {str(error).rstrip('.')}.{wanted}"
+        ) from error
 
 
 def _stream(name: str, seed: int, purpose: str, block: int = 0) -> np.random.Generator:

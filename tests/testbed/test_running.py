@@ -14,7 +14,8 @@ from sklearn.gaussian_process.kernels import RBF
 
 import oracle
 from oracle import progress
-from oracle.testbed import Task, baselines, tasks
+from oracle.measures import BRIER
+from oracle.testbed import Task, baselines, runner, tasks
 
 METHODS = {"exact": baselines.exact, "draws": partial(baselines.exact_draws, members=3)}
 evaluate = partial(oracle.evaluate, tasks=["cells", "linear"], sizes=[20, 5], seeds=2, progress=False)
@@ -39,6 +40,11 @@ def test_rows_come_in_the_order_of_the_arguments():
     assert list(runs.columns[:6]) == ["method", "task", "size", "seed", "seconds", "failure"]
     assert list(runs.iloc[:, :4].itertuples(index=False, name=None)) == list(order)
     assert runs["failure"].isna().all() and (runs["seconds"] > 0).all()
+
+
+def test_by_default_a_measure_takes_the_tasks_that_it_suits():
+    chosen = runner.plan(None, 10, 1, BRIER)[0]
+    assert chosen == tasks(kind="classification") and runner.plan(None, 10, 1)[0] == tasks()
 
 
 def test_a_row_does_not_depend_on_what_else_is_run():

@@ -140,6 +140,11 @@ def test_two_classes_may_be_given_as_a_bernoulli():
         ({"inputs": ROWS[:20]}, "15 rows to train on"),
         ({"inputs": lambda n, rng: np.zeros((3, 1))}, "must return n rows"),
         ({"truth": 3}, "must be a function"),
+        ({"truth": lambda x: np.sin(x[:, 0])}, "A truth returns a distribution"),
+        (
+            {"model": oracle.LogisticRegression(basis=np.vander, prior_variance=1)},
+            r"model failed on x of shape \(2, 2\)",
+        ),
         ({"truth": lambda x: np.full((len(x), 2), 0.5)}, "gives 2 classes, but the model is of real numbers"),
         (
             {"truth": lambda x: stats.poisson(np.ones(len(x)))},
