@@ -41,7 +41,7 @@ class Charts:
     @property
     def _axis(self) -> Axis:
         unit = self.scenario.unit.name if self._measure.in_nats else self._measure.unit
-        return Axis(f"{self._measure.title} ({unit})", zero=True)
+        return Axis(f"{scored(self._measure.name).title} ({unit})", zero=True)
 
     def _reference(self) -> tuple[str, str]:
         """The column and the label of what the "aleatoric" term is held against."""

@@ -80,9 +80,10 @@ def limit(report: Report, column: str, colour: str) -> ui.ReferenceLine:
 
 
 def gaps(report: Report) -> list[ui.Mark]:
-    return (
-        [ui.Bars(report.tables["gaps"], "x", None, "truth", x2="end", opacity=0.09)] if known(report) else []
-    )
+    if not known(report):
+        return []
+    table = report.tables["gaps"].assign(term="No inputs (x, end)")
+    return [ui.Bars(table, "x", None, "truth", x2="end", opacity=0.09)]
 
 
 def fit(scenario: Scenario, report: Report, chart: Callable[..., None]) -> None:
@@ -107,7 +108,7 @@ def fit(scenario: Scenario, report: Report, chart: Callable[..., None]) -> None:
         caption += f" Only {MOST_DRAWN:,} of the points are drawn."
     if not tables["points"]["y"].between(*span(report, "y")).all():
         caption += " As n grows, some points fall beyond the chart's edge."
-    marks.append(ui.Points(tables["added"], "x", "y", "d", size=90, opacity=1))
+    marks.append(ui.Points(tables["added"].assign(term="Added point (y)"), "x", "y", "d", size=90, opacity=1))
     chart(
         "The data and the fit", marks, y=axis(scenario, report, "y"), caption=caption, height=290,
         heading=False, on_click=partial(add_point, report) if room else None,

@@ -31,7 +31,7 @@ def ensemble(scenario: Scenario, report: Report) -> None:
     ui.finding(findings["answer"])
     ui.chart(
         "Each item's two parts",
-        [ui.Points(plotted, within, between, "total", opacity=0.55)],
+        [ui.Points(plotted, within, between, "total", opacity=0.55 if len(plotted) > 200 else 1)],
         x=within_axis,
         y=ui.Axis(f"{between_words} ({unit})", zero=True),
         caption=findings["plotted"],

@@ -2,6 +2,8 @@ import csv
 import io
 
 import pandas as pd
+import pytest
+from own_data.using import Visitor
 
 from oracle.io.download import for_spreadsheet
 from oracle.ui.downloads import chart_table
@@ -41,3 +43,15 @@ def test_lines_of_one_table_name_their_columns():
     table = chart_table(marks, None, Axis("Members"), Axis("Information (nats)"))
     assert table[list(curve)].equals(curve)
     assert set(table["term"]) == {"Estimate (mean); Jackknife (corrected)"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["explorer", "regression", "likelihood", "ensemble"])
+def test_every_download_of_a_page_states_the_unit_and_names_its_terms(name):
+    downloads = Visitor(name, unit="bits").app.session_state["kept/page"]["scene"].downloads
+    assert len(downloads) >= 3
+    for content in (write("bits") for write in downloads.values()):
+        table = pd.read_csv(io.BytesIO(content))
+        assert content.startswith(b"\xef\xbb\xbf") and b"nats" not in content
+        assert set(table.filter(regex="unit$").to_numpy().ravel()) == {"bits"}
+        assert "mutual_information" in table or table["term"].notna().any()

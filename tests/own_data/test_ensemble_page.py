@@ -7,6 +7,7 @@ from commands.examples import stan_csv
 from own_data.using import Visitor, saved
 from scipy import stats
 
+from oracle.experiments.ensemble import EXPERIMENT
 from oracle.measures import MEASURES
 
 pytestmark = pytest.mark.slow
@@ -122,7 +123,7 @@ def test_means_with_variances():
 
 def test_cmdstans_chains_under_a_likelihood():
     visitor = page(CHAINS)
-    assert "Name the likelihood" in visitor.figures and "The variables are lambda" in visitor.control
+    assert "Name the likelihood" in visitor.figures and "The variables are lambda[1]." in visitor.control
     assert "draw|lambda.1|1|90|2|110|" in visitor.control
     assert "no variable 'rate'" in visitor.type("Likelihood", "poisson(mu=rate)").alerts
     assert says(visitor.type("Likelihood", "poisson(mu=lambda)"), "mutual information", 0.3373806)
@@ -155,3 +156,12 @@ def test_a_refusal_names_controls_and_no_flag_or_dtype(values, layout, cause):
     visitor = laid_out(page({"p.npy": saved(values)}), layout)
     said = visitor.alerts + visitor.figures
     assert cause in said and not re.search(r"--|\w=|dtype|<U|float\d|layout|On average", said)
+
+
+def test_the_script_for_draws_prints_the_pages_number(tmp_path, monkeypatch, capsys):
+    scenario = page(CHAINS).type("Likelihood", "poisson(mu=lambda)").scenario
+    monkeypatch.chdir(tmp_path)
+    for name, text in CHAINS.items():
+        (tmp_path / name.replace("-", "")).write_text(text, encoding="utf-8")
+    exec(EXPERIMENT.script(scenario))  # noqa: S102
+    assert "0.33738" in capsys.readouterr().out

@@ -161,7 +161,7 @@ def head(source: Source, array: str, rows: int = 5, columns: int = 8) -> dict[st
 
 def variables_in(source: Source) -> str:
     """What a likelihood may name, as a sentence."""
-    found = [f"{name[:40]} {shape or ''}".strip() for name, shape in variables(files(source)).items()]
+    found = [f"{name[:40]}{list(shape) or ''}" for name, shape in variables(files(source)).items()]
     return f"The variables are {', '.join(found[:30])}{', …' * (len(found) > 30)}."
 
 

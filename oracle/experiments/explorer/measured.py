@@ -176,7 +176,7 @@ def _answer(found: dict[str, Any], scenario: Scenario, sparse: bool) -> str:
         f"(“epistemic”) is {number(found['mutual_information'])} {unit}.{other_between(found, scenario)} "
     )
     if found["empirical_entropy"] is None:
-        return text + "The true entropy is unknown, and nothing in these two numbers vouches for the model."
+        return text + "The true entropy is unknown, and nothing in these numbers vouches for the model."
     low, high = found["empirical_entropy_low"], found["empirical_entropy_high"]
     text += (
         f"The data's own entropy, an estimate, is {number(found['empirical_entropy'], 4)} "
