@@ -37,6 +37,7 @@ def test_the_curve_is_the_mean_over_subsets(measure):
         assert_allclose([total, within, between], exact, 1e-10 if size == 4 else 0.05, atol=1e-15)
 
 
+@pytest.mark.slow
 def test_the_examples_curve_follows_the_unit_the_seed_and_the_measure():
     stored = np.load(digits.FILE)["probabilities"]
     for settings in ({}, {"unit": "bits"}, {"seed": 1}, {"measure": "variance"}):
@@ -73,6 +74,7 @@ def test_too_large_for_the_page():
 
 
 @pytest.mark.parametrize("posterior", ["dirichlet", "normal"])
+@pytest.mark.slow
 def test_estimates_converge_from_below(posterior):
     curve = EXPERIMENT.run(EXPERIMENT.scenario({"view": "sampling", "posterior": posterior})).tables["curve"]
     first, last = curve.iloc[0], curve.iloc[-1]

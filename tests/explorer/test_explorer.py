@@ -132,6 +132,7 @@ def test_leave_one_out_is_the_mean_loss_of_refitted_models():
 @pytest.mark.parametrize(
     "truth", [scipy.stats.poisson(0.6), scipy.stats.nbinom(2, 0.25), scipy.stats.randint(0, 6)]
 )
+@pytest.mark.slow
 def test_the_entropy_interval_covers_the_truth(truth):
     prior, covered = oracle.GammaPoisson(shape=1, rate=1), 0
     for values in truth.rvs((300, 500), random_state=0).astype(float):

@@ -59,6 +59,7 @@ def test_log_loss_whether_the_predictive_is_narrow_or_wide(df, shape, scale):
     assert process.truth.cross_entropy(model.predictive, x)[0] == pytest.approx(expected, rel=1e-9)
 
 
+@pytest.mark.slow
 def test_averages_resolve_the_narrow_dip_around_each_observation():
     settings = {"model": "gaussian-process", "noise_sd": 0.02, "prior_sd": 100, "n": 2, "inputs": "gap"}
     scenario = EXPERIMENT.scenario(settings)
@@ -141,6 +142,7 @@ def test_heavy_tails_are_overstated_by_the_misspecification():
     assert found["aleatoric_gap"] > 0.1
 
 
+@pytest.mark.slow
 def test_one_model_notices_the_gap_and_the_other_does_not():
     noticed, missed = (curves(run(PRESETS[f"A gap that the model {verb}"])) for verb in ("notices", "misses"))
     assert noticed.loc[0, "mutual_information"] > 50 * noticed.loc[4, "mutual_information"]
