@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -113,7 +114,9 @@ class Arranged:
         every, view = (slice(None),) * len(self.member_shape), self.array.transpose(self._order)
         if not self.item_shape:
             return view[(*every, None)][(*every, index)]
-        return view[every + np.unravel_index(index, self.item_shape)]
+        # Flat, since NumPy 2.4 unravels a long column of indices wrongly.
+        places = np.unravel_index(np.ravel(index), self.item_shape)
+        return view[every + tuple(each.reshape(np.shape(index)) for each in places)]
 
     def by_chain(self, values: Array) -> Array:
         """Values with the members on their first axis, as (chain, draw, ...). The layout must have "draw"."""
@@ -168,6 +171,15 @@ def select(block: Array, chosen: Array) -> Array:
     return block.compress(chosen, axis=1)
 
 
+def short_of_addresses() -> bool:
+    """Whether address space is capped below 2 GB. Numba would keep 700 MB of it, and each thread 70."""
+    if sys.platform == "win32":
+        return False
+    import resource
+
+    return any(0 <= resource.getrlimit(cap)[0] < 2**31 for cap in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+
+
 def in_blocks(work: Callable[[slice], None], items: int, step: int, doing: str = "") -> None:
     """Run `work` on each block of items, on threads. Of several errors, the earliest block's is raised.
 
@@ -176,7 +188,7 @@ def in_blocks(work: Callable[[slice], None], items: int, step: int, doing: str =
     starts = range(0, items, step)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # Each thread holds a few blocks of temporaries, which should stay a small part of the input.
-    threads = min(cores, len(starts), max(4, len(starts) // 64))
+    threads = 1 if short_of_addresses() else min(cores, len(starts), max(4, len(starts) // 64))
     with ThreadPoolExecutor(max(threads, 1)) as pool:
         each = pool.map if threads > 1 else map
         # A batch at a time, or billions of values would queue a task for every block.

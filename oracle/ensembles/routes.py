@@ -1,6 +1,5 @@
 """The ways to split a block of class predictions under a measure, and the choice among them."""
 
-import sys
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oracle.ensembles import float32, terms
+from oracle.ensembles.layout import short_of_addresses
 from oracle.ensembles.predictions import Predictions
 from oracle.measures import BRIER, ENTROPY, PAIRWISE, VARIANCE, Measure
 from oracle.measures.base import ScoringRule
@@ -50,12 +50,6 @@ class _Rows(NamedTuple):
 @cache
 def kernel() -> ModuleType | None:
     """None unless Numba is installed and loads, which it does not with a NumPy newer than itself."""
-    if sys.platform != "win32":
-        import resource
-
-        # LLVM takes some 700 MB of address space for good, which under a cap would leave none for the blocks.
-        if any(0 <= resource.getrlimit(cap)[0] < 2**31 for cap in (resource.RLIMIT_AS, resource.RLIMIT_DATA)):
-            return None
     try:
         return import_module("oracle.ensembles.kernel")
     except (ImportError, OSError):
@@ -86,7 +80,7 @@ def choose(
 
     method = "sums over the members in " + ("float32, or float64 where needed" if single else "float64")
     large = predictions.members * predictions.items * predictions.width >= COMPILED_FROM
-    if formula is _by_entropy and large and (module := kernel()):
+    if formula is _by_entropy and large and not short_of_addresses() and (module := kernel()):
         dtype = np.float32 if single else np.float64
         module.compiled(dtype)  # here, or every thread would compile it
 

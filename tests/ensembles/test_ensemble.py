@@ -131,6 +131,13 @@ def test_each_item_is_compared_with_its_own_truth():
     assert single.divergence == pytest.approx(np.square(truth[0] - array[:, 0].mean(axis=0)).sum())
 
 
+def test_a_long_column_of_items():
+    array = probabilities(2, 1000, 2)
+    index = np.random.default_rng(0).integers(1000, size=(12_000, 1))
+    taken = Ensemble(array.reshape(2, 10, 100, 2), "member item item class").take(index)
+    assert_allclose(taken.members.probabilities(), array[:, index])
+
+
 def test_named_dimensions_must_fit_the_layout():
     array = pytest.importorskip("xarray").DataArray(probabilities(), dims=("draw", "site", "class"))
     assert Ensemble(array, "draw item class").batch_shape == (4,)
