@@ -96,6 +96,10 @@ class Adapter(Distribution):
     def _formula(self, name: str, *values: Array) -> Array | None:
         """The "mean", "var" or "entropy", or the "cdf", "sf" or "ppf" at `values`; None without a formula."""
 
+    def knows(self, name: str) -> bool:
+        """Whether there is a formula for the "mean", "var", "cdf" or "sf"."""
+        return self.take(np.zeros(1, dtype=int))._formula(name, *[0.0] * name.endswith("f")) is not None
+
     def _cdf(self, y: Array) -> Array:
         found = self._formula("cdf", y)
         return self._mass_between(-np.inf, y) if found is None else found

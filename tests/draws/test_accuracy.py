@@ -54,7 +54,9 @@ CASES = {
         [[2], [3], [1e9]],
         together(grid(0, 40, 1), grid(1e9 - 4e5, 1e9 + 4e5, 1e4)),
     ),
-    "listed rates": ("poisson", [[1e-9], [40], [300]], grid(0, 500, 1)),
+    "rates hard for strides": ("poisson", [[1e6], [1.007e6], [1.013e6]], grid(0.99e6, 1.025e6, 50)),
+    "skewed rates in strides": ("poisson", [[150], [240], [900]], grid(40, 1200, 1)),
+    "listed rates": ("poisson", [[1e-9], [40], [200]], grid(0, 500, 1)),
     "long tails of counts": ("nbinom", [[0.05, 1e-5], [0.1, 1e-3], [2, 0.5]], long_sum),
     "all but Poisson": ("nbinom", [[1e9, 1 - 1e-8], [1e8, 1 - 4e-8], [3e4, 0.9997]], grid(0, 70, 1)),
     "means in the millions": ("nbinom", [[50, 1e-5], [60, 1e-5], [1e3, 2e-4]], grid(5e5, 1.6e7, 2e4)),
@@ -178,6 +180,15 @@ def test_many_members_by_two_layouts_of_panels(spread, widths):
         assert_allclose([found.within, found.between], [right.within, right.between], 1e-8, 1e-8)
 
 
+def test_strides_agree_with_panels():
+    """The jackknife's bias takes the route of any likelihood."""
+    draws = Draws(
+        stats.poisson(np.random.default_rng(0).lognormal([7, 14], [0.4, 0.02], (40, 2))), "member item"
+    )
+    found, right = draws.decompose(), draws.decompose(jackknife=True)
+    assert_allclose([found.within, found.between], [right.within, right.between], 0, 1e-8)
+
+
 def test_a_light_member_far_away():
     split = Draws(stats.poisson([3, 1e8]), "member", [1, 1e-10]).decompose()
     assert split.between == pytest.approx(1e-10 * (1 + math.log(1e10)), rel=1e-5, abs=0)
@@ -230,6 +241,7 @@ class Leaky(stats.rv_discrete):
     [
         (Leaky(name="leaky")([2, 3]), "entropy", "add up to 0.999"),
         (stats.nbinom([1, np.inf], 0.5), "entropy", "cannot be decomposed"),
+        (own.logistic(np.arange(101)), "crps", "_cdf and _sf"),
         (stats.pareto([0.3, 2]), "crps", "too heavy"),
         (own.zero_inflated([3, 2000], 0.5), "pairwise", "underflow"),
     ],

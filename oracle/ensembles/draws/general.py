@@ -11,10 +11,10 @@ import numpy as np
 
 from oracle.distributions import Distribution
 from oracle.distributions.mixture import MemberMixture
-from oracle.distributions.scipy import Frozen, RandomVariable
+from oracle.distributions.scipy import Adapter, Frozen, RandomVariable
 from oracle.ensembles import terms
 from oracle.ensembles.draws.splitting import Route, Shares, positions
-from oracle.measures import BRIER, CRPS, ENTROPY, PAIRWISE, SPHERICAL, VARIANCE, Measure
+from oracle.measures import BRIER, CRPS, ENTROPY, PAIRWISE, SPHERICAL, VARIANCE, ZERO_ONE, Measure
 from oracle.numerics import Array
 from oracle.numerics.adaptive import NODES
 from oracle.numerics.sweep import Panels, first_panels, sweep
@@ -22,6 +22,7 @@ from oracle.numerics.sweep import Panels, first_panels, sweep
 _MASS_ERROR = 3e-9
 _DEEP = 1e-200
 _VALUES = 2**16  # in one pass
+_MOST_WITHOUT_CDF = 100  # members; each of their values is then an integral of its own
 _METHOD = "adaptive sums or quadrature of the mixture"
 
 
@@ -72,6 +73,10 @@ class Table:
     def mean(self, values: Array) -> Array:
         """Over the members: about the first, so that identical members give it back exactly."""
         return values[..., :1] + ((values - values[..., :1]) @ self.weights)[..., None]
+
+    def gap(self, centres: Array) -> Array:
+        """y less each member's centre, (member, item)."""
+        return (self._anchor - centres.T[self.item, None]) + self._offset
 
     def surprise(self) -> Array:
         return self.p * -np.maximum(self.log_p, -1e3)
@@ -198,13 +203,32 @@ def _spherical(members: Distribution, weights: Array | None, drifts: bool) -> Sh
     return Shares(1 - norms, norms - products / np.sqrt(terms.average(products, weights)))
 
 
+def _zero_one(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
+    """D(p, q) is what p gives its own most probable count, less what it gives that of q."""
+    some = np.array_split(positions(members), members.batch_shape[0] // 256 + 1)
+    best = np.exp(members.log_prob(np.concatenate([members.take(rows).mode() for rows in some])))
+    return Shares(1 - best, best - np.exp(members.log_prob(MemberMixture(members, weights).mode())))
+
+
+def _knows(members: Distribution, *names: str) -> bool:
+    return not isinstance(members, Adapter) or all(map(members.knows, names))
+
+
+def _bulk(members: Distribution) -> tuple[Array, Array]:
+    """The middle and the width of each item's first member, as an origin and a unit for y."""
+    knots = members.take(positions(members)[0]).knots()
+    below, middle, above = knots[:, knots.shape[-1] // 2 - 1 :][:, :3].T
+    return middle, above - below if members.kind == "reals" else np.ones(len(knots))
+
+
 def crps(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
     """G(p) = ∫ F (1 − F), which is infinite without a mean, and D(p, q) = ∫ (F_p − F_q)²."""
-    bounded = np.broadcast_to(np.isfinite(members.mean()), members.batch_shape)
-    unit = np.ones(members.batch_shape[1])
-    if members.kind == "reals":
-        knots = members.take(positions(members)[0]).knots()
-        unit = np.ptp(knots[:, knots.shape[-1] // 2 - 1 :][:, :3], axis=-1)
+    if members.batch_shape[0] > _MOST_WITHOUT_CDF and not _knows(members, "cdf", "sf"):
+        raise ValueError(
+            f"for over {_MOST_WITHOUT_CDF} members the CRPS needs formulas for both tails, as from _cdf and _sf"
+        )
+    bounded = np.broadcast_to(not _knows(members, "mean") or np.isfinite(members.mean()), members.batch_shape)
+    unit = _bulk(members)[1]
 
     def functions(table: Table) -> list[Array]:
         (tail, rest), scale = table.tails(), unit[table.item, None, None]
@@ -214,10 +238,23 @@ def crps(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
     return Shares(np.where(bounded, within, np.inf), between)
 
 
+def _moments(members: Distribution, weights: Array | None) -> tuple[Array, Array]:
+    if _knows(members, "mean", "var"):
+        return members.mean(), members.variance()
+    middle, unit = _bulk(members)
+
+    def moment(power: int, centres: Array) -> Array:
+        found = integrals(
+            lambda t: [t.p * (t.gap(centres) / unit[t.item, None, None]) ** power], members, weights
+        )
+        return found[0] * unit**power
+
+    means = middle + moment(1, middle[None])
+    return means, moment(2, means)
+
+
 def variance(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
-    means, variances = (
-        np.broadcast_to(each, members.batch_shape) for each in (members.mean(), members.variance())
-    )
+    means, variances = (np.broadcast_to(each, members.batch_shape) for each in _moments(members, weights))
     squares = (means - terms.mean_row(means, weights)) ** 2
     return Shares(variances, np.where(np.isfinite(means).all(axis=0), squares, np.inf))
 
@@ -240,6 +277,7 @@ _ROUTES: dict[Measure, Route] = {
     PAIRWISE: Route(_pairwise, _METHOD),
     BRIER: Route(_brier, _METHOD),
     SPHERICAL: Route(_spherical, _METHOD, knows_bias=False),
+    ZERO_ONE: Route(_zero_one, "the most probable counts", 2**12, knows_bias=False),
     CRPS: Route(crps, _METHOD),
     VARIANCE: Route(variance, "the members' means and variances"),
 }
