@@ -1,9 +1,10 @@
 """What `ensemble` and `draws` print: the terms of each item, or their means."""
 
+import csv
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -99,31 +100,35 @@ def _blocks(loaded: "Loaded", args: Namespace) -> Iterator[tuple[dict[str, Array
         progress.report((start + step) / arranged.items, "Splitting each item")
 
 
+def _opened(output: str | None, binary: bool) -> AbstractContextManager[Any]:
+    if not output:
+        return nullcontext(sys.stdout)
+    return Path(output).open("wb") if binary else Path(output).open("w", encoding="utf-8", newline="")
+
+
 def _stream(loaded: "Loaded", args: Namespace, about: dict[str, Any]) -> None:
     """Each block of items is written before the next is read."""
-    import pandas as pd
-
-    from oracle.io.download import to_csv
+    from oracle.io.download import _as_text
 
     arranged, binary = loaded.posterior.arranged, Path(args.output or "").suffix.lower() == ".npy"
     blocks, names = _blocks(loaded, args), loaded.items or range(arranged.items)
     columns, split = first = next(blocks)  # most refusals come now, before a file is overwritten
     sums, counts, notes, done = np.zeros(len(columns)), np.zeros(len(columns)), list(loaded.notes), 0
-    file: Any
-    with Path(args.output).open("wb") if args.output else nullcontext(sys.stdout) as file:
+    with _opened(args.output, binary) as file:
         if binary:
             record = np.dtype([(name, float) for name in columns])
             header = {"descr": record.descr, "fortran_order": False, "shape": arranged.item_shape}
             np.lib.format.write_array_header_1_0(file, header)
+        else:
+            writer = csv.writer(file, lineterminator="\n")
+            writer.writerow(["item", *columns])
         for columns, split in chain([first], blocks):
             values = np.stack([np.ma.filled(column, np.nan) for column in columns.values()], axis=1)
             if binary:
                 file.write(values.tobytes())
             else:
-                frame = pd.DataFrame(values, columns=list(columns))
-                frame.insert(0, "item", names[done : done + len(values)])
-                text = to_csv(frame).split("\n", bool(done))[-1]  # one header
-                file.write(text.encode() if args.output else text)
+                cells = np.ma.masked_where(np.isnan(values), values).T.tolist()
+                writer.writerows(zip(map(_as_text, names[done : done + len(values)]), *cells, strict=True))
             with np.errstate(over="ignore"):
                 sums += np.nansum(values, axis=0)
             counts += np.count_nonzero(~np.isnan(values), axis=0)

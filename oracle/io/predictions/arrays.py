@@ -8,7 +8,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import product
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -122,10 +121,13 @@ def read_part(path: Path, stored: Header, index: tuple[slice, ...]) -> Array:
     ranges = [range(length)[each] for each, length in zip(index[::order], shape, strict=True)]
     part = np.empty([len(each) for each in ranges], stored.dtype)
     cut = max((axis for axis, length in enumerate(shape) if len(ranges[axis]) < length), default=0)
-    strides = [math.prod(shape[axis + 1 :]) * part.itemsize for axis in range(cut + 1)]
+    starts = np.array(stored.offset)
+    for axis, along in enumerate([*ranges[:cut], ranges[cut][:1]]):
+        starts = np.add.outer(
+            starts, np.array(along, np.int64) * math.prod(shape[axis + 1 :]) * part.itemsize
+        )
     with _opened(path, path.name) as file:
-        for at in product(*(range(len(each)) for each in ranges[:cut])) if part.size else ():
-            steps = zip(ranges, (*at, 0), strides, strict=False)
-            file.seek(stored.offset + sum(each[step] * stride for each, step, stride in steps))
-            part[at] = np.frombuffer(file.read(part[at].nbytes), stored.dtype).reshape(part.shape[cut:])
+        for start, run in zip(starts.flat, part.reshape(starts.size, -1), strict=True) if part.size else ():
+            file.seek(start)
+            run[:] = np.frombuffer(file.read(run.nbytes), stored.dtype, len(run))
     return part.T if stored.fortran_order else part
