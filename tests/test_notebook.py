@@ -60,3 +60,12 @@ def test_a_result_is_a_chart_in_the_apps_colours(items):
             "Mutual information" in spec and "nats" in spec and any(each in spec for each in COLOURS.values())
         )
         assert ("A random 2,000 of 6,000 items" in spec) == (items == 6000)
+
+
+def test_a_long_column_of_entries_is_taken_rightly():
+    values, index = (
+        np.arange(1.0, 1001).reshape(10, 100),
+        np.random.default_rng(0).integers(1000, size=(12_000, 1)),
+    )
+    assert np.all(oracle.GammaPoisson(shape=values, rate=1).take(index).shape == index + 1)
+    assert np.all(oracle.GaussianLogits(mean=values, variance=1).take(index).mean == index + 1)

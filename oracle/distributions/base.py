@@ -108,14 +108,27 @@ class Distribution(ABC):
         return over_log_probs(integrand, self, what="entropy")
 
     def kl_divergence(self, q: "Distribution") -> Array:
-        """KL(self ‖ q), as the sum of p log(p/q) + q − p, no term of which is negative."""
+        """KL(self ‖ q), as the sum of p log(p/q) + q − p, no term of which is negative.
+
+        Some of SciPy's log densities underflow to −∞ far out. So for a density only its support shows an infinity.
+        """
+        least, zeros = -100 if self.kind == "reals" else -np.inf, []
 
         def excess(log_p: Array, log_q: Array) -> Array:
             p, q, ratio = np.exp(log_p), np.exp(log_q), log_p - log_q
             excess = np.where(np.abs(ratio) < 0.1, deviance(p, q, p * np.expm1(-ratio)), p * ratio + q - p)
-            return np.where(p > 0, excess, np.where(np.isposinf(ratio), np.inf, q))
+            zeros.append((zero := np.isneginf(log_q) & (log_p > least)).any())
+            return np.where(zero, np.inf, np.where((p > 0) & (log_q != -np.inf), excess, q))
 
-        return over_log_probs(excess, self, q, what="KL divergence", floor=1e-6)
+        found = over_log_probs(excess, self, q, what="KL divergence", floor=1e-6)
+        if self.kind != "reals":
+            return found
+        covered = (q.support()[0] <= self.support()[0]) & (self.support()[1] <= q.support()[1])
+        if any(zeros) and np.any(np.isinf(found) & covered):
+            raise ValueError(
+                "the KL divergence cannot be trusted: a density is 0, or underflows, within its support"
+            )
+        return np.where(covered, found, np.inf)[()]
 
     def impurity(self) -> Array:
         """Gini's impurity, Σ p (1 − p)."""

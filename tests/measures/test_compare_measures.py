@@ -116,3 +116,14 @@ def test_shifted_angles_are_refused_item_by_item_too():
     assert np.all(oracle.compare(models, stats.wrapcauchy([0.3, 0.4])).divergence > 0)
     with pytest.raises(ValueError, match="two processes"):
         oracle.compare(models, stats.wrapcauchy(0.3, loc=[0, 1]))
+
+
+def test_a_density_that_underflows_is_not_taken_for_an_impossible_outcome():
+    def against(members):
+        return oracle.compare(oracle.Draws(members, "member item"), stats.norm(np.zeros(2))).divergence
+
+    right = np.log(2 * 0.4) + np.sqrt(2 / np.pi) / 0.4 - stats.norm.entropy()
+    assert against(stats.laplace(np.zeros((2, 2)), 0.4)) == pytest.approx([right, right], rel=1e-8)
+    assert np.isinf(against(stats.uniform(np.full((2, 2), -50), 100))).all()
+    with pytest.raises(ValueError, match="underflows"):
+        against(stats.laplace(np.zeros((2, 2)), 0.001))

@@ -11,7 +11,7 @@ from oracle.distributions import Categorical
 from oracle.measures import Average
 from oracle.models import arguments
 from oracle.models.classification.logits import BENDS, REPLICATES, Function, Logits, integrated, replicated
-from oracle.numerics import Array
+from oracle.numerics import Array, unravel
 from oracle.numerics.sobol import normal_points
 
 MOST_CLASSES = 1000
@@ -73,7 +73,7 @@ class GaussianLogits(Logits):
 
     def take(self, index: Array) -> Self:
         batch = self.batch_shape or (1,)
-        places = np.unravel_index(index, batch)
+        places = unravel(index, batch)
         axes = {"mean": 0, "variance": 0} if self.covariance is None else {"mean": 1, "covariance": 2}
         return replace(self, **{
             name: np.broadcast_to(getattr(self, name), batch + (self.classes,) * count)[places]

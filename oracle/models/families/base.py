@@ -13,7 +13,7 @@ from oracle.distributions.base import Formula
 from oracle.measures import Measure, Terms, resolve
 from oracle.models.families.declaration import COUNT, Declaration, numbers
 from oracle.models.families.statistics import SufficientStatistics, summarise, summarise_without_each
-from oracle.numerics import Array
+from oracle.numerics import Array, unravel
 from oracle.numerics.special import is_count
 from oracle.posterior import Posterior, whole_number
 from oracle.results import Split
@@ -93,7 +93,7 @@ class Family(Posterior):
         return changed.at_inputs() if self._at_inputs else changed
 
     def take(self, index: Array) -> Self:
-        places, taken = np.unravel_index(index, self.batch_shape or (1,)), {}
+        places, taken = unravel(index, self.batch_shape or (1,)), {}
         for parameter in self.declaration.parameters:
             values = getattr(self, parameter.name)
             classes = values.shape[-1:] if parameter.role == "classes" else ()
