@@ -31,7 +31,7 @@ def require_same_kind(discrete: bool, model: Posterior) -> None:
         kinds = ("counts", "a density")
         raise ValueError(
             f"A count and a density cannot be compared: the truth gives {kinds[not discrete]}, "
-            f"and the {model.title} model gives {kinds[discrete]}."
+            f"and the {model.title} model gives {kinds[1] if discrete else model.kind}."
         )
 
 
