@@ -108,7 +108,7 @@ def _opened(output: str | None, binary: bool) -> AbstractContextManager[Any]:
 
 def _stream(loaded: "Loaded", args: Namespace, about: dict[str, Any]) -> None:
     """Each block of items is written before the next is read."""
-    from oracle.io.download import _as_text
+    from oracle.io.download import as_text
 
     arranged, binary = loaded.posterior.arranged, Path(args.output or "").suffix.lower() == ".npy"
     blocks, names = _blocks(loaded, args), loaded.items or range(arranged.items)
@@ -128,7 +128,7 @@ def _stream(loaded: "Loaded", args: Namespace, about: dict[str, Any]) -> None:
                 file.write(values.tobytes())
             else:
                 cells = np.ma.masked_where(np.isnan(values), values).T.tolist()
-                writer.writerows(zip(map(_as_text, names[done : done + len(values)]), *cells, strict=True))
+                writer.writerows(zip(map(as_text, names[done : done + len(values)]), *cells, strict=True))
             with np.errstate(over="ignore"):
                 sums += np.nansum(values, axis=0)
             counts += np.count_nonzero(~np.isnan(values), axis=0)

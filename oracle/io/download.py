@@ -15,10 +15,10 @@ _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+\-@＝＋－＠])")
 
 def to_csv(frame: "pd.DataFrame") -> str:
     """`frame` without its index. Text that would be run as a formula gets an apostrophe in front."""
-    safe = frame.rename(columns=_as_text)
+    safe = frame.rename(columns=as_text)
     for index, dtype in enumerate(frame.dtypes):
         if dtype.kind not in "biufc":
-            safe.isetitem(index, frame.iloc[:, index].astype(object).map(_as_text))
+            safe.isetitem(index, frame.iloc[:, index].astype(object).map(as_text))
     return safe.to_csv(index=False, lineterminator="\n")
 
 
@@ -30,7 +30,7 @@ def for_spreadsheet(frame: "pd.DataFrame", unit: str) -> bytes:
     return to_csv(frame.replace(-math.inf, " -inf")).encode("utf-8-sig")
 
 
-def _as_text(cell: object) -> object:
+def as_text(cell: object) -> object:
     if not isinstance(cell, str) or read(cell, ".") is not None or cell.strip(" ") == "-inf":
         return cell
     return _FORMULA.sub(r"\1'", cell.replace("\r\n", "\n").replace("\r", "\n"))
