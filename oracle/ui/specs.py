@@ -38,7 +38,8 @@ def _position(name: str, column: str, axis: Axis) -> Spec:
     if axis.domain:
         scale |= {"domain": {"expr": f"{name}_domain"}, "nice": False}
     if axis.whole:
-        ticks["tickMinStep"] = 1
+        ticks |= {"tickMinStep": 1, "labelExpr": f"datum.value % 1 ? '' : {_LABEL}"}
+        ticks["gridOpacity"] = {"expr": "datum.value % 1 ? 0 : 1"}
     return {"field": column, "type": "quantitative", "scale": scale, "axis": ticks}
 
 
@@ -76,7 +77,7 @@ def _legend(entries: dict[str, Mark], margin: int) -> Spec:
         "labelLimit": 300, "labelFontSize": 13, "symbolStrokeWidth": 2.5, "symbolOpacity": 0.9, "symbolSize": 110,
         "symbolType": by_label([symbols.get(type(mark), "stroke") for mark in entries.values()]),
         "symbolDash": by_label([[4, 3] if _dashed(mark) else [1, 0] for mark in entries.values()]),
-        "symbolStrokeColor": {"expr": "scale('color', datum.value)"},
+        "symbolStrokeColor": {"expr": "scale('color', datum.value)"}, "gridAlign": "each",
     }  # fmt: skip
     scale = {"domain": list(entries), "range": [COLOURS[mark.colour] for mark in entries.values()]}
     return {
