@@ -55,7 +55,7 @@ class Chart {
 
   fit() {
     const [room, { left, right }] = [this.plot.clientWidth, this.view.padding()];
-    if (room && room !== this.view.signal("room")) this.view.signal("room", room).width(room - left - right);
+    if (room && room - left - right !== this.view.width()) this.view.signal("room", room).width(room - left - right);
   }
 
   // Whether its rows hold the frame for this stop of the main slider.
@@ -73,7 +73,8 @@ class Chart {
     const rows = Object.entries(block.tables).map(([name, table]) => [name, rowsOf(table, frame)]);
     if (block.spec !== this.block?.spec) {
       const spec = JSON.parse(block.spec);
-      spec.params.push(...Object.entries(block.signals).map(([name, value]) => ({ name, value })));
+      const signals = { ...block.signals, room: this.plot.clientWidth }; // a legend's columns never shrink later
+      spec.params.unshift(...Object.entries(signals).map(([name, value]) => ({ name, value })));
       spec.config.font = `${getComputedStyle(this.plot).fontFamily}, sans-serif`;
       this.view?.finalize();
       this.view = null;

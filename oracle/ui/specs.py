@@ -77,7 +77,7 @@ def _legend(entries: dict[str, Mark], margin: int) -> Spec:
         "labelLimit": 300, "labelFontSize": 13, "symbolStrokeWidth": 2.5, "symbolOpacity": 0.9, "symbolSize": 110,
         "symbolType": by_label([symbols.get(type(mark), "stroke") for mark in entries.values()]),
         "symbolDash": by_label([[4, 3] if _dashed(mark) else [1, 0] for mark in entries.values()]),
-        "symbolStrokeColor": {"expr": "scale('color', datum.value)"}, "gridAlign": "each",
+        "symbolStrokeColor": {"expr": "scale('color', datum.value)"},
     }  # fmt: skip
     scale = {"domain": list(entries), "range": [COLOURS[mark.colour] for mark in entries.values()]}
     return {
@@ -126,7 +126,7 @@ def _layer(mark: Mark, x: Axis, y: Axis) -> Spec:
 def specification(marks: tuple[Mark, ...], x: Axis, y: Axis, height: int, margin: int) -> str:
     """As JSON. Each mark's `table` is the name of a data set here, and `margin` is the room for the y axis.
 
-    The browser sets the parameter `room` to its width, and adds `x_title`, `x_domain`, the same for y, and
+    The browser adds the parameters `room`, which is its width, `x_title`, `x_domain`, the same for y, and
     `shade_title`. Margins are fixed, as Vega then redraws in half the time, and charts line up.
     """
     entries = {mark.label: mark for mark in marks if mark.label and not isinstance(mark, Heat)}
@@ -140,7 +140,6 @@ def specification(marks: tuple[Mark, ...], x: Axis, y: Axis, height: int, margin
         "autosize": {"type": "none"},
         "padding": {"expr": f"{{left: {margin}, right: 8, top: above, bottom: {bottom}}}"},
         "params": [
-            {"name": "room", "value": 0},
             {"name": "across", "expr": " + ".join(["1", *(f"(room >= {need:.0f})" for need in needs[1:])])},
             {"name": "above", "expr": f"14 + {_LEGEND_ROW} * ceil({len(entries)} / across)"},
         ],
