@@ -154,8 +154,8 @@ class YourData:
             self._give(self.read(Source(", ".join(files), files)))
             st.rerun()
         if self.paste:
-            binding.bind(f"{name}/pasted", self.source.text if self.source else "", self._pasted)
-            st.text_area("Or paste a table or a list of numbers", key=f"{name}/pasted", height=90)
+            binding.bind(f"{name}/pasted", text := self.source.text if self.source else "", self._pasted)
+            st.text_area("Or paste a table or a list of numbers", text, key=f"{name}/pasted", height=90)
 
     def _pasted(self, text: str) -> None:
         before = self.source or Source("")
