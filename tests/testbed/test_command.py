@@ -64,6 +64,7 @@ def test_a_run_in_which_all_fails_says_so(capsys):
     assert "RuntimeError: no GPU" in " ".join(capsys.readouterr().out.split())
 
 
+@pytest.mark.slow
 def test_the_leaderboard_is_markdown(capsys, monkeypatch):
     monkeypatch.setattr(
         baselines, "ALL", {name: baselines.ALL[name] for name in ("exact", "laplace", "mean-field")}
@@ -112,6 +113,7 @@ def predict(folder, first=0):
 
 
 @pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.slow
 def test_exported_problems_are_scored_as_in_python(first, tmp_path, capsys):
     assert main(["testbed", "export", "out", "--tasks", "gap", "cells", *FEW]) == 0
     assert {path.name for path in (tmp_path / "out").rglob("*.*")} == {
@@ -151,6 +153,7 @@ def test_a_bad_file_fails_alone_and_a_bad_folder_is_refused(tmp_path, capsys):
         assert main(["testbed", "score", "out"]) == 2 and cause in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_task_of_ones_own_stays_in_the_folder_and_must_be_named_again(tmp_path, capsys):
     assert main(["testbed", "export", "out", "--tasks", "my_methods:own", *FEW]) == 0
     assert not (tmp_path / "own").exists()

@@ -93,6 +93,7 @@ def test_the_sentence_on_a_judge_follows_the_numbers():
 
 
 @pytest.mark.parametrize("options", [{"index": False}, {}, {"index": False, "sep": ";", "decimal": ","}])
+@pytest.mark.slow
 def test_uploaded_runs_stand_beside_the_baselines(options):
     report = ranking.run(SCENARIO, uploaded(runs(), **options))
     table = report.tables["ranking"].set_index("method")
@@ -112,6 +113,7 @@ def test_uploaded_runs_stand_beside_the_baselines(options):
         (lambda runs: runs[runs["seed"] < 3], "the 3 of these 4 seeds"),
     ],
 )
+@pytest.mark.slow
 def test_runs_on_other_problems_are_not_mixed_in(change, said):
     report = ranking.run(SCENARIO, uploaded(change(runs())))
     assert said in report.findings["own"]
@@ -140,6 +142,7 @@ def test_an_upload_leads_to_its_nearest_task_and_size():
     assert nearest(table[table["task"] == "mine"], SCENARIO) == {}
 
 
+@pytest.mark.slow
 def test_long_names_stay_apart_and_an_infinite_loss_is_named():
     table = runs().assign(method="a very long name for a method: " + runs()["method"])
     table.loc[0, "divergence"] = np.inf
@@ -148,6 +151,7 @@ def test_long_names_stay_apart_and_an_infinite_loss_is_named():
     assert "log loss of a very long name for… 1 (yours) is infinite" in report.findings["undrawn"]
 
 
+@pytest.mark.slow
 def test_methods_that_do_not_apply_are_named():
     assert "Mean field" in EXPERIMENT.run(EXPERIMENT.scenario(QUICK | {"task": "cells"})).findings["unsuited"]
     with pytest.raises(ValueError, match="Choose a method"):

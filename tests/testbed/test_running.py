@@ -208,6 +208,7 @@ def test_an_interrupted_run_loses_no_finished_row(tmp_path):
     assert {path.suffix for path in tmp_path.iterdir()} == {".json"}
 
 
+@pytest.mark.slow
 def test_a_store_retries_failures_and_warns_of_changed_code(tmp_path):
     evaluate({"m": lambda problem: baselines.exact(problem)[: 100 - problem.seed]}, store=tmp_path)
     with pytest.warns(UserWarning, match="code of 'm' has changed"):
@@ -229,6 +230,7 @@ def own_task(length=1.0, shift=0.0):
         {"tasks": own_task(length=2)}, {"tasks": own_task(shift=0.1)},
     ],
 )  # fmt: skip
+@pytest.mark.slow
 def test_a_store_from_other_settings_is_refused(change, tmp_path):
     options = {"methods": {"exact": baselines.exact}, "tasks": own_task(), "store": tmp_path / "new"}
     evaluate(**options)

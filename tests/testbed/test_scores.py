@@ -179,6 +179,7 @@ def test_the_joint_divergence_of_gaussian_members():
 
 @pytest.mark.parametrize("truth", [stats.norm(3, 0.01), stats.t(3), stats.uniform(-1, 2), stats.cauchy()])
 @pytest.mark.parametrize("spread", [1e-9, 1, 300])
+@pytest.mark.slow
 def test_the_shared_quadrature_for_normal_members_agrees_with_the_general_routes(truth, spread):
     rng, p = np.random.default_rng(0), as_distribution(truth).take(np.zeros(3, dtype=int))
     means, deviations = spread * rng.normal(size=(4, 3)), np.exp(min(spread, 2) * rng.normal(size=(4, 1)))
@@ -186,6 +187,17 @@ def test_the_shared_quadrature_for_normal_members_agrees_with_the_general_routes
     found, split = terms_of(draws, ENTROPY, [p]), draws.decompose()
     np.testing.assert_allclose(found[:2], [split.within, split.between], rtol=1e-7)
     np.testing.assert_allclose(found.divergences[0], ENTROPY.divergence(p, draws.predictive), rtol=1e-7)
+
+
+@pytest.mark.slow
+def test_members_need_not_be_normal():
+    truth = tasks("gap")[0].world(10, 0).truth
+    means = truth.mean() + np.linspace(-1, 1, 10)[:, None]
+    row = one(lambda problem: oracle.Draws(stats.t(4, means, 0.4), "member item"), "gap")
+    mixed = lambda y: np.log(stats.t.pdf(y, 4, np.linspace(-1, 1, 10), 0.4).mean())  # noqa: E731
+    assert row["divergence"] == pytest.approx(
+        -stats.norm(0, 0.3).expect(mixed) - stats.norm(0, 0.3).entropy()
+    )
 
 
 def test_members_without_noise_are_graded_by_variance():
@@ -196,6 +208,7 @@ def test_members_without_noise_are_graded_by_variance():
     )
 
 
+@pytest.mark.slow
 def test_a_measure_of_ones_own():
     own = oracle.Measure(name="gini", entropy=lambda p: 1 - (p**2).sum(axis=-1))
     mine, brier = (one(baselines.exact_draws, "logistic", measure=measure) for measure in (own, "brier"))

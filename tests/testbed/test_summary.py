@@ -182,6 +182,7 @@ def test_latex_compiles_and_fits_the_page(tmp_path):
     assert tables.count(r"\begin{table}") > 1 and r"\input" not in tables and r"\infty" in tables
 
 
+@pytest.mark.slow
 def test_the_figure_draws_the_summarys_means():
     (rows,) = faulty().plot("divergence").to_dict()["datasets"].values()
     table = faulty_summary().table
