@@ -124,7 +124,7 @@ def by_each_measure(scenario: Scenario, report: Report) -> None:
     ]
     ui.chart(
         "Which posterior is the most uncertain?", dots,
-        x=ui.Axis(f"{part}, as % of the largest", domain=(0, 105)), y=ui.Axis("", scale="names"), height=300,
+        x=ui.Axis("% of the largest", domain=(0, 105)), y=ui.Axis("", scale="names"), height=300,
         caption="A measure is a way to score a forecast, and each gives its own split. The units differ, so each row "
         "is scaled to put its most uncertain posterior at 100%.",
     )  # fmt: skip
@@ -140,7 +140,7 @@ def wider_class(scenario: Scenario, report: Report) -> None:
             [
                 ui.Bars(table, "within", "row", "expected_entropy", within, x2="zero"),
                 ui.Bars(table, "inside_models", "row", "mutual_information", between, x2="within"),
-                ui.Bars(table, "total", "row", "a", "…its part between the families", x2="inside_models"),
+                ui.Bars(table, "total", "row", "a", "…between families", x2="inside_models"),
             ],
             x=ui.Axis(measure.title + f" ({unit})" * bool(unit), zero=True), y=ui.Axis("", scale="names"),
             heading=False, height=190,
