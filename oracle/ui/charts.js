@@ -73,7 +73,7 @@ class Chart {
     const rows = Object.entries(block.tables).map(([name, table]) => [name, rowsOf(table, frame)]);
     if (block.spec !== this.block?.spec) {
       const spec = JSON.parse(block.spec);
-      const signals = { ...block.signals, room: this.plot.clientWidth }; // a legend's columns never shrink later
+      const signals = { ...block.signals, room: this.plot.clientWidth };
       spec.params.unshift(...Object.entries(signals).map(([name, value]) => ({ name, value })));
       spec.config.font = `${getComputedStyle(this.plot).fontFamily}, sans-serif`;
       this.view?.finalize();

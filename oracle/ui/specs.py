@@ -73,7 +73,7 @@ def _legend(entries: dict[str, Mark], margin: int) -> Spec:
 
     legend = {
         "title": None, "orient": "none", "direction": "horizontal", "legendX": 2 - margin, "padding": 0,
-        "legendY": {"expr": "2 - above"}, "columns": {"expr": "across"}, "rowPadding": 5, "clipHeight": 16,
+        "legendY": {"expr": "2 - above"}, "columns": {"expr": "across"}, "rowPadding": 7,
         "labelLimit": 300, "labelFontSize": 13, "symbolStrokeWidth": 2.5, "symbolOpacity": 0.9, "symbolSize": 110,
         "symbolType": by_label([symbols.get(type(mark), "stroke") for mark in entries.values()]),
         "symbolDash": by_label([[4, 3] if _dashed(mark) else [1, 0] for mark in entries.values()]),
