@@ -149,6 +149,7 @@ def test_an_infinite_error_has_no_fall():
         ((COUNTS, 2.5), "amount must be a whole number"),
         ((COUNTS, []), "empty"),
         ((COUNTS, 10**7, stats.poisson(3)), "up to 1,000,000"),
+        ((COUNTS, 10, oracle.PointMass(1e12)), "out of reach"),
         ((COUNTS, 1, stats.norm()), "count and a density"),
         ((COUNTS, 1, stats.randint(-1, 3)), "below 0.*no posterior"),
         ((MODELS["beta-bernoulli"], 1, stats.poisson(1)), "no posterior"),

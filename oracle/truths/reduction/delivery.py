@@ -119,7 +119,10 @@ def _losses(truth: Prepared | None, models: Family) -> Array:
         np.zeros(len(some)) if truth is None else truth.divergences(models.take(some))
         for some in np.array_split(np.arange(count), count // _MODELS + 1)
     ]
-    found = np.array([models.decompose().total, np.concatenate(divergences)])
+    try:
+        found = np.array([models.decompose().total, np.concatenate(divergences)])
+    except ValueError as error:
+        raise ValueError(f"Data from this truth take the posterior out of reach. {error}.") from None
     if not np.isfinite(found).all():
         raise ValueError("data from this truth take the real error beyond float64")
     return found
