@@ -60,7 +60,7 @@ def _sliding(selector: str) -> Control:
         track = page.locator(selector).first
         box = track.bounding_box()
         page.mouse.move(
-            box["x"] + box["width"] * (0.1, 0.8, 0.25, 0.95, 0.6)[round], box["y"] + box["height"] / 2
+            box["x"] + box["width"] * (0.95, 0.5, 0.8, 0.25, 0.65)[round], box["y"] + box["height"] / 2
         )
         page.mouse.down()
         page.wait_for_timeout(200)  # a hand rests before it lets go

@@ -151,4 +151,6 @@ def test_the_screen_is_what_run_gives_for_the_saved_scenario(page, server, seed,
         print(step.__name__, "from", page.url)
         step()
         walk.check()
-    assert shown(page) == afresh(page)
+    (figures, controls), fresh = shown(page), afresh(page)
+    assert figures == fresh[0]
+    assert controls == fresh[1] or query(page).get("source") == "own"  # a link holds no file to read anew
