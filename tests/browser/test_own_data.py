@@ -91,6 +91,7 @@ def menu_of(page, label):
 def paste(page, text):
     with redrawn(page):
         page.locator(f"{CONTROL} textarea").fill(text if isinstance(text, str) else text.to_csv(index=False))
+        page.keyboard.press("Enter")  # in Firefox, only a key makes the page notice the text
         page.keyboard.press("Control+Enter")
 
 
