@@ -89,7 +89,7 @@ def _legend(entries: dict[str, Mark], margin: int) -> Spec:
 
 def _layer(mark: Mark, x: Axis, y: Axis) -> Spec:
     encoding: Spec = {}
-    filters, tooltip = [], []
+    filters, tooltip = [], list[Spec]()
     for name, column, end, axis in (("x", mark.x, mark.x2, x), ("y", mark.y, mark.y2, y)):
         if end:
             encoding[name + "2"] = {"field": end}

@@ -15,7 +15,7 @@ from oracle.scenarios.scenario import VERSION, settle
 # Ends that need a file or a formula, that describe nothing, or that are past a stated limit.
 REFUSED = {
     ("source", "own"), ("view", "file"), ("model", "typed"), ("truth.weights", (0, 0, 0)), ("model.shape", 1e15),
-    ("study.steps", 5000),
+    ("study.steps", 5000), ("truth.exponent", 1.5),
 }  # fmt: skip
 
 
