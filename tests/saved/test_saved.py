@@ -13,9 +13,17 @@ from oracle import experiments
 from oracle.scenarios.scenario import check_version, settle
 from oracle.ui.frame import PAGE_OF
 
-SAVED = Path(__file__).parent / "version-1"
-LINKS = [line.split("?") for line in (SAVED / "links.txt").read_text(encoding="utf-8").splitlines()]
-NUMBERS = json.loads((SAVED / "numbers.json").read_text(encoding="utf-8"))
+VERSIONS = sorted(Path(__file__).parent.glob("version-*"))
+LINKS = [
+    line.split("?")
+    for folder in VERSIONS
+    for line in (folder / "links.txt").read_text(encoding="utf-8").splitlines()
+]
+NUMBERS = {
+    folder / name: numbers
+    for folder in VERSIONS
+    for name, numbers in json.loads((folder / "numbers.json").read_text(encoding="utf-8")).items()
+}
 AT = {"/" + Path(file).stem * (file != "app.py"): name for name, file in PAGE_OF.items()}
 
 
@@ -38,13 +46,13 @@ def test_the_app_takes_a_saved_link():
     assert app.selectbox(key="explorer/truth").value == query["truth"] == "poisson"
 
 
-@pytest.mark.parametrize("name", NUMBERS)
-def test_a_file_gives_the_numbers_it_gave(name):
-    scenario, _ = experiments.load((SAVED / name).read_bytes(), strict=True)
+@pytest.mark.parametrize("file", NUMBERS, ids=lambda file: f"{file.parent.name}/{file.name}")
+def test_a_file_gives_the_numbers_it_gave(file):
+    scenario, _ = experiments.load(file.read_bytes(), strict=True)
     found = experiments.find(scenario.experiment).run(scenario).quantities
     # Training follows the processor's rounding.
     tolerance = 0.05 if scenario.experiment == "networks" else 1e-6
-    assert {key: found[key] for key in NUMBERS[name]} == pytest.approx(NUMBERS[name], rel=tolerance)
+    assert {key: found[key] for key in NUMBERS[file]} == pytest.approx(NUMBERS[file], rel=tolerance)
 
 
 def test_the_public_names_stay():
@@ -52,4 +60,6 @@ def test_the_public_names_stay():
         "BetaBernoulli", "BetaBinomial", "BetaGeometric", "DirichletCategorical", "GammaExponential",
         "GammaPoisson", "NormalInverseGamma", "NormalNormal", "LinearRegression", "GaussianProcess", "compare",
         "Mixture", "PointMass", "derive", "audit", "decompose_ensemble", "decompose_gaussian_ensemble",
+        "Measure", "Ensemble", "Draws", "GaussianLogits", "LogisticRegression", "ModelAverage", "reduction",
+        "evaluate", "Task", "tasks",
     }  # fmt: skip
