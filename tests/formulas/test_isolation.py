@@ -94,7 +94,8 @@ def test_an_abandoned_job_ends_and_frees_its_place():
     started = []
 
     def leave(fraction, doing):
-        started.extend(child for child in psutil.Process().children() if "trial_job" in child.cmdline())
+        children = psutil.Process().children()  # an earlier test's may have ended, and have no command line
+        started.extend(each for each in children if "trial_job" in each.as_dict(["cmdline"], ())["cmdline"])
         raise InterruptedByVisitor
 
     for _ in range(AT_ONCE + 1):
