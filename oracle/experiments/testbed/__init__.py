@@ -1,5 +1,7 @@
 """The baselines graded directly, beside the grades that out-of-distribution detection and log loss give them."""
 
+from dataclasses import replace
+
 from oracle.experiments.bands import seeds_field
 from oracle.experiments.base import Experiment, Preset
 from oracle.experiments.testbed.ranking import run
@@ -36,6 +38,8 @@ MEMBERS = Number(
 YOURS = Flag(
     "yours", "Add your own runs", help="A table from oracle.evaluate. A link or a reload does not keep it."
 )
+REPEATS = seeds_field(6, 2, 20)
+FIRST_SEED = replace(SEED, high=SEED.high - REPEATS.high)
 _AT_FIRST = ("exact_draws", "deep_ensemble", "randomised_priors", "laplace")
 CHOSEN = tuple(Flag(key, method.label, key in _AT_FIRST, help=method.help) for key, method in METHODS.items())
 
@@ -79,7 +83,7 @@ PRESETS = (
 
 EXPERIMENT = Experiment(
     "testbed",
-    (TASK, SIZE, *CHOSEN, MEMBERS, YOURS, seeds_field(6, 2, 20), SEED, UNIT),
+    (TASK, SIZE, *CHOSEN, MEMBERS, YOURS, REPEATS, FIRST_SEED, UNIT),
     PRESETS,
     run,
     queue=lambda _: "long",

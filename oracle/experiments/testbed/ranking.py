@@ -26,8 +26,6 @@ _JUDGES = {"auroc": ("Out-of-distribution AUROC", -1), "log_loss": ("Log loss", 
 def run(scenario: Scenario, own: pd.DataFrame | None = None) -> Report:
     """`own` holds a visitor's runs, to be ranked with the baselines."""
     task, size, unit = scenario["task"], scenario["size"], scenario.unit
-    if scenario["seed"] + scenario["seeds"] > 2**32:
-        raise ValueError("The seed is too large for this many repeats. Choose a smaller one.")
     seeds = range(scenario["seed"], scenario["seed"] + scenario["seeds"])
     baselines, along, unsuited = _trials(scenario, seeds)
     findings = {"answer": ""}
