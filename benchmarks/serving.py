@@ -15,12 +15,8 @@ from pathlib import Path
 from typing import IO, Any
 
 ROOT = Path(__file__).parents[1]
-CHROMIUM = next(
-    filter(
-        None, map(shutil.which, (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"))
-    ),
-    None,
-)
+_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")  # the lightest first
+CHROMIUM = next(filter(None, map(shutil.which, (os.environ.get("CHROMIUM", ""), *_NAMES))), None)
 PATIENCE = 1000 * int(os.environ.get("ORACLE_PATIENCE", "180"))  # for a page to settle
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
