@@ -5,7 +5,7 @@ from collections.abc import Callable
 from oracle import ui
 from oracle.experiments.base import Report
 from oracle.experiments.prior import EXPERIMENT
-from oracle.experiments.prior.settings import PRIORS, SETUPS, TERMS
+from oracle.experiments.prior.settings import PRIORS, SETUPS
 from oracle.experiments.prior.tables import BINS, unit_of
 from oracle.measures import MEASURES
 from oracle.scenarios.scenario import Scenario
@@ -108,7 +108,7 @@ def dial(scenario: Scenario, report: Report) -> None:
 
 
 def by_each_measure(scenario: Scenario, report: Report) -> None:
-    table, part = report.tables["measures"], TERMS[scenario["view.term"]]
+    table = report.tables["measures"]
     dots = [
         ui.Points(
             table,

@@ -98,7 +98,8 @@ class Adapter(Distribution):
 
     def knows(self, name: str) -> bool:
         """Whether there is a formula for the "mean", "var", "cdf" or "sf"."""
-        return self.take(np.zeros(1, dtype=int))._formula(name, *[0.0] * name.endswith("f")) is not None
+        first: Any = self.take(np.zeros(1, dtype=int))
+        return first._formula(name, *[0.0] * name.endswith("f")) is not None
 
     def _cdf(self, y: Array) -> Array:
         found = self._formula("cdf", y)

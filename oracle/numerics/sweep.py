@@ -87,7 +87,9 @@ def sweep(integrand: Integrand, panels: Panels, weights: Array, *, whole: bool, 
             last = np.max([np.abs(each[:, -2:]) @ weights for each in values], axis=(0, 2))
             felt[part] = last * some.far > _NEGLIGIBLE
             totals = np.zeros((len(values), len(used), len(weights))) if totals is None else totals
-            np.add.at(totals, (slice(None), some.item[~rough[part]]), found[:, ~rough[part], 0])
+            np.add.at(
+                totals.swapaxes(0, 1), some.item[~rough[part]], found[:, ~rough[part], 0].swapaxes(0, 1)
+            )
         onward = (panels.far < panels.limit) & (felt | (panels.limit < np.inf))
         following = [*_halves(panels.where(rough), whole), _next(panels.where(onward), whole)]
         panels = Panels(*map(np.concatenate, zip(*following, strict=True)))

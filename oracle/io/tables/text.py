@@ -9,7 +9,7 @@ from statistics import median_high
 
 from oracle.io.tables.header import find_header
 from oracle.io.tables.layout import arrange
-from oracle.io.tables.limits import LAST_ROW, MOST_CELLS, MOST_MARGIN, require_at_most
+from oracle.io.tables.limits import LAST_ROW, MOST_CELLS, MOST_MARGIN, MOST_ROWS, require_at_most
 from oracle.io.tables.numerals import is_number
 from oracle.io.tables.rows import sift
 from oracle.io.tables.table import Table
@@ -23,7 +23,7 @@ _DECLARED = re.compile(r'"?sep=(.)"?(?=[\r\n])')  # Excel's first line
 def from_text(text: str, separator: str | None, header: bool | None) -> Table:
     if "\0" in text:
         raise ValueError("This is not text in UTF-8, UTF-16 or Windows-1252. Save the table as CSV or xlsx.")
-    require_at_most(LAST_ROW, max(map(text.count, "\r\n")), "rows, empty ones included")
+    require_at_most(LAST_ROW, max(map(text.count, "\r\n")), f"lines, or {MOST_ROWS:,} rows of data")
     if declared := _DECLARED.match(text):
         text = text[declared.end() :]
         separator = separator or {mark: name for name, mark in SEPARATORS.items()}.get(declared[1])
