@@ -71,7 +71,8 @@ class Chart {
     this.node.classList.toggle("clickable", block.clickable);
     if (!window.vegaEmbed) return;
     const rows = Object.entries(block.tables).map(([name, table]) => [name, rowsOf(table, frame)]);
-    if (block.spec !== this.block?.spec) {
+    // An axis of names keeps its first order, so a new order takes a new view.
+    if (block.spec !== this.block?.spec || String(block.order) !== String(this.block.order)) {
       const spec = JSON.parse(block.spec);
       const signals = { ...block.signals, room: this.plot.clientWidth };
       spec.params.unshift(...Object.entries(signals).map(([name, value]) => ({ name, value })));

@@ -54,6 +54,7 @@ def chart(
         {
             "chart": name, "title": title, "heading": heading, "height": height, "spec": spec, "tables": tables,
             "signals": _signals(marks, x, y), "frame": frame, "clickable": bool(on_click),
+            "order": [list(mark.table[mark.y].unique()) for mark in marks if mark.y and y.scale == "names"],
         }
     )  # fmt: skip
     noting.downloads[name] = lambda unit: for_spreadsheet(chart_table(marks, frame, x, y), unit)

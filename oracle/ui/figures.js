@@ -111,6 +111,15 @@ const later = (wait) => {
   timer = setTimeout(ask, wait);
 };
 
+// While the layout changes a slot has two mounts, and may be left in the one that Streamlit then removes.
+const homes = new Map();
+new MutationObserver(() => {
+  for (const [home, index] of homes) {
+    if (!home.isConnected) homes.delete(home);
+    else if (!slots[index].isConnected) home.append(slots[index]);
+  }
+}).observe(document.body, { childList: true, subtree: true });
+
 const ROLES = {
   slider(field, { parentElement }) {
     if (!sliders.has(field.name)) sliders.set(field.name, new Slider(redraw, change));
@@ -120,6 +129,7 @@ const ROLES = {
   },
   slot(index, { parentElement }) {
     slots[index] ??= element("div", { className: "slot" });
+    homes.set(parentElement, index);
     if (slots[index].parentNode !== parentElement) parentElement.append(slots[index]);
     redraw();
   },
