@@ -11,7 +11,7 @@ import numpy as np
 
 from oracle import progress
 from oracle.messages import quoted
-from oracle.numerics import Array
+from oracle.numerics import Array, unravel
 
 AXES = ("member", "item", "class")
 SAMPLER_AXES = ("chain", "draw")
@@ -114,9 +114,7 @@ class Arranged:
         every, view = (slice(None),) * len(self.member_shape), self.array.transpose(self._order)
         if not self.item_shape:
             return view[(*every, None)][(*every, index)]
-        # Flat, since NumPy 2.4 unravels a long column of indices wrongly.
-        places = np.unravel_index(np.ravel(index), self.item_shape)
-        return view[every + tuple(each.reshape(np.shape(index)) for each in places)]
+        return view[every + unravel(index, self.item_shape)]
 
     def by_chain(self, values: Array) -> Array:
         """Values with the members on their first axis, as (chain, draw, ...). The layout must have "draw"."""
