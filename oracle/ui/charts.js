@@ -42,15 +42,26 @@ class Chart {
     this.heading = element("h3");
     this.plot = element("div", { className: "plot", role: "img" });
     this.node = element("div", { className: "block chart" }, this.heading, this.plot, element("p", {}, ...buttons));
-    this.plot.onclick = ({ clientX, clientY }) => {
-      if (!this.view || !this.block.clickable) return;
-      const [box, padding] = [this.plot.getBoundingClientRect(), this.view.padding()];
-      const [x, y] = [clientX - box.left - padding.left, clientY - box.top - padding.top];
-      if (x < 0 || y < 0 || x > this.view.width() || y > this.view.height()) return;
-      onClick(name, this.view.scale("x").invert(x), this.view.scale("y").invert(y));
+    // Not `click`, which a browser drops if the mark that was pressed is redrawn before the release.
+    let pressed;
+    this.plot.onpointerdown = ({ button, clientX, clientY }) => {
+      pressed = !button && this.block?.clickable && { clientX, clientY, point: this.pointAt(clientX, clientY) };
+    };
+    this.plot.onpointerup = ({ clientX, clientY }) => {
+      const still = pressed?.point && Math.hypot(clientX - pressed.clientX, clientY - pressed.clientY) < 10;
+      if (still) onClick(name, ...pressed.point);
+      pressed = null;
     };
     this.resizing = new ResizeObserver(() => this.view?.runAsync(null, () => this.fit()));
     this.resizing.observe(this.plot);
+  }
+
+  pointAt(clientX, clientY) {
+    if (!this.view) return;
+    const [box, padding] = [this.plot.getBoundingClientRect(), this.view.padding()];
+    const [x, y] = [clientX - box.left - padding.left, clientY - box.top - padding.top];
+    if (x < 0 || y < 0 || x > this.view.width() || y > this.view.height()) return;
+    return [this.view.scale("x").invert(x), this.view.scale("y").invert(y)];
   }
 
   fit() {
@@ -77,8 +88,7 @@ class Chart {
       const signals = { ...block.signals, room: this.plot.clientWidth };
       spec.params.unshift(...Object.entries(signals).map(([name, value]) => ({ name, value })));
       spec.config.font = `${getComputedStyle(this.plot).fontFamily}, sans-serif`;
-      this.view?.finalize();
-      this.view = null;
+      this.view?.finalize(); // its scales still serve a click that comes meanwhile
       const options = { actions: false, renderer: "svg", defaultStyle: false, logLevel: 1 /* errors */ };
       this.view = (await vegaEmbed(this.plot, spec, options)).view;
     }

@@ -12,7 +12,10 @@ from threadpoolctl import threadpool_limits
 
 from oracle.ui import component
 
-_LAZY = ("openpyxl", "oracle.checks.suite", "scipy.stats", "sklearn.neural_network")
+_LAZY = (
+    *("openpyxl", "oracle.checks.suite", "scipy.stats", "sklearn.datasets", "sklearn.neural_network"),
+    *("sympy.codegen", "sympy.physics.units"),  # which lambdify and simplify import on first use
+)
 
 if st.context.url:  # a browser will ask for Vega, which is built meanwhile
     component.vega()

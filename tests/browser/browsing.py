@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 
-from benchmarks.serving import CHROMIUM, redrawn, settled, streamlit
+from benchmarks.serving import CHROMIUM, PATIENCE, SETTLED, redrawn, settled, streamlit
 from oracle import experiments
 from oracle.ui.frame import PAGE_OF, PAGES
 
@@ -76,10 +76,11 @@ def blocks(page):
 
 def shown(page):
     """The figures and the controls of a whole frame."""
-    settled(page)
-    figures = blocks(page)
+    # Read in one instant: a change that the browser sent twice is answered twice, and dims the figures between.
+    whole = f"() => ({SETTLED})() && ({_AT_REST})() && [({BLOCKS})(), ({CONTROLS})()]"
+    figures, controls = page.wait_for_function(whole, timeout=PATIENCE).json_value()
     assert not any(dimmed for _, dimmed in figures)
-    return [content for content, _ in figures], page.evaluate(CONTROLS)
+    return [content for content, _ in figures], controls
 
 
 def afresh(page):

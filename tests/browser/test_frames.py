@@ -102,3 +102,15 @@ def test_quick_clicks_each_add_their_own_point(page, server):
     added = [[float(text) for text in query(page)[f"source.added_{axis}"].split(",")] for axis in "xy"]
     # A redraw between clicks may widen the y axis under the pointer.
     assert added[0] == pytest.approx(wanted, abs=0.03) and added[1][0] == pytest.approx(6, abs=0.1)
+
+
+@in_firefox_too
+def test_a_click_counts_though_the_chart_is_redrawn_under_it(page, server):
+    visit(page, f"{server.url}/Regression")
+    box = page.locator(".clickable .plot").bounding_box()
+    with redrawn(page):
+        page.mouse.click(box["x"] + box["width"] / 3, box["y"] + box["height"] / 2)
+        page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        page.mouse.down()
+    page.mouse.up()
+    expect(page.locator(".sentence")).to_contain_text("2 points that you")
