@@ -13,7 +13,8 @@ from threadpoolctl import threadpool_limits
 from oracle.ui import component
 
 _LAZY = (
-    *("openpyxl", "oracle.checks.suite", "scipy.stats", "sklearn.datasets", "sklearn.neural_network"),
+    *("openpyxl", "oracle.checks.suite", "scipy.stats", "sklearn.neural_network"),
+    *("sklearn.datasets.data", "sklearn.datasets.descr"),  # which hold the diabetes inputs
     *("sympy.codegen", "sympy.physics.units"),  # which lambdify and simplify import on first use
 )
 
