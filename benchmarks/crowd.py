@@ -21,7 +21,7 @@ from oracle.ui.frame import PAGES
 
 VISITORS, SECONDS = 30, 120
 NAMES = ["" if file == "app.py" else Path(file).stem for group in PAGES.values() for file in group]
-QUEUED = {"Active_learning", "Networks", "Derivations", "Checks"}
+QUEUED = {"Active_learning", "Networks", "Derivations", "Checks", "Reducible", "Testbed"}
 
 
 def _visit(url: str, seed: int, names: list[str], end: float) -> tuple[list[tuple[str, float]], int]:
