@@ -10,15 +10,7 @@ import sympy as sp
 from oracle.symbolic.algebra import Terms, factored, join, line, terms_in
 from oracle.symbolic.changes import HALF_LINE, LINE, UNIT, Change, changes, variable
 from oracle.symbolic.domain import Domain
-from oracle.symbolic.integrals import (
-    BETA,
-    GAMMA,
-    GAUSSIAN,
-    Conditions,
-    NotClosed,
-    Standard,
-    exponents,
-)
+from oracle.symbolic.integrals import BETA, GAMMA, GAUSSIAN, Conditions, NotClosed, Standard, exponents
 from oracle.symbolic.spelling import plain
 from oracle.symbolic.tidy import tidy
 

@@ -6,20 +6,14 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from oracle.distributions import Tabulated
-from oracle.measures import (
-    ENTROPY,
-    PAIRWISE,
-    VARIANCE,
-    Measure,
-    Terms,
-)
-from oracle.models.families.base import Data, Family
+from oracle.measures import ENTROPY, PAIRWISE, VARIANCE, Measure, Terms
+from oracle.models.families.base import Data
 from oracle.models.families.declaration import Declaration, Parameter
 from oracle.models.families.dirichlet_categorical import DirichletCategorical
+from oracle.models.families.priors import BetaFamily
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
 from oracle.numerics.conjugate import beta_evidence, dirichlet_terms
-from oracle.numerics.quadrature import Rule, beta_rule
 from oracle.posterior import closed_form
 
 if TYPE_CHECKING:
@@ -27,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class BetaBernoulli(Family):
+class BetaBernoulli(BetaFamily):
     """Ones and zeros with a beta-distributed probability.
 
     p(y | θ) = θ^y (1 − θ)^(1 − y), with θ ~ Beta(alpha, beta).
@@ -53,12 +47,7 @@ class BetaBernoulli(Family):
     def pair(cls) -> "Pair":
         import sympy as sp
 
-        from oracle.symbolic import Pair
-
-        y, p = sp.symbols("y theta")
-        a, b = sp.symbols("alpha beta", positive=True)
-        prior = p ** (a - 1) * (1 - p) ** (b - 1) / sp.beta(a, b)
-        return Pair(p**y * (1 - p) ** (1 - y), prior, (y, sp.Range(2)), {p: sp.Interval(0, 1)})
+        return cls._pair(lambda y, p: p**y * (1 - p) ** (1 - y), sp.Range(2))
 
     def posterior(self, summary: SufficientStatistics) -> Self:
         return self._with(alpha=self.alpha + summary.sum, beta=self.beta + (summary.n - summary.sum))
@@ -89,12 +78,6 @@ class BetaBernoulli(Family):
         if measure in self.closed_forms:
             return super().terms(measure)
         return DirichletCategorical(alpha=self.predictive.weights).terms(measure)
-
-    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        return generator.beta(self.alpha, self.beta, shape)
-
-    def quadrature(self, points: int) -> Rule:
-        return beta_rule(self.alpha, self.beta, points)
 
     def likelihood(self, theta: Array) -> Tabulated:
         return Tabulated(np.stack([1.0 - np.asarray(theta), theta], axis=-1))

@@ -10,13 +10,13 @@ from scipy import special
 
 from oracle.distributions import Counts
 from oracle.measures import ENTROPY, PAIRWISE, VARIANCE, ZERO_ONE
-from oracle.models.families.base import Data, Family
+from oracle.models.families.base import Data
 from oracle.models.families.declaration import Declaration, Domain, Parameter
 from oracle.models.families.modes import zero_one_terms
+from oracle.models.families.priors import BetaFamily
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
 from oracle.numerics.conjugate import beta_evidence, beta_step, log_rising
-from oracle.numerics.quadrature import Rule, beta_rule
 from oracle.numerics.series import Terms, Window, bernstein, expectations
 from oracle.numerics.special import binomial_peak, deviance, digamma_rise, is_count, patch
 from oracle.posterior import closed_form
@@ -33,7 +33,7 @@ _UNEQUAL = (
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class BetaBinomial(Family):
+class BetaBinomial(BetaFamily):
     """Successes in a known number of trials, with a beta-distributed probability.
 
     y ~ Binomial(trials, θ), with θ ~ Beta(alpha, beta). If the observations differ in their trials, say so in
@@ -63,14 +63,8 @@ class BetaBinomial(Family):
     def pair(cls) -> "Pair":
         import sympy as sp
 
-        from oracle.symbolic import Pair
-
-        y, p = sp.symbols("y theta")
-        a, b = sp.symbols("alpha beta", positive=True)
         n = sp.Symbol("trials", integer=True, positive=True)
-        likelihood = sp.binomial(n, y) * p**y * (1 - p) ** (n - y)
-        prior = p ** (a - 1) * (1 - p) ** (b - 1) / sp.beta(a, b)
-        return Pair(likelihood, prior, (y, sp.Range(n + 1)), {p: sp.Interval(0, 1)})
+        return cls._pair(lambda y, p: sp.binomial(n, y) * p**y * (1 - p) ** (n - y), sp.Range(n + 1))
 
     def _require_possible(self, data: Data) -> None:
         if data.sizes is None:
@@ -135,12 +129,6 @@ class BetaBinomial(Family):
             return np.where(up, special.betaincc(a, b, turn), special.betainc(a, b, turn))
 
         return zero_one_terms(self.predictive, chance)
-
-    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        return generator.beta(self.alpha, self.beta, shape)
-
-    def quadrature(self, points: int) -> Rule:
-        return beta_rule(self.alpha, self.beta, points)
 
     def likelihood(self, theta: Array) -> "Binomial":
         return Binomial(self.trials, np.asarray(theta, dtype=float))

@@ -7,19 +7,13 @@ import numpy as np
 from scipy import special
 
 from oracle.distributions import Counts, as_counts
-from oracle.measures import (
-    CRPS,
-    ENTROPY,
-    PAIRWISE,
-    VARIANCE,
-    Terms,
-)
-from oracle.models.families.base import Data, Family
+from oracle.measures import CRPS, ENTROPY, PAIRWISE, VARIANCE, Terms
+from oracle.models.families.base import Data
 from oracle.models.families.declaration import Declaration, Parameter
+from oracle.models.families.priors import BetaFamily
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
 from oracle.numerics.conjugate import beta_evidence, beta_step
-from oracle.numerics.quadrature import Rule, beta_rule
 from oracle.numerics.series import DEPTH, Window, expectations
 from oracle.numerics.special import binomial_peak, digamma_rise, digamma_slope, patch
 from oracle.posterior import closed_form
@@ -29,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class BetaGeometric(Family):
+class BetaGeometric(BetaFamily):
     """Failures before the first success, with a beta-distributed probability of success.
 
     p(y | θ) = θ (1 − θ)^y for y = 0, 1, …, with θ ~ Beta(alpha, beta). The predictive is Waring's distribution.
@@ -55,12 +49,7 @@ class BetaGeometric(Family):
     def pair(cls) -> "Pair":
         import sympy as sp
 
-        from oracle.symbolic import Pair
-
-        y, p = sp.symbols("y theta")
-        a, b = sp.symbols("alpha beta", positive=True)
-        prior = p ** (a - 1) * (1 - p) ** (b - 1) / sp.beta(a, b)
-        return Pair(p * (1 - p) ** y, prior, (y, sp.S.Naturals0), {p: sp.Interval(0, 1)})
+        return cls._pair(lambda y, p: p * (1 - p) ** y, sp.S.Naturals0)
 
     def posterior(self, summary: SufficientStatistics) -> Self:
         return self._with(alpha=self.alpha + summary.n, beta=self.beta + summary.sum)
@@ -106,12 +95,6 @@ class BetaGeometric(Family):
             return CRPS.complete(model, total, bounded._replace(value=(mean + bounded.value) / 2))
 
         return self.in_blocks(route)
-
-    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        return generator.beta(self.alpha, self.beta, shape)
-
-    def quadrature(self, points: int) -> Rule:
-        return beta_rule(self.alpha, self.beta, points)
 
     def likelihood(self, theta: Array) -> "Geometric":
         return Geometric(np.asarray(theta, dtype=float))

@@ -25,11 +25,7 @@ from oracle.models.families.base import Data, Family
 from oracle.models.families.declaration import Declaration, Parameter
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
-from oracle.numerics.conjugate import (
-    dirichlet_terms,
-    log_rising,
-    others,
-)
+from oracle.numerics.conjugate import dirichlet_terms, log_rising, others
 from oracle.numerics.dirichlet import maximum_gap, norm_gap, simplex_rule
 from oracle.numerics.quadrature import Rule, beta_rule
 from oracle.posterior import POINTS, Summand, Unsettled, closed_form, settle

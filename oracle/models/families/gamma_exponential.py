@@ -6,18 +6,13 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from oracle.distributions import Positive
-from oracle.measures import (
-    CRPS,
-    ENTROPY,
-    PAIRWISE,
-    VARIANCE,
-)
-from oracle.models.families.base import Data, Family
+from oracle.measures import CRPS, ENTROPY, PAIRWISE, VARIANCE
+from oracle.models.families.base import Data
 from oracle.models.families.declaration import SCALE, Declaration, Parameter
+from oracle.models.families.priors import GammaFamily
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
 from oracle.numerics.conjugate import gamma_evidence
-from oracle.numerics.quadrature import Rule, gamma_rule
 from oracle.numerics.special import digamma_gap, log1p_ratio, log_ratio
 from oracle.posterior import closed_form
 
@@ -26,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class GammaExponential(Family):
+class GammaExponential(GammaFamily):
     """Exponential waiting times with a gamma-distributed rate.
 
     p(y | λ) = λ exp(−λy) for y ≥ 0, with λ ~ Gamma(shape α, rate β). The predictive is Lomax.
@@ -52,12 +47,7 @@ class GammaExponential(Family):
     def pair(cls) -> "Pair":
         import sympy as sp
 
-        from oracle.symbolic import Pair
-
-        y, t = sp.symbols("y lambda")
-        a, b = sp.symbols("shape rate", positive=True)
-        prior = b**a * t ** (a - 1) * sp.exp(-b * t) / sp.gamma(a)
-        return Pair(t * sp.exp(-t * y), prior, (y, sp.Interval(0, sp.oo)), {t: sp.Interval(0, sp.oo)})
+        return cls._pair(lambda y, t: t * sp.exp(-t * y), sp.Interval(0, sp.oo))
 
     def posterior(self, summary: SufficientStatistics) -> Self:
         return self._with(shape=self.shape + summary.n, rate=self.rate + summary.sum)
@@ -89,13 +79,6 @@ class GammaExponential(Family):
     def _crps(self) -> tuple[Array, Array]:
         within = self.predictive.mean() / 2
         return within, within / np.maximum(2 * self.shape - 1, 1)
-
-    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        return generator.gamma(self.shape, size=shape) / self.rate
-
-    def quadrature(self, points: int) -> Rule:
-        standard, weight = gamma_rule(np.broadcast_to(self.shape, self.batch_shape), points)
-        return standard / self.rate, weight
 
     def likelihood(self, theta: Array) -> "Exponential":
         return Exponential(np.asarray(theta, dtype=float))

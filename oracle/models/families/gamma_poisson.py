@@ -7,19 +7,14 @@ import numpy as np
 from scipy import special
 
 from oracle.distributions import Counts, as_counts
-from oracle.measures import (
-    ENTROPY,
-    PAIRWISE,
-    VARIANCE,
-    ZERO_ONE,
-)
-from oracle.models.families.base import Data, Family
+from oracle.measures import ENTROPY, PAIRWISE, VARIANCE, ZERO_ONE
+from oracle.models.families.base import Data
 from oracle.models.families.declaration import SCALE, Declaration, Parameter
 from oracle.models.families.modes import zero_one_terms
+from oracle.models.families.priors import GammaFamily
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
 from oracle.numerics.conjugate import gamma_evidence, shape_step
-from oracle.numerics.quadrature import Rule, gamma_rule
 from oracle.numerics.series import Window, bernstein, expectations
 from oracle.numerics.special import LOG_2PI, deviance, patch, poisson_peak
 from oracle.posterior import closed_form
@@ -32,7 +27,7 @@ _SHARPEST = 2e5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class GammaPoisson(Family):
+class GammaPoisson(GammaFamily):
     """Poisson counts with a gamma-distributed rate.
 
     y ~ Poisson(λ), with λ ~ Gamma(shape α, rate β). The predictive is negative binomial. A count taken over an
@@ -60,13 +55,7 @@ class GammaPoisson(Family):
     def pair(cls) -> "Pair":
         import sympy as sp
 
-        from oracle.symbolic import Pair
-
-        y, t = sp.symbols("y lambda")
-        a, b = sp.symbols("shape rate", positive=True)
-        likelihood = t**y * sp.exp(-t) / sp.factorial(y)
-        prior = b**a * t ** (a - 1) * sp.exp(-b * t) / sp.gamma(a)
-        return Pair(likelihood, prior, (y, sp.S.Naturals0), {t: sp.Interval(0, sp.oo)})
+        return cls._pair(lambda y, t: t**y * sp.exp(-t) / sp.factorial(y), sp.S.Naturals0)
 
     def posterior(self, summary: SufficientStatistics) -> Self:
         return self._with(shape=self.shape + summary.sum, rate=self.rate + _exposure(summary))
@@ -109,13 +98,6 @@ class GammaPoisson(Family):
             return np.where(up, special.gammaincc(shape, turn), special.gammainc(shape, turn))
 
         return zero_one_terms(self.predictive, chance)
-
-    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        return generator.gamma(self.shape, size=shape) / self.rate
-
-    def quadrature(self, points: int) -> Rule:
-        standard, weight = gamma_rule(np.broadcast_to(self.shape, self.batch_shape), points)
-        return standard / self.rate, weight
 
     def likelihood(self, theta: Array) -> "Poisson":
         return Poisson(np.asarray(theta, dtype=float))

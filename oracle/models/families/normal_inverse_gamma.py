@@ -7,12 +7,7 @@ import numpy as np
 from scipy import special
 
 from oracle.distributions import Density, Normal
-from oracle.measures import (
-    CRPS,
-    ENTROPY,
-    PAIRWISE,
-    VARIANCE,
-)
+from oracle.measures import CRPS, ENTROPY, PAIRWISE, VARIANCE
 from oracle.models.families.base import Data, Family
 from oracle.models.families.declaration import SCALE, Declaration, Domain, Parameter, location
 from oracle.models.families.statistics import SufficientStatistics

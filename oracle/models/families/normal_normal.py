@@ -6,12 +6,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from oracle.distributions import Normal
-from oracle.measures import (
-    CRPS,
-    ENTROPY,
-    PAIRWISE,
-    VARIANCE,
-)
+from oracle.measures import CRPS, ENTROPY, PAIRWISE, VARIANCE
 from oracle.models.families.base import Data, Family
 from oracle.models.families.declaration import SCALE, Declaration, Domain, Parameter, location
 from oracle.models.families.statistics import SufficientStatistics
