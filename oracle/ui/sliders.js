@@ -18,7 +18,8 @@ class Slider {
       this.show();
       onMove();
     };
-    for (const name of ["change", "pointerup", "blur"]) {
+    // Firefox can leave out `change`, and the figures would stay dimmed.
+    for (const name of ["change", "pointerup", "keyup", "blur"]) {
       this.input.addEventListener(name, () => {
         if (!this.dragged) return;
         this.dragged = false;

@@ -138,7 +138,7 @@ class Walk:
 
 @pytest.mark.parametrize(
     ("browser", "seed", "first"),
-    [("chromium", 0, "reducible"), ("chromium", 1, "regression")],
+    [("chromium", 0, "reducible"), ("chromium", 1, "regression"), ("firefox", 2, "classification")],
     indirect=["browser"],
 )
 def test_the_screen_is_what_run_gives_for_the_saved_scenario(page, server, seed, first):
