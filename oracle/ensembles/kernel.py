@@ -23,7 +23,7 @@ from oracle.ensembles import terms
 from oracle.ensembles.predictions import FEW_CLASSES, SURELY_WITHIN
 from oracle.numerics import Array
 
-_TILE = 2**14  # values
+_TILE = 2**15  # values
 _LINE = 256  # items in a table that lies across
 _ONE = np.float32(1)  # unlike 1.0, it leaves float32 as it is
 _LOG_2 = math.log(2)

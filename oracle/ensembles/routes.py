@@ -97,7 +97,7 @@ def choose(
             )
             return mended(items, within, between, (error <= float32.AIM * between) & (within > _LEAST_SINGLE))
 
-        return Route(compiled, 2**19 if single else 2**17, method + ", compiled by Numba")
+        return Route(compiled, 2**20 if single else 2**18, method + ", compiled by Numba")
     if single:
         return Route(lambda items: mended(items, *float32.split(predictions, items)), 2**19, method)
     return Route(double, 2**16, method)
