@@ -79,6 +79,7 @@ def outcome(experiment, settings, base):
     return report
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize(("experiment", "preset"), PRESETS)
 def test_a_preset_runs_and_its_script_prints_the_same_numbers(
     experiment, preset, capsys, tmp_path, monkeypatch

@@ -111,7 +111,7 @@ def snippet(scenario: Scenario) -> str:
         call = 'decompose_gaussian_ensemble(draws.reshape(members, repeats), 1, "member item")'
     else:
         model = f"DirichletCategorical(alpha=[{settings['concentration']!r}] * {settings['classes']})"
-        call = 'decompose_ensemble(draws.reshape(members, repeats, -1), "draw item class")'
+        call = 'decompose_ensemble(draws.reshape(members, repeats, -1), "member item class")'
     in_unit = scenario.unit.in_code
     return f"""import numpy as np
 import oracle
