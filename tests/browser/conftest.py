@@ -38,11 +38,12 @@ def server():
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, request):
     from playwright.sync_api import Error
 
+    device = getattr(request, "param", {"viewport": {"width": 1360, "height": 900}})
     try:
-        context = browser.new_context(viewport={"width": 1360, "height": 900})
+        context = browser.new_context(**device)
     except Error as error:
         if "unknown command" not in str(error):
             raise

@@ -116,17 +116,18 @@ def test_a_click_counts_though_the_chart_is_redrawn_under_it(page, server):
     expect(page.locator(".sentence")).to_contain_text("2 points that you")
 
 
-def test_on_a_phone_a_tap_adds_a_point_and_a_swipe_does_not(browser, server):
-    with browser.new_context(viewport={"width": 390, "height": 844}, has_touch=True) as context:
-        page = context.new_page()
-        visit(page, f"{server.url}/Regression")
-        plot = page.locator(".clickable .plot")
-        plot.scroll_into_view_if_needed()
-        box = plot.bounding_box()
-        middle = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
-        context.new_cdp_session(page).send(
-            "Input.synthesizeScrollGesture", {**middle, "yDistance": -60, "gestureSourceType": "touch"}
-        )
-        with redrawn(page):
-            plot.tap()
-        expect(page.locator(".sentence")).to_contain_text("point that you added")
+@pytest.mark.parametrize(
+    "page", [{"viewport": {"width": 390, "height": 844}, "has_touch": True}], indirect=True
+)
+def test_on_a_phone_a_tap_adds_a_point_and_a_swipe_does_not(page, server):
+    visit(page, f"{server.url}/Regression")
+    plot = page.locator(".clickable .plot")
+    plot.scroll_into_view_if_needed()
+    box = plot.bounding_box()
+    middle = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+    page.context.new_cdp_session(page).send(
+        "Input.synthesizeScrollGesture", {**middle, "yDistance": -60, "gestureSourceType": "touch"}
+    )
+    with redrawn(page):
+        plot.tap()
+    expect(page.locator(".sentence")).to_contain_text("point that you added")
