@@ -1,6 +1,6 @@
 """Back, reload, a new connection and Stop."""
 
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlsplit
 
 import pytest
 from browser.browsing import (
@@ -20,7 +20,7 @@ from browser.browsing import (
     visit,
 )  # fmt: skip
 
-from benchmarks.serving import redrawn, serve, settled
+from benchmarks.serving import PATIENCE, redrawn, serve, settled
 from oracle import experiments
 
 pytestmark = needs_chromium
@@ -98,12 +98,36 @@ def test_idle_pages_recover_from_their_addresses_after_a_restart(page):
         assert "Traceback" not in second.log()
 
 
-def test_stop_during_training_leaves_a_way_to_go_on(page, server):
-    scenario = experiments.find("networks").scenario({"study.vary": "members", "seeds": 3, "seed": 41})
-    page.goto(f"{server.url}/Networks?{urlencode(scenario.to_query())}")
-    expect(page.locator(".progress")).to_contain_text("Training network")
-    page.get_by_role("button", name="Stop").click()
-    page.get_by_role("button", name="Go on").click()
-    settled(page)
-    expect(page.locator(".progress")).to_have_count(0)
-    assert page.locator(FINDING).text_content() and query(page) == scenario.to_query()
+# A server whose work repeats its report, and goes no further, for as long as a file exists.
+HELD = """
+import os, runpy, time
+from oracle import progress
+
+def held(*said, report=progress.report):
+    report(*said)
+    while os.path.exists({hold!r}):
+        time.sleep(0.05)
+        report(*said)
+
+progress.report = held
+runpy.run_module("streamlit", run_name="__main__")
+"""
+
+
+def test_stop_during_training_leaves_a_way_to_go_on(page, tmp_path):
+    hold = tmp_path / "hold"
+    hold.touch()
+    python, _, _, *arguments = APP
+    with serve([python, "-c", HELD.format(hold=str(hold)), *arguments]) as server:
+        link = light(server, "networks")
+        page.goto(link)
+        expect(page.locator(".progress")).to_contain_text("Training network 1 of", timeout=PATIENCE)
+        page.get_by_role("button", name="Stop").click()
+        page.wait_for_selector('[data-test-script-state="notRunning"]')
+        hold.unlink()
+        assert not page.locator(FINDING).count()
+        page.get_by_role("button", name="Go on").click()
+        settled(page)
+        expect(page.locator(".progress")).to_have_count(0)
+        assert page.locator(FINDING).text_content() and page.url == link
+        assert "Traceback" not in server.log()
