@@ -4,11 +4,12 @@ SymPy works out ψ(600001) as an exact fraction, which takes hours, and works ou
 once, in the float's own precision, so that their difference loses its digits.
 """
 
+import math
+from decimal import Decimal
 from functools import cache
 from numbers import Real
 from typing import Any
 
-import mpmath
 import sympy as sp
 
 from oracle.symbolic.inputs import exact
@@ -39,7 +40,7 @@ class _Term(sp.Expr):
         return substitutable, (self._plain(),)
 
     def _eval_evalf(self, prec: int) -> sp.Expr:
-        return self._plain().evalf(mpmath.libmp.prec_to_dps(prec) + 1)
+        return self._plain().evalf(math.ceil(prec * math.log10(2)))
 
     def doit(self, **hints: Any) -> sp.Expr:
         return substitutable(self._plain().doit(**hints))
@@ -57,8 +58,13 @@ class _Term(sp.Expr):
         held = held.subs([(old, exact(new)) for old, new in pairs], **options)
         result = release(held.replace(_is_small, lambda call: _FUNCTIONS[call.func](*call.args)))
         if floats and not result.free_symbols:
-            return result.evalf(max(mpmath.libmp.prec_to_dps(number._prec) for number in floats))
+            return result.evalf(max((_digits(number) for number in floats if not number.is_zero), default=15))
         return substitutable(result)
+
+
+def _digits(number: sp.Float) -> int:
+    """Its precision. SymPy prints every digit of a float other than 0."""
+    return len(Decimal(str(number)).as_tuple().digits)
 
 
 def _is_small(call: sp.Basic) -> bool:

@@ -38,7 +38,7 @@ def _value(series: Sum, prec: int) -> sp.Float:
     context, guard = mpmath.mp.clone(), 10
     with MPMATH_LOCK:
         while True:
-            digits = mpmath.libmp.prec_to_dps(prec) + guard
+            digits = math.floor(prec * math.log10(2)) + guard
             working = digits + 2 * math.ceil(math.log10(scale)) + 10
             context.dps = 2 * working + 20  # constants carry twice the digits, for the far tail
             q, terms = (Program([each], {}, context, y) for each in (weight, summand))

@@ -147,6 +147,18 @@ def test_substitution_keeps_its_digits_at_any_size(seed):
     assert float(found) == pytest.approx(expected, rel=1e-13, abs=0)
 
 
+@pytest.mark.parametrize(
+    ("text", "digits"), [("0.5", 5), ("0.001", 15), ("1e14", 15), ("3e-20", 40), ("12345.678", 40)]
+)
+def test_a_substituted_float_sets_the_precision(text, digits):
+    derivation = derive_pair(FAMILIES["gamma-exponential"].pair())
+    shape = sp.Float(text, digits)
+    found = derivation.between.subs(derivation.symbols["shape"], shape)
+    with mpmath.workdps(80):
+        expected = mpmath.digamma(mpmath.mpf(shape) + 1) - mpmath.log(shape)
+    assert str(found) == str(sp.Float(expected, digits))
+
+
 def test_a_term_is_an_ordinary_expression():
     derivation = derive_pair(FAMILIES["gamma-exponential"].pair())
     term, shape = derivation.between, derivation.symbols["shape"]
