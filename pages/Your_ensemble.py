@@ -80,7 +80,7 @@ def ensemble(scenario: Scenario, report: Report) -> None:
         ui.place(
             st.download_button,
             "This ensemble, as a .npz file",
-            digits.FILE.read_bytes,
+            digits.FILE.read_bytes(),
             "digits.npz",
             on_click="ignore",
         )

@@ -25,7 +25,7 @@ def _contents(experiment: Experiment, scenario: Scenario) -> None:
     else:
         st.caption("Your data are too many for a link. The scenario file holds them.")
     st.download_button(
-        "Save scenario file", scenario.to_json, f"{experiment.name}.json", "application/json",
+        "Save scenario file", scenario.to_json(), f"{experiment.name}.json", "application/json",
         on_click="ignore",
     )  # fmt: skip
     _open_file(experiment)

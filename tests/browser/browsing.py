@@ -16,7 +16,7 @@ needs_chromium = pytest.mark.skipif(
 )
 in_firefox_too = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=PATIENCE)
 
 APP = streamlit(python=os.environ.get("ORACLE_APP_PYTHON", sys.executable))
 FINDING = ".finding"
@@ -78,7 +78,7 @@ def shown(page):
     """The figures and the controls of a whole frame."""
     # Read in one instant: a change that the browser sent twice is answered twice, and dims the figures between.
     whole = f"() => ({SETTLED})() && ({_AT_REST})() && [({BLOCKS})(), ({CONTROLS})()]"
-    figures, controls = page.wait_for_function(whole, timeout=PATIENCE).json_value()
+    figures, controls = page.wait_for_function(whole).json_value()
     assert not any(dimmed for _, dimmed in figures)
     return [content for content, _ in figures], controls
 
@@ -90,11 +90,16 @@ def afresh(page):
         return shown(other)
 
 
+def still(page):
+    """A click is lost if a drawer moves its target between press and release."""
+    page.wait_for_function("!document.getAnimations().length")
+
+
 def open_drawers(page):
     for drawer in page.locator(".st-key-settings details:not([open]) summary").element_handles():
         if "Link" not in drawer.text_content():
             drawer.click()
-    page.wait_for_function("!document.getAnimations().length")
+            still(page)
 
 
 def open_menu(page, menu):
@@ -125,6 +130,7 @@ def choose(page, menu, option):
 def press(page, text):
     with redrawn(page):
         page.get_by_text(text, exact=True).click()
+    still(page)
 
 
 def follow(page, address):

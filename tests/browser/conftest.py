@@ -3,7 +3,7 @@ import shutil
 import pytest
 from browser.browsing import APP
 
-from benchmarks.serving import launch_chromium, serve
+from benchmarks.serving import PATIENCE, launch_chromium, serve
 
 FIREFOX = shutil.which("firefox") or shutil.which("firefox-esr")
 
@@ -49,6 +49,7 @@ def page(browser, request):
             raise
         pytest.skip("this Firefox is too old for this Playwright; Firefox 153 needs one below 1.65")
     with context:
+        context.set_default_timeout(PATIENCE)
         errors = []
         context.on("weberror", lambda error: errors.append(error.error))
         yield context.new_page()

@@ -55,6 +55,11 @@ class SlowLine:
         while self.finished == before:
             self.page.evaluate("new Promise(requestAnimationFrame)")
 
+    def release(self):
+        held, self.held = self.held, None
+        for message in held:
+            self.browser.send(message)
+
     @contextmanager
     def holding(self):
         """Afterwards, the browser hears all and shows the last answer."""
@@ -69,9 +74,7 @@ class SlowLine:
             last = max(
                 re.findall(rb'"frame", {"run": (\d+)', b"".join(each.SerializeToString() for each in runs))
             )
-            held, self.held = self.held, None
-            for message in held:
-                self.browser.send(message)
+            self.release()
             self.page.wait_for_function(f"document.documentElement.dataset.run >= {int(last)}")
 
 
@@ -141,3 +144,24 @@ def test_a_request_that_holds_the_old_address_does_not_undo_a_choice(page, serve
         line.answered(page.get_by_text("Motorcycle crash", exact=True).click)
         line.answered(page.get_by_role("button", name="CSV").first.click)
     assert query(page)["source"] == "mcycle" and shown(page) == afresh(page)
+
+
+@pytest.mark.parametrize(
+    ("address", "label", "start"),
+    [
+        ("Prior", "Save scenario file", b"{"),
+        ("Your_ensemble", "This ensemble, as a .npz file", b"PK"),
+        ("Derivations", "Save derivation.tex", b"\\"),
+    ],
+)
+def test_a_file_is_saved_though_other_visitors_pages_run_meanwhile(page, server, address, label, start):
+    line = SlowLine(page)
+    visit(page, f"{server.url}/{address}")
+    press(page, "Link, file and Python")
+    with page.expect_download() as started:
+        line.held = []
+        page.get_by_role("button", name=label).click()
+        for _ in range(2):
+            afresh(page)
+        line.release()
+    assert started.value.path().read_bytes().startswith(start)

@@ -20,7 +20,7 @@ from browser.browsing import (
     visit,
 )  # fmt: skip
 
-from benchmarks.serving import PATIENCE, redrawn, serve, settled
+from benchmarks.serving import redrawn, serve, settled
 from oracle import experiments
 
 pytestmark = needs_chromium
@@ -121,7 +121,7 @@ def test_stop_during_training_leaves_a_way_to_go_on(page, tmp_path):
     with serve([python, "-c", HELD.format(hold=str(hold)), *arguments]) as server:
         link = light(server, "networks")
         page.goto(link)
-        expect(page.locator(".progress")).to_contain_text("Training network 1 of", timeout=PATIENCE)
+        expect(page.locator(".progress")).to_contain_text("Training network 1 of")
         page.get_by_role("button", name="Stop").click()
         page.wait_for_selector('[data-test-script-state="notRunning"]')
         hold.unlink()

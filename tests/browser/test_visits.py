@@ -15,6 +15,7 @@ from browser.browsing import (
     needs_chromium,
     press,
     query,
+    still,
     visit,
 )  # fmt: skip
 
@@ -63,7 +64,7 @@ def test_a_page_is_legible_in_the_dark_fits_a_phone_and_calls_no_other_host(page
     assert urlsplit(page.url).path == f"/{address}"
     assert not page.locator('.stException, .katex-error, [data-testid="stAlertContentError"]').count()
     assert "NaN" not in page.locator(".stMain").inner_text()
-    page.wait_for_function("!document.getAnimations().length")
+    still(page)
     faintest = page.evaluate(CONTRAST)
     assert not faintest or faintest[0] >= 4.5
     page.set_viewport_size({"width": 390, "height": 800})
