@@ -49,13 +49,13 @@ def _first_look(values: Array) -> tuple[Array, Array]:
 def _by_difference(values: Array) -> tuple[Array, Array, Array]:
     """Total less expected entropy, in the fewest passes: members that disagree have digits to spare."""
     members, _, classes = values.shape
-    sums = np.einsum("mnk->mn", values)
+    sums = terms.over_classes(values)
     logs = values + _TINY
     np.log(logs, out=logs)
-    within = (np.log(sums) - np.einsum("mnk,mnk->mn", values, logs) / sums).mean(axis=0, dtype=float)
+    within = (np.log(sums) - terms.over_classes(values, logs) / sums).mean(axis=0, dtype=float)
     mean = np.einsum("mnk,mn->nk", values, 1 / (members * sums))
-    total = -np.einsum("nk,nk->n", mean, np.log(mean + _TINY))
-    error = _EPSILON * (4 + np.sqrt(members + classes) / 2) * (1 + total)
+    total = -terms.over_classes(mean, np.log(mean + _TINY))
+    error = cancellation(total, members + min(classes, 32))  # `over_classes` has no longer run
     # Expected entropy has the same error, and may be the smaller part.
     valid = (np.abs(sums - 1) < SLACK).all(axis=0) & (error <= AIM * within)
     return total, total - within, np.where(valid, error, np.nan)
@@ -71,7 +71,7 @@ def _by_series(values: Array) -> tuple[Array, Array, Array]:
     shift = np.einsum("mnk->nk", gaps) / members
     gaps -= shift
     mean = values[0] + shift
-    mass = np.einsum("nk->n", mean)
+    mass = terms.over_classes(mean)
     surplus = np.einsum("mnk->mn", gaps)
     gaps /= np.maximum(mean, _TINY)
     squares = np.square(gaps)
@@ -93,9 +93,17 @@ def _by_series(values: Array) -> tuple[Array, Array, Array]:
 def _by_logarithms(rows: Array, logits: bool) -> tuple[Array, Array, Array]:
     members, _, classes = rows.shape
     mean = np.einsum("mnk->nk", rows) / members
-    between = np.einsum("nk,nk->n", np.einsum("mnk->nk", terms.excess(rows, mean)), mean) / members
+    between = terms.over_classes(np.einsum("mnk->nk", terms.excess(rows, mean)), mean) / members
     total = terms.entropy(mean)
     return total, between, rounding(total, between, members + classes, logits)
+
+
+def cancellation(total: Array, additions: float) -> Array:
+    """The error of the total less the expected entropy, after running sums of this length in all.
+
+    It grows with the length, not with its root, since equal values all round the same way.
+    """
+    return _EPSILON * (4 + additions / 2) * (1 + total)
 
 
 def rounding(total: Array, between: Array, terms_summed: int, logits: bool) -> Array:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from oracle.ensembles.layout import AXES, SAMPLER_AXES, Arranged, as_array, parse, role, select
+from oracle.ensembles.terms import over_classes
 from oracle.messages import Refusal, quoted
 from oracle.numerics import Array
 
@@ -18,7 +19,7 @@ SURELY_WITHIN = (
 FEW_CLASSES = 32  # an inner loop follows memory, and is slow over no more than these
 UNCHECKED = "The class axis of logits cannot be checked, as any axis gives rows that sum to 1. Make sure of the layout."
 _NOT_LOGITS = "These were read as logits, but the first rows look like probabilities. If they are, the results are wrong."
-_SAMPLE = 16  # items from which the look of the whole is judged
+_SAMPLE = 16  # items
 
 
 class Predictions(Arranged):
@@ -43,7 +44,7 @@ class Predictions(Arranged):
         self.classes = 2 if self.binary else self.width
         # How far rounding may have carried a probability past 0 or 1, as in a float32's 1.0000001.
         self._rounding = 1e-3 if self.array.dtype.itemsize == 2 else 1e-6
-        if self.classes == 1 and (self.logits or (np.abs(self._sample() - 1) > LIMIT).any()):
+        if self.classes == 1 and (self.logits or (np.abs(self.first_items() - 1) > LIMIT).any()):
             raise ValueError(
                 f"the class axis has length 1 in shape {self.array.shape}. For a binary model with a single "
                 "output, drop that axis and leave 'class' out of the layout"
@@ -81,7 +82,7 @@ class Predictions(Arranged):
         """A new array of rows that sum to 1, from what `block` gave: for all its items, or those chosen."""
         rows = values if chosen is None else select(values, chosen)
         rows = np.exp(rows) if self.logits else rows
-        sums = np.einsum("mnk->mn", rows)
+        sums = over_classes(rows)
         if not self.logits and (np.abs(sums - 1) > SURELY_WITHIN).any():
             self._check(items)
         return np.divide(rows, sums[..., None], out=None if rows is values else rows)
@@ -131,9 +132,10 @@ class Predictions(Arranged):
     @cached_property
     def unverified(self) -> bool:
         """Whether nothing in the values confirms the class axis: they are logits, but not log-probabilities."""
-        return self.logits and not self.binary and not self._sum_to_one(self._sample(), 2)
+        return self.logits and not self.binary and not self._sum_to_one(self.first_items(), 2)
 
-    def _sample(self) -> Array:
+    def first_items(self) -> Array:
+        """The values of a few items, unchecked, from which to judge the look of the whole."""
         return self.read(slice(0, max(1, min(_SAMPLE, 2**18 // (self.members * self.width))))).astype(float)
 
     def _sum_to_one(self, values: Array, axis: int) -> bool:
@@ -142,7 +144,7 @@ class Predictions(Arranged):
         return bool((np.abs(sums - 1) <= LIMIT).all())
 
     def _look_like_probabilities(self) -> bool:
-        sample = self._sample()
+        sample = self.first_items()
         if not (sample.size and sample.min() >= 0 and 0 < sample.max() <= 1):
             return False
         return sample.size >= 2 * _SAMPLE or (

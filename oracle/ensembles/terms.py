@@ -5,6 +5,17 @@ import numpy as np
 from oracle.numerics import Array
 
 
+def over_classes(values: Array, factors: Array | None = None) -> Array:
+    """Σ values × factors along the last axis.
+
+    Equal values all round the same way, so a running sum's error grows with its length. NumPy's `sum` adds in
+    pairs, which stops that, but is slow on short rows.
+    """
+    if values.shape[-1] > 128:
+        return (values if factors is None else values * factors).sum(axis=-1)
+    return np.einsum("...k->...", values) if factors is None else np.einsum("...k,...k->...", values, factors)
+
+
 def excess(rows: Array, mean: Array) -> Array:
     """u log u − (u − 1) at u = rows / mean. Weighted by the mean, it sums to KL(row ‖ mean).
 
@@ -27,14 +38,14 @@ def _without_top(rows: Array) -> tuple[Array, Array]:
     """
     top = rows > 0.75
     others = np.where(top, 0, rows)
-    rest = np.einsum("...k->...", others)
+    rest = over_classes(others)
     return others, np.where(rest < 0.5, rest, 0)
 
 
 def entropy(rows: Array) -> Array:
     others, rest = _without_top(rows)
     logs = np.log(others + np.finfo(rows.dtype).smallest_subnormal)
-    return 0.0 - np.einsum("...k,...k->...", others, logs) - (1 - rest) * np.log1p(-rest)
+    return 0.0 - over_classes(others, logs) - (1 - rest) * np.log1p(-rest)
 
 
 def gini(rows: Array) -> Array:

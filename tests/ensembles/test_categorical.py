@@ -57,6 +57,19 @@ def test_float32_keeps_four_digits_however_close_the_members(members, classes, s
 
 @pytest.mark.parametrize("kind", ["probabilities", "logits"])
 @pytest.mark.parametrize(
+    ("members", "classes"), [(2, 32), (2, 128), (3, 500), (2, 2048), (3, 2048), (256, 3)]
+)
+def test_float32_keeps_four_digits_where_equal_values_all_round_the_same_way(kind, members, classes):
+    """Smoothed one-hot rows, of which the last member's is for another class."""
+    smoothing = np.append(np.linspace(0.3, 0.99, 400), np.geomspace(1e-4, 0.3, 400))[:, None]
+    chosen = np.arange(classes) == (np.arange(members) == members - 1)[:, None, None]
+    rows = smoothing / classes + (1 - smoothing) * chosen
+    array = (np.log(rows) if kind == "logits" else rows).astype("f4")
+    assert_allclose(terms(array, kind), terms(array.astype(float), kind), 1e-4)
+
+
+@pytest.mark.parametrize("kind", ["probabilities", "logits"])
+@pytest.mark.parametrize(
     ("dtype", "own", "size", "tolerance"), [("f4", 1e-4, 4e-9, 1e-4), ("f8", 1e-7, 4e-15, 1e-7)]
 )
 def test_nearly_identical_members(kind, dtype, own, size, tolerance):
