@@ -6,6 +6,7 @@ are polynomials, as LLVM cannot vectorise a call to C's.
 
 The sums run in the precision of the input. Renormalising in float32 would round away the differences between
 close members, so those are taken first, where they are exact, and the rows' sums are allowed for afterwards.
+Members far apart have digits to spare, and `by_difference` splits them with fewer steps.
 
 The kernel releases the interpreter's lock and starts no threads, so it is safe under threads and after a fork.
 """
@@ -19,11 +20,12 @@ import numba
 import numpy as np
 from numba.extending import overload
 
-from oracle.ensembles import terms
+from oracle.ensembles import float32, terms
 from oracle.ensembles.predictions import FEW_CLASSES, SURELY_WITHIN
 from oracle.numerics import Array
 
 _TILE = 2**15  # values
+_TABLE = 2**12  # values in a table of `by_difference`
 _LINE = 256  # items in a table that lies across
 _ONE = np.float32(1)  # unlike 1.0, it leaves float32 as it is
 _LOG_2 = math.log(2)
@@ -300,17 +302,74 @@ def _split(
     return True
 
 
+@_part("reassoc")
+def _entropy(row: Array) -> tuple[Any, Any]:
+    """The entropy of a float32 row, once normalised, and its sum. The entropy is NaN if the row is not fit to use."""
+    zero = mass = products = np.float32(0)
+    negative = False
+    for column in range(len(row)):
+        p = row[column]
+        g, rest = _logarithm(zero, p)
+        mass, products, negative = mass + p, products + p * (g + rest), negative | (p < zero)
+    surplus = mass - 1.0
+    if negative or not abs(surplus) <= SURELY_WITHIN:
+        return np.nan, mass
+    return surplus * (1 - surplus * (1 / 2 - surplus / 3)) - products / mass, mass
+
+
+def _plain(values: Array, step: int, total: Array, within: Array) -> None:
+    """Fills in the entropy of the mean and the mean entropy, `step` items at a time."""
+    members, items, classes = values.shape
+    table, mean = np.empty((step, classes), np.float32), np.empty((step, classes), np.float32)
+    for first in range(0, items, step):
+        start = min(first, items - step)
+        mean.fill(0)
+        within[start : start + step] = 0
+        for member in range(members):
+            _copy(values[member, start : start + step], table)
+            for item in range(step):
+                entropy, mass = _entropy(table[item])
+                within[start + item] += entropy
+                share = _ONE / (np.float32(members) * mass)
+                for column in range(classes):
+                    mean[item, column] += share * table[item, column]
+        for item in range(step):
+            total[start + item] = _entropy(mean[item])[0]
+            within[start + item] /= members
+
+
+def _compile(function: Callable[..., Any], dtype: type, *arguments: Any) -> Callable[..., Any]:
+    """From Numba's cache on disk, if it is there. The `arguments` follow the values."""
+    signature = numba.types.Array(numba.from_dtype(np.dtype(dtype)), 3, "A", readonly=True), *arguments
+    try:
+        return numba.njit(signature, nogil=True, cache=True, **_OPTIONS)(function)
+    except (RuntimeError, OSError):  # neither the package nor the user's cache folder can be written
+        return numba.njit(signature, nogil=True, **_OPTIONS)(function)
+
+
+@cache
+def _compiled_plain() -> Callable[..., None]:
+    return _compile(_plain, np.float32, numba.intp, numba.float64[::1], numba.float64[::1])
+
+
 @cache
 def compiled(dtype: type) -> Callable[..., bool]:
-    """The kernel for float32 or float64, from Numba's cache on disk if it is there."""
-    real, flag = numba.float64, numba.boolean
-    values = numba.types.Array(numba.from_dtype(np.dtype(dtype)), 3, "A", readonly=True)
-    results = real[::1], real[:, ::1], real[:, ::1]
-    signature = flag(values, flag, numba.intp, flag, real[::1], real[::1], *results)
-    try:
-        return numba.njit(signature, nogil=True, cache=True, **_OPTIONS)(_split)
-    except (RuntimeError, OSError):  # neither the package nor the user's cache folder can be written
-        return numba.njit(signature, nogil=True, **_OPTIONS)(_split)
+    """The kernel for float32 or float64."""
+    line, table, flag = numba.float64[::1], numba.float64[:, ::1], numba.boolean
+    return _compile(_split, dtype, flag, numba.intp, flag, line, line, line, table, table)
+
+
+def by_difference(values: Array) -> tuple[Array, Array, Array]:
+    """Expected entropy, mutual information as the total less that, and which items have both to a relative 1e-4.
+
+    `values` are float32 probabilities that `float32.suits`.
+    """
+    members, items, classes = values.shape
+    total, within = np.empty((2, items))
+    _compiled_plain()(np.require(values, requirements="A"), min(items, _TABLE // classes), total, within)
+    between = total - within
+    error = float32.cancellation(total, members + classes / 4)  # vectors have at least four lanes
+    return within, between, error <= float32.AIM * np.minimum(within, between)
 
 
 def split(

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oracle.ensembles import float32, terms
-from oracle.ensembles.layout import short_of_addresses
-from oracle.ensembles.predictions import Predictions
+from oracle.ensembles.layout import select, short_of_addresses
+from oracle.ensembles.predictions import FEW_CLASSES, Predictions
 from oracle.measures import BRIER, ENTROPY, PAIRWISE, VARIANCE, Measure
 from oracle.measures.base import ScoringRule
 from oracle.numerics import Array
@@ -97,10 +97,28 @@ def choose(
             )
             return mended(items, within, between, (error <= float32.AIM * between) & (within > _LEAST_SINGLE))
 
-        return Route(compiled, 2**20 if single else 2**18, method + ", compiled by Numba")
+        def apart(items: slice) -> Block:
+            values = predictions.unchecked(items, dtype)
+            within, between, sure = module.by_difference(values)
+            if not sure.all():
+                if not (rest := module.split(select(values, ~sure), False, None, drifts=False, mean=False)):
+                    return double(items)
+                within[~sure], between[~sure] = rest[0], rest[1][0]
+            return Block(within, between[None])
+
+        split = apart if single and _mostly_apart(predictions, module) else compiled
+        return Route(split, 2**20 if single else 2**18, method + ", compiled by Numba")
     if single:
         return Route(lambda items: mended(items, *float32.split(predictions, items)), 2**19, method)
     return Route(double, 2**16, method)
+
+
+def _mostly_apart(predictions: Predictions, module: ModuleType) -> bool:
+    """Whether the kernel's `by_difference` is worth a try, by the first items. A wrong guess costs only time."""
+    if predictions.logits or predictions.classes <= FEW_CLASSES or not predictions.items:
+        return False
+    *_, sure = module.by_difference(predictions.first_items().astype(np.float32))
+    return sure.mean() > 0.8
 
 
 def _without_idle(rows: Array, weights: Array | None) -> Array:

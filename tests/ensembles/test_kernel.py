@@ -67,6 +67,45 @@ def test_float32_keeps_six_digits_at_any_distance(both):
     assert_allclose(compiled.within, right.within, 3e-6)  # their difference, down to an eighth of the total
 
 
+@pytest.fixture
+def shortcuts(monkeypatch):
+    """Whether each item that was tried `by_difference` kept that result."""
+    pytest.importorskip("numba")
+    kept, by_difference = [], routes.kernel().by_difference
+
+    def noting(values):
+        *terms, sure = by_difference(values)
+        kept.extend(sure)
+        return *terms, sure
+
+    monkeypatch.setattr(routes.kernel(), "by_difference", noting)
+    return kept
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("members", "classes"), [(2, 33), (10, 100), (256, 40), (5, 500)])
+@pytest.mark.parametrize("layout", [LAYOUT, "item member class", "member class item"])
+def test_members_far_apart_take_a_shortcut_that_keeps_four_digits(both, shortcuts, members, classes, layout):
+    own = np.append(np.full(20, 3), np.geomspace(1e-5, 100, 313))[:, None]
+    array = probabilities(members, len(own), classes, shared=1, own=own)
+    array[array < 1e-7] = 0
+    array *= np.random.default_rng(0).uniform(0.982, 1.018, (members, len(own), 1))
+    array = array.astype("f4").transpose([LAYOUT.split().index(name) for name in layout.split()]).copy()
+    compiled, right = both(array, layout)[0], both(array.astype(float), layout)[1]
+    assert 30 < sum(shortcuts) < 150
+    assert_allclose([compiled.within, compiled.between], [right.within, right.between], 1e-4, 1e-25)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", [np.nan, np.inf, -0.5, -1e-3, 1.5])
+def test_the_shortcut_refuses_what_numpy_refuses(both, shortcuts, fault):
+    array = probabilities(4, 500, 50, own=3).astype("f4")
+    array[2, 400, array[2, 400].argmin()] = fault
+    compiled, plain = both(array, LAYOUT)
+    assert sum(shortcuts) > 400
+    assert compiled == plain and "item 400" in plain
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["probabilities", "logits"])
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
