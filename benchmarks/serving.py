@@ -1,6 +1,7 @@
 """A Streamlit server on loopback and a browser to look at it, for the benchmarks and the tests."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -19,6 +20,11 @@ _NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chr
 CHROMIUM = next(filter(None, map(shutil.which, (os.environ.get("CHROMIUM", ""), *_NAMES))), None)
 PATIENCE = 1000 * int(os.environ.get("ORACLE_PATIENCE", "180"))  # for a page to settle
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+# Streamlit logs this if a browser leaves while it is being sent something. Nobody is there to be harmed.
+_HUNG_UP = re.compile(
+    r"Exception in ASGI application\nTraceback.*\n(?: .*\n)+\S+: WebSocket is not connected.*\n"
+    r'\nDuring handling.*\n\nTraceback.*\n(?: .*\n)+\S+: Cannot call "send" once a close message.*\n'
+)
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,8 @@ class Server:
     output: IO[bytes]
 
     def log(self) -> str:
-        return Path(self.output.name).read_text(encoding="utf-8")
+        """What the server has printed, but for browsers that hung up."""
+        return _HUNG_UP.sub("", Path(self.output.name).read_text(encoding="utf-8"))
 
 
 def streamlit(script: Path | str = ROOT / "app.py", python: str = sys.executable) -> list[str]:

@@ -34,7 +34,7 @@ def browser(browsers, request):
 def server():
     with serve(APP) as running:
         yield running
-        assert "Traceback" not in running.log()
+        assert "Traceback" not in running.log(), running.log()
 
 
 @pytest.fixture
