@@ -77,13 +77,14 @@ def ensemble(scenario: Scenario, report: Report) -> None:
     ui.caption("Items count from 0, unless a table names them.")
     if scenario["view"] == "digits":
         ui.caption(digits.CREDIT)
-        ui.place(
-            st.download_button,
-            "This ensemble, as a .npz file",
-            digits.FILE.read_bytes(),
-            "digits.npz",
-            on_click="ignore",
-        )
+        ui.place(save_digits)
+
+
+def save_digits() -> None:
+    """As an argument of `ui.place`, the file would be hashed for every frame."""
+    st.download_button(
+        "This ensemble, as a .npz file", digits.FILE.read_bytes(), "digits.npz", on_click="ignore"
+    )
 
 
 def sampling(scenario: Scenario, report: Report) -> None:

@@ -55,7 +55,7 @@ def _by_difference(values: Array) -> tuple[Array, Array, Array]:
     within = (np.log(sums) - terms.over_classes(values, logs) / sums).mean(axis=0, dtype=float)
     mean = np.einsum("mnk,mn->nk", values, 1 / (members * sums))
     total = -terms.over_classes(mean, np.log(mean + _TINY))
-    error = cancellation(total, members + min(classes, 32))  # `over_classes` has no longer run
+    error = cancellation(total, members + min(classes, 32))  # the longest run in `over_classes`
     # Expected entropy has the same error, and may be the smaller part.
     valid = (np.abs(sums - 1) < SLACK).all(axis=0) & (error <= AIM * within)
     return total, total - within, np.where(valid, error, np.nan)
