@@ -23,7 +23,7 @@ from browser.browsing import (
     visit,
 )  # fmt: skip
 from commands.examples import stan_csv
-from own_data.using import saved
+from ui.using import saved
 
 import oracle
 from benchmarks.serving import redrawn, settled

@@ -2,7 +2,7 @@ import io
 
 import pandas as pd
 import pytest
-from own_data.using import Visitor
+from ui.using import Visitor
 
 pytestmark = pytest.mark.slow
 KICKS = "deaths;corps\n0;109\n1;65\n2;22\n3;3\n4;1"

@@ -6,9 +6,9 @@ from functools import partial
 import mpmath as mp
 import numpy as np
 import pytest
-from draws import own, reference
-from draws.reference import beside, trapezoid
 from ensembles import naive
+from ensembles.draws import own, reference
+from ensembles.draws.reference import beside, trapezoid
 from numpy.testing import assert_allclose
 from scipy import integrate, special, stats
 

@@ -4,8 +4,8 @@ import re
 import numpy as np
 import pytest
 from commands.examples import stan_csv
-from own_data.using import Visitor, saved
 from scipy import stats
+from ui.using import Visitor, saved
 
 from oracle.experiments.ensemble import EXPERIMENT
 from oracle.measures import MEASURES

@@ -3,7 +3,7 @@ import io
 
 import pandas as pd
 import pytest
-from own_data.using import Visitor
+from ui.using import Visitor
 
 from oracle.io.download import for_spreadsheet
 from oracle.ui.downloads import chart_table

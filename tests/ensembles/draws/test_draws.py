@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 import xarray as xr
-from draws.autoregressive import chains
+from ensembles.draws.autoregressive import chains
 from numpy.testing import assert_allclose
 from scipy import special, stats
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from draws.autoregressive import chains
+from ensembles.draws.autoregressive import chains
 
 from oracle.numerics.chains import disagreement, effective_sample_size, split_r_hat
 

@@ -1,7 +1,7 @@
 import mpmath as mp
 import numpy as np
 import pytest
-from draws import own
+from ensembles.draws import own
 from numpy.testing import assert_allclose
 from scipy import stats
 
