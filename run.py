@@ -13,19 +13,20 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-COMMANDS = {"app": (".", ["oracle.cli"]), "test": (".[test]", ["pytest", "-n", "auto"])}
+COMMANDS = {"app": ["oracle"], "test": ["pytest", "-n", "auto"]}
+PACKAGES = {"app": ".", "test": ".[test]", "test-all": ".[test-all]"}
 
 
-def install(command: str) -> None:
-    """Install what `command` needs, unless the same requirements were installed before."""
+def install(purpose: str) -> None:
+    """Install what `purpose` needs, unless the same requirements were installed before."""
     wanted = b"".join((ROOT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml"))
-    stamp = VENV / f"installed-for-{command}"
+    stamp = VENV / f"installed-for-{purpose}"
     if stamp.exists() and stamp.read_bytes() == wanted:
         return
     print("Installing into .venv; the first time takes a minute or two.", flush=True)
     venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    if subprocess.call([*pip, "--editable", COMMANDS[command][0]], cwd=ROOT):
+    if subprocess.call([*pip, "--editable", PACKAGES[purpose]], cwd=ROOT):
         sys.exit("The installation failed; pip's message is above.")
     stamp.write_bytes(wanted)
 
@@ -35,9 +36,9 @@ def main() -> int:
         sys.exit("Uncertainty Oracle needs Python 3.11 or later.")
     if len(sys.argv) < 2 or sys.argv[1] not in COMMANDS:
         sys.exit(__doc__)
-    install(sys.argv[1])
+    install("test-all" if sys.argv[1] == "test" and "--all" in sys.argv else sys.argv[1])
     try:
-        return subprocess.call([str(PYTHON), "-m", *COMMANDS[sys.argv[1]][1], *sys.argv[2:]], cwd=ROOT)
+        return subprocess.call([str(PYTHON), "-m", *COMMANDS[sys.argv[1]], *sys.argv[2:]], cwd=ROOT)
     except KeyboardInterrupt:
         return 130
 

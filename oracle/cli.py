@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from oracle import progress
 from oracle.commands import app
-from oracle.messages import Refusal
+from oracle.messages import Question, Refusal
 
 _COMMANDS = {
     "decompose": ("decompose", "split a model's entropy, given data or against a truth"),
@@ -55,6 +55,13 @@ def _dispatch(words: list[str]) -> int:
     try:
         with _progress_bar():
             return command.run(args)
+    except Question as question:
+        lines = [
+            f"\n  {reading}: "
+            + " ".join(filter(None, (_flag(*each, vars(args)) for each in options.items())))
+            for reading, options in question.answers.items()
+        ]
+        raise ValueError(str(question) + "".join(lines)) from None
     except Refusal as refusal:
         flags = [flag for remedy in refusal.remedy.items() if (flag := _flag(*remedy, vars(args)))]
         raise ValueError(str(refusal) + f" (Use {' or '.join(flags)}.)" * bool(flags)) from None
@@ -68,6 +75,8 @@ def _flag(name: str, value: object, options: dict[str, object]) -> str | None:
     """A remedy as this command spells it, if it can. A value such as "logits" may be a flag of its own."""
     if name not in options:
         return f"--{value}" if value in options else None
+    if isinstance(value, list):
+        return " ".join(filter(None, (_flag(name, each, options) for each in value)))
     shown = f"{value:g}" if isinstance(value, float) else shlex.quote(str(value))
     return f"--{name.replace('_', '-')}" + f" {shown}" * (value is not ...)
 

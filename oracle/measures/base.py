@@ -221,6 +221,17 @@ class ScoringRule(Measure):
         return Terms(total, value, between, within.method, error)
 
 
+class PairScore(ScoringRule):
+    """A scoring rule whose G(p) is E k(Y, Y′), for two independent outcomes of p.
+
+    Two outcomes at one input then estimate G without bias, whether they are observed or imagined by a model.
+    """
+
+    def pair(self, first: Array, second: Array, kind: Kind) -> Array:
+        """k(y, y′), for each pair of outcomes. Classes are numbered from 0."""
+        raise NotImplementedError
+
+
 def _columns(*distributions: Distribution) -> int:
     """How many outcomes, from 0, hold all but a negligible tail of each distribution."""
     if min(np.min(each.support()[0]) for each in distributions) < 0:

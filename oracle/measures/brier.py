@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from oracle.distributions import Distribution, over_log_probs
-from oracle.measures.base import Hypotheses, ScoringRule, Terms
+from oracle.distributions import Distribution, Kind, over_log_probs
+from oracle.measures.base import Hypotheses, PairScore, Terms
 from oracle.numerics import Array
 from oracle.numerics.conjugate import others
 
@@ -13,8 +13,11 @@ def impurity(p: Array) -> Array:
     return (p * others(p)).sum(axis=0)
 
 
-class Brier(ScoringRule):
+class Brier(PairScore):
     noun = "Brier score"
+
+    def pair(self, first: Array, second: Array, kind: Kind) -> Array:
+        return np.not_equal(first, second).astype(float)
 
     def table_divergence(self, p: Array, q: Array) -> Array:
         return np.square(p - q).sum(axis=-1)

@@ -5,8 +5,8 @@ For counts, and for classes in their order, the integrals are sums.
 
 import numpy as np
 
-from oracle.distributions import Distribution, over_outcomes
-from oracle.measures.base import ScoringRule
+from oracle.distributions import Distribution, Kind, over_outcomes
+from oracle.measures.base import PairScore
 from oracle.numerics import Array
 
 
@@ -19,10 +19,13 @@ def _squared_gap(y: Array, p: Distribution, q: Distribution) -> Array:
     return (p.sf(y) - q.sf(y)) ** 2
 
 
-class Crps(ScoringRule):
+class Crps(PairScore):
     noun = "CRPS"
     unit = "units of y"
     kinds = ("classes", "counts", "reals")
+
+    def pair(self, first: Array, second: Array, kind: Kind) -> Array:
+        return np.abs(np.subtract(first, second, dtype=float)) / 2
 
     def table_divergence(self, p: Array, q: Array) -> Array:
         return np.square(np.cumsum(p - q, axis=-1)[..., :-1]).sum(axis=-1)

@@ -5,16 +5,21 @@ Classes have no distance, so there it is summed over their indicators, and equal
 
 import numpy as np
 
-from oracle.distributions import Distribution
+from oracle.distributions import Distribution, Kind
 from oracle.measures import brier
-from oracle.measures.base import ScoringRule
+from oracle.measures.base import PairScore
 from oracle.numerics import Array
 
 
-class Variance(ScoringRule):
+class Variance(PairScore):
     noun = "variance"
     unit = "squared units of y"
     kinds = ("classes", "counts", "reals")
+
+    def pair(self, first: Array, second: Array, kind: Kind) -> Array:
+        if kind == "classes":
+            return brier.MEASURE.pair(first, second, kind)
+        return np.square(np.subtract(first, second, dtype=float)) / 2
 
     def table_divergence(self, p: Array, q: Array) -> Array:
         return brier.MEASURE.table_divergence(p, q)

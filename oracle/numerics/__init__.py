@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-Array = Any
-"""A NumPy array, or a number."""
+Array = NDArray[Any]
+Values = Array | float
+"""One value for each entry of a batch, or a plain number where there is no batch."""
 
 
 def unravel(index: Array, shape: tuple[int, ...]) -> tuple[Array, ...]:

@@ -8,7 +8,7 @@ from oracle.messages import quoted
 from oracle.scenarios.fields import Choice, Field, as_text
 from oracle.scenarios.units import Unit
 
-VERSION = 2
+VERSION = 3
 LARGEST_FILE = 10_000_000  # bytes
 
 
