@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+import pandas as pd
 import pytest
 
 from benchmarks.serving import CHROMIUM, PATIENCE, SETTLED, redrawn, settled, streamlit
@@ -20,6 +21,7 @@ expect.set_options(timeout=PATIENCE)
 
 APP = streamlit(python=os.environ.get("ORACLE_APP_PYTHON", sys.executable))
 FINDING = ".finding"
+CONTROL = '[class*="st-key-data-"]'
 MAIN_SLIDER = ".st-key-main .slider input"
 LABELS = {
     "" if file == "app.py" else Path(file).stem: label
@@ -183,3 +185,50 @@ def give_scenario(page, saved):
     page.locator(".st-key-share input[type=file]").set_input_files(
         {"name": "saved.json", "mimeType": "application/json", "buffer": saved}
     )
+
+
+def menu_of(page, label):
+    return page.get_by_role("combobox", name=label)
+
+
+def paste(page, text):
+    with redrawn(page):
+        page.locator(f"{CONTROL} textarea").fill(text if isinstance(text, str) else text.to_csv(index=False))
+        page.keyboard.press("Enter")  # in Firefox, only a key makes the page notice the text
+        page.keyboard.press("Control+Enter")
+
+
+def upload(page, files, control=CONTROL):
+    contents = {
+        name: each.to_csv(index=False) if isinstance(each, pd.DataFrame) else each
+        for name, each in files.items()
+    }
+    given = [
+        {"name": name, "mimeType": "", "buffer": each.encode() if isinstance(each, str) else each}
+        for name, each in contents.items()
+    ]
+    box = page.locator(f"{control} input[type=file]").first.element_handle()
+    with redrawn(page):
+        box.set_input_files(given)
+        page.wait_for_function("box => !box.isConnected", arg=box)  # it hands its file over, and is emptied
+
+
+def click(page, label):
+    with redrawn(page):
+        page.get_by_role("button", name=label).first.click()
+
+
+def history(page, call):
+    with redrawn(page):
+        page.evaluate(call)
+
+
+def has_no_answer(page):
+    settled(page)
+    return not page.locator(f"{FINDING}, .chart").count()
+
+
+def type_into(page, label, text):
+    with redrawn(page):
+        page.get_by_role("textbox", name=label).fill(text)
+        page.keyboard.press("Enter")

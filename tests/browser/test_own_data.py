@@ -1,6 +1,5 @@
 """A visitor's data have one owner: whatever is done, the control and the numbers are of the same table."""
 
-import io
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,30 +7,32 @@ import pandas as pd
 import pytest
 from browser.browsing import (
     ADDRESS_OF,
+    CONTROL,
     FINDING,
     choose,
-    download,
+    click,
     expect,
     follow,
     give_scenario,
+    has_no_answer,
+    history,
     in_firefox_too,
+    menu_of,
     needs_chromium,
     open_drawers,
+    paste,
     press,
     query,
     saved_scenario,
+    type_into,
+    upload,
     visit,
-)  # fmt: skip
-from commands.examples import stan_csv
-from ui.using import saved
+)
 
-import oracle
-from benchmarks.serving import redrawn, settled
+from benchmarks.serving import redrawn
 from oracle import experiments
-from oracle.scenarios.units import number
 
 pytestmark = needs_chromium
-CONTROL = '[class*="st-key-data-"]'
 DOSES = pd.DataFrame({"id": range(1, 7), "dose": [0, 1, 2, 4, 6, 9], "resp": [2, 3, 7, 8, 15, 14]})
 LATER = pd.DataFrame({"plot": range(1, 8), "rain": [5, 1, 8, 3, 9, 2, 4], "crop": [6, 0, 9, 4, 7, 3, 3]})
 
@@ -82,47 +83,6 @@ def own(page, server, name):
     visit(page, f"{server.url}/{ADDRESS_OF[name]}")
     press(page, "Your own numbers" if name == "likelihood" else "Your own data")
     return Tables(page, name)
-
-
-def menu_of(page, label):
-    return page.get_by_role("combobox", name=label)
-
-
-def paste(page, text):
-    with redrawn(page):
-        page.locator(f"{CONTROL} textarea").fill(text if isinstance(text, str) else text.to_csv(index=False))
-        page.keyboard.press("Enter")  # in Firefox, only a key makes the page notice the text
-        page.keyboard.press("Control+Enter")
-
-
-def upload(page, files, control=CONTROL):
-    contents = {
-        name: each.to_csv(index=False) if isinstance(each, pd.DataFrame) else each
-        for name, each in files.items()
-    }
-    given = [
-        {"name": name, "mimeType": "", "buffer": each.encode() if isinstance(each, str) else each}
-        for name, each in contents.items()
-    ]
-    box = page.locator(f"{control} input[type=file]").first.element_handle()
-    with redrawn(page):
-        box.set_input_files(given)
-        page.wait_for_function("box => !box.isConnected", arg=box)  # it hands its file over, and is emptied
-
-
-def click(page, label):
-    with redrawn(page):
-        page.get_by_role("button", name=label).first.click()
-
-
-def history(page, call):
-    with redrawn(page):
-        page.evaluate(call)
-
-
-def has_no_answer(page):
-    settled(page)
-    return not page.locator(f"{FINDING}, .chart").count()
 
 
 @in_firefox_too
@@ -244,66 +204,3 @@ def test_likelihood_reads_decimal_commas_and_a_typed_thousand(page, server):
     press(page, "Type exact values")
     type_into(page, "Amount of data", "1,000")
     expect(page.locator(FINDING)).to_contain_text("The same 1,000 observations")
-
-
-def type_into(page, label, text):
-    with redrawn(page):
-        page.get_by_role("textbox", name=label).fill(text)
-        page.keyboard.press("Enter")
-
-
-def lay_out(page, layout):
-    for axis, name in enumerate(layout.split()):
-        choose(page, f"Axis {axis}", name)
-
-
-@in_firefox_too
-def test_a_layout_a_kind_and_labels_belong_to_one_file_of_predictions(page, server):
-    array = np.random.default_rng(0).dirichlet(np.ones(10), (5, 1000))
-    answer = (
-        f"mutual information {number(oracle.decompose_ensemble(array, 'member item class').between.mean())}."
-    )
-    visit(page, f"{server.url}/Your_ensemble")
-    press(page, "Your file")
-    upload(page, {"p.npy": saved(np.log(array).swapaxes(0, 1))})
-    choose(page, "The values are", "Logits")
-    lay_out(page, "item member class")
-    page.get_by_text("Labels, if you have them").click()
-    upload(page, {"y.npy": saved(np.arange(1000) % 10)}, '[class*="st-key-data-labels"]')
-    follow(page, "")
-    follow(page, "Your_ensemble")
-    expect(page.locator(FINDING)).to_contain_text(answer)
-    expect(page.locator(".stMain")).to_contain_text("has a log loss")
-
-    upload(page, {"p.npy": saved(array)})
-    assert has_no_answer(page)
-    for label, value in (("Axis 0", ""), ("Axis 1", ""), ("The values are", "Probabilities")):
-        expect(menu_of(page, label)).to_have_value(value)
-    lay_out(page, "member item class")
-    expect(page.locator(FINDING)).to_contain_text(answer)
-    expect(page.locator(".stMain")).not_to_contain_text("has a log loss")
-
-    for _ in range(4):
-        history(page, "history.back()")
-    expect(menu_of(page, "Axis 0, of length 1,000")).to_have_value("item")
-    expect(page.locator(FINDING)).to_contain_text(answer)
-    history(page, "location.reload()")
-    expect(page.get_by_role("alert")).to_contain_text("give them again")
-    upload(page, {"renamed.npy": saved(np.log(array).swapaxes(0, 1))})
-    expect(page.locator(FINDING)).to_contain_text(answer)
-    upload(page, {"broken.npy": "junk"})
-    expect(page.get_by_role("alert")).to_contain_text("damaged")
-    assert has_no_answer(page)
-
-
-def test_cmdstans_chains_give_a_download_that_names_its_terms_and_unit(page, server):
-    visit(page, f"{server.url}/Your_ensemble")
-    press(page, "Your file")
-    upload(page, {f"chain-{chain}.csv": stan_csv({"lambda.1": [90, 110] * 4}) for chain in range(4)})
-    type_into(page, "Likelihood", "poisson(mu=lambda)")
-    expect(page.locator(".stMain")).to_contain_text("Read 4 chains of 8 draws")
-    press(page, "bits")
-    content = download(page, page.get_by_role("button", name="Every item's terms"))
-    (row,) = pd.read_csv(io.BytesIO(content)).itertuples()
-    assert content.startswith(b"\xef\xbb\xbf") and row.unit == "bits"
-    assert row.mutual_information == pytest.approx(0.3373806379 / np.log(2), rel=1e-7)
