@@ -156,7 +156,10 @@ class ModelAverage(Weighted, Posterior):
     def sample(self, size: int, seed: Any = None) -> Array:
         generator = seeded(seed)
         draws = [each.sample(size, generator) for each in self.models]
-        return _packed(_choose(self.weights, generator.random((size, *self.batch_shape))), draws)
+        # Entries that are a function's inputs or an ensemble's items share one hypothesis, and so one model.
+        shape = [1] * len(self.batch_shape) if self.without_class else self.batch_shape
+        levels = np.broadcast_to(generator.random((size, *shape)), (size, *self.batch_shape))
+        return _packed(_choose(self.weights, levels), draws)
 
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return self.sample(shape[0], generator)

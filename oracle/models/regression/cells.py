@@ -10,6 +10,7 @@ from scipy.special import kl_div
 from oracle.models import arguments
 from oracle.models.families import DirichletCategorical
 from oracle.models.inputs import InputModel
+from oracle.models.regression.at_inputs import DirichletCategoricalAtInputs
 from oracle.numerics import Array
 
 
@@ -47,7 +48,7 @@ class CellClassifier(InputModel):
         return replace(self, alpha=self.alpha + counts.reshape(self.alpha.shape))
 
     def at(self, x: ArrayLike) -> DirichletCategorical:
-        return DirichletCategorical(alpha=self.alpha[self.cell(x)]).at_inputs()
+        return DirichletCategoricalAtInputs(alpha=self.alpha[self.cell(x)]).tied_to(self, x)
 
     def draw(self, x: ArrayLike, size: int, generator: np.random.Generator) -> Array:
         return DirichletCategorical(alpha=self.alpha).sample(size, generator)[:, np.atleast_1d(self.cell(x))]

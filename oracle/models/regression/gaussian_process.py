@@ -16,6 +16,7 @@ from oracle.models import arguments
 from oracle.models.families import NormalNormal
 from oracle.models.inputs import InputModel
 from oracle.models.regression import rounding
+from oracle.models.regression.at_inputs import NormalNormalAtInputs
 from oracle.models.regression.information import ACCURACY, shared_information
 from oracle.numerics import Array
 from oracle.numerics.special import LOG_2PI
@@ -167,7 +168,7 @@ class GaussianProcess(InputModel):
 
     def at(self, x: ArrayLike) -> NormalNormal:
         """The model of y at each input."""
-        return NormalNormal(**self.parameters_at(x)[1]).at_inputs()
+        return NormalNormalAtInputs(**self.parameters_at(x)[1]).tied_to(self, x)
 
     def parameters_at(self, x: ArrayLike) -> tuple[type[NormalNormal], dict[str, Any]]:
         """The family that `at` gives, and its arguments."""

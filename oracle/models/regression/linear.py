@@ -12,6 +12,7 @@ from scipy.special import betaln, gammaln
 from oracle.messages import quoted
 from oracle.models import arguments
 from oracle.models.families import NormalInverseGamma, NormalNormal
+from oracle.models.regression.at_inputs import NormalInverseGammaAtInputs, NormalNormalAtInputs
 from oracle.models.regression.information import ACCURACY, shared_information
 from oracle.models.weights import WeightModel
 from oracle.numerics import Array
@@ -104,8 +105,8 @@ class LinearRegression(WeightModel):
 
     def at(self, x: ArrayLike) -> NormalNormal | NormalInverseGamma:
         """The model of y at each input."""
-        family, parameters = self.parameters_at(x)
-        return family(**parameters).at_inputs()
+        family = NormalNormalAtInputs if self.noise_prior is None else NormalInverseGammaAtInputs
+        return family(**self.parameters_at(x)[1]).tied_to(self, x)
 
     def parameters_at(self, x: ArrayLike) -> tuple[type[NormalNormal | NormalInverseGamma], dict[str, Any]]:
         """The family that `at` gives, and its arguments."""

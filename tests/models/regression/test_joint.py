@@ -44,6 +44,24 @@ def test_joint_draws_are_nested_and_one_function(model):
     assert model.sample(NEW, size=0).shape[:2] == (0, 5)
 
 
+def test_the_draws_at_inputs_are_the_models_own(model):
+    at, draws = model.at(NEW), model.sample(NEW, size=7, seed=3)
+    np.testing.assert_array_equal(at.sample(7, seed=3), draws)
+    np.testing.assert_allclose(at[:2].sample(7, seed=3), draws[:, :2], atol=1e-12)
+    np.testing.assert_allclose(model.at(NEW[0]).sample(7, seed=3), draws[:, 0], atol=1e-12)
+    assert at[[[0, 1], [2, 3]]].sample(7).shape[:3] == (7, 2, 2) and at[:0].sample(7).shape[:2] == (7, 0)
+
+
+@pytest.mark.parametrize("weights", [1, 2, 4])
+def test_an_average_and_a_classifier_draw_one_function_for_all_inputs(weights):
+    basis = bases.polynomial(weights - 1)
+    classifiers = [oracle.LogisticRegression(basis=basis, prior_variance=v).update(X, Y) for v in (1, 2)]
+    for models in (classifiers, [MODELS[name].update(X, Y) for name in REGRESSIONS]):
+        draws = oracle.ModelAverage(models).at(NEW).sample(50, seed=0)
+        np.testing.assert_allclose(draws[:, 4], draws[:, 0], atol=1e-13)
+        assert np.ptp(draws[..., 0], axis=1).max() == 0 < np.ptp(draws[..., 0])
+
+
 def test_the_hypotheses_average_to_the_predictive(model):
     below = model.hypotheses(NEW, size=20_000, seed=0).cdf(0.5)
     np.testing.assert_allclose(below.mean(axis=0), model.at(NEW).predictive.cdf(0.5), atol=0.012)
