@@ -20,6 +20,8 @@ from oracle.models.classification import LogisticRegression
 from oracle.models.regression import GaussianProcess, LinearRegression, kernels
 from oracle.models.regression.cells import CellClassifier
 from oracle.numerics import Array
+from oracle.testbed import network_tasks
+from oracle.testbed.inputs import beside_gap, uniform
 from oracle.testbed.task import Task
 from oracle.truths.conditional import RegressionTruth
 
@@ -71,18 +73,9 @@ def _draw_cells(model: Any, x: Array, stream: Stream) -> Distribution:
     return Categorical(gammas[model.cell(x[:, 0])])
 
 
-def _uniform(reach: float, columns: int, n: int, stream: Stream) -> Array:
-    return reach * (2 * stream.random((n, columns)) - 1)
-
-
 def _correlated(n: int, stream: Stream) -> Array:
     z = _normals(stream, n, 5)
     return np.sqrt(0.7) * z[:, :1] + np.sqrt(0.3) * z[:, 1:]
-
-
-def _beside_gap(n: int, stream: Stream) -> Array:
-    u = _uniform(2, 1, n, stream)
-    return u + np.copysign(1, u)
 
 
 def _diabetes() -> Array:
@@ -120,15 +113,14 @@ def _flipped(x: Array) -> Array:
     return 0.15 + 0.7 * special.expit(np.outer(8 * x[:, 0], [-1, 1]))
 
 
-@cache
-def _catalogue() -> dict[str, Task]:
+def _default_tasks() -> list[Task]:
     line = LinearRegression(basis=_affine, prior_variance=1, noise_variance=0.25)
     logistic = LogisticRegression(basis=_affine, prior_variance=2)
     of_line = "y = w·(x, 1) + noise of variance 0.25; each weight is N(0, 1)."
     of_logistic = "P(y = 1) = sigmoid(w·(x, 1)); each weight is N(0, 2)."
     of_process = "y = f(x) + noise of variance {}; f is a Gaussian process with mean 0 and kernel {}.".format
-    narrow, wide = partial(_uniform, 2, 1), partial(_uniform, 3, 1)
-    every = [
+    narrow, wide = partial(uniform, 2, 1), partial(uniform, 3, 1)
+    return [
         _Pinned(name="linear", model=line, inputs=_correlated, draw=_draw_linear, description=of_line),
         _Pinned(
             name="unknown-noise",
@@ -141,7 +133,7 @@ def _catalogue() -> dict[str, Task]:
         _Pinned(
             name="gap",
             model=GaussianProcess(kernel=kernels.rbf(0.8), noise_variance=0.09),
-            inputs=_beside_gap,
+            inputs=beside_gap,
             test_inputs=wide,
             draw=_draw_function,
             description=of_process(0.09, "exp(−|a − b|² / 1.28)"),
@@ -149,14 +141,14 @@ def _catalogue() -> dict[str, Task]:
         _Pinned(
             name="rough",
             model=GaussianProcess(kernel=_exponential_kernel, noise_variance=0.09),
-            inputs=partial(_uniform, 1, 8),
+            inputs=partial(uniform, 1, 8),
             draw=_draw_function,
             description=of_process(0.09, "exp(−|a − b| / 4)"),
         ),
         _Pinned(
             name="wide-network",
             model=GaussianProcess(kernel=kernels.relu(), noise_variance=0.09),
-            inputs=partial(_uniform, 2, 3),
+            inputs=partial(uniform, 2, 3),
             draw=_draw_function,
             description=of_process(0.09, "2 E relu(w·(a, 1)) relu(w·(b, 1)), where each weight is N(0, 1)"),
         ),
@@ -186,7 +178,7 @@ def _catalogue() -> dict[str, Task]:
         _Pinned(
             name="curved-boundary",
             model=LogisticRegression(basis=_parabola, prior_variance=2),
-            inputs=partial(_uniform, 2, 2),
+            inputs=partial(uniform, 2, 2),
             draw=_draw_logistic,
             description="P(y = 1) = sigmoid(w·(x₁² − 1, x₂)); each weight is N(0, 2).",
         ),
@@ -206,21 +198,41 @@ def _catalogue() -> dict[str, Task]:
         ),
         Task(name="flipped-labels", model=logistic, inputs=narrow, truth=_flipped, description=of_logistic),
     ]
-    return {task.name: task for task in every}
 
 
-def tasks(*names: str, kind: str | None = None) -> list[Task]:
-    """The built-in tasks: all of them, those named, or those of one kind, "regression" or "classification".
+SUITES: dict[str, Callable[[], list[Task]]] = {
+    "default": cache(_default_tasks),
+    "networks": cache(network_tasks.every_task),
+}
+
+
+def tasks(*names: str, kind: str | None = None, suite: str = "default") -> list[Task]:
+    """The built-in tasks of a suite, or those named, from any suite.
+
+    kind: only "regression" or only "classification".
+    suite: "default", whose references are exact, or "networks", whose references are sampled. Grading on those
+        needs `pip install ".[networks]"`.
 
     >>> [task.name for task in oracle.tasks(kind="classification")]
     ['logistic', 'cells', 'curved-boundary', 'flipped-labels']
     >>> oracle.tasks("gap")
     [Task(name='gap', model=GaussianProcess)]
+    >>> oracle.tasks(suite="networks", kind="regression")
+    [Task(name='network-gap', model=BayesianNetwork)]
     """
-    catalogue = _catalogue()
     if kind not in (None, "regression", "classification"):
         raise ValueError(f"kind must be 'regression' or 'classification', not {quoted(kind)}")
-    for name in names:
-        if not isinstance(name, str) or name not in catalogue:
-            raise ValueError(f"there is no task {quoted(name)}; there are {listed(list(catalogue), 99)}")
-    return [catalogue[name] for name in names or catalogue if kind is None or catalogue[name].kind == kind]
+    if not isinstance(suite, str) or suite not in SUITES:
+        raise ValueError(f"suite must be one of {listed(list(SUITES))}, not {quoted(suite)}")
+    chosen = map(_named, names) if names else SUITES[suite]()
+    return [task for task in chosen if kind is None or task.kind == kind]
+
+
+def _named(name: str) -> Task:
+    known = []
+    for suite in SUITES.values():
+        for task in suite():
+            if task.name == name:
+                return task
+            known.append(task.name)
+    raise ValueError(f"there is no task {quoted(name)}; there are {listed(known, 99)}")

@@ -1,9 +1,10 @@
 """Tasks, the worlds that their seeds make, and the problems that methods see."""
 
+import copy
 import itertools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal
@@ -15,6 +16,9 @@ from oracle.distributions import Categorical, Distribution
 from oracle.messages import quoted
 from oracle.models import arguments
 from oracle.numerics import Array
+from oracle.posterior import Posterior
+from oracle.sampled import BayesianNetwork
+from oracle.testbed.references import posterior_of
 from oracle.truths.conditional import ConditionalTruth
 
 Kind = Literal["regression", "classification"]
@@ -27,7 +31,7 @@ _BLOCK = 100  # inputs are drawn in whole blocks, so that a size changes nothing
 # outcome comes from the truth at the first of these numbers of inputs that includes its own.
 _STAGES = (100, 300, 1000, 2000, LARGEST_SIZE)
 # A stream's number is its place here, so the list may only grow at its end.
-_STREAMS = ("test inputs", "inputs", "truth", "outcomes", "control", "joint")
+_STREAMS = ("test inputs", "inputs", "truth", "outcomes", "control", "joint", "shift")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -46,11 +50,11 @@ class Problem:
     seed: int
     """For the method's own random numbers. They are independent of those that made the data."""
     prior: Any
-    """The task's model, before any data."""
+    """A copy of the task's model, before any data."""
 
     def copy(self) -> "Problem":
-        """The same problem in arrays of its own, which a method may overwrite."""
-        return replace(self, x=self.x.copy(), y=self.y.copy(), x_test=self.x_test.copy())
+        """The same problem with arrays and a prior of its own, which a method may overwrite."""
+        return copy.deepcopy(self)
 
     def fingerprint(self) -> list[float]:
         """A few numbers by which to know these data again."""
@@ -70,6 +74,20 @@ class World:
     def key(self) -> dict[str, Any]:
         return {"task": self.task.name, "size": len(self.problem.y), "seed": self.problem.seed}
 
+    @property
+    def shifted(self) -> Array | None:
+        """Whether each test input is a shifted one, or None if the task has no shift."""
+        count = len(self.problem.x_test)
+        return None if self.task.shift is None else np.arange(count) >= count - self.task._shifted(count)
+
+    def reference(self, prior: Any = None) -> Posterior:
+        """The posterior at the test inputs, under the task's model or under `prior`.
+
+        A sampled one comes from the cache if it is there. It raises ValueError if it is not admitted.
+        """
+        problem = self.problem
+        return posterior_of(self.task.model if prior is None else prior, problem.x, problem.y, problem.x_test)
+
     def stream(self, purpose: str) -> np.random.Generator:
         return _stream(self.task.name, self.problem.seed, purpose)
 
@@ -85,13 +103,16 @@ class Task:
     """A model, its inputs and a truth. Each seed makes a world: a true p*(y | x), and data drawn from it.
 
     name: names the task in results, and seeds its worlds.
-    model: a prior with `update(x, y)` and `at(x)`, whose posterior is the exact answer.
-    inputs: the rows of an array, or a function `(n, rng)` that draws n independent inputs. An array is split
-        afresh for each seed: a quarter of its rows, and at most 100, are the test inputs.
+    model: a prior with `update(x, y)` and `at(x)`, whose posterior is the reference.
+    inputs: the rows of an array or tensor, such as embeddings, or a function `(n, rng)` that draws n independent
+        inputs. An array is split afresh for each seed: a quarter of its rows, and at most 100, are test inputs.
     truth: `truth(x)` gives the true distribution at each row of x, as a SciPy distribution or as class
         probabilities. Without it, each world's truth is drawn from the model's prior, so the model is right.
     test_inputs: a function like `inputs`, if the test inputs are to come from elsewhere.
-    description: the model and its prior in words, for methods that are run outside Python.
+    shift: replaces the second half of the test inputs, so that runs have an `auroc`. It is a function `(x, rng)`
+        that shifts those inputs, or an array of shifted inputs from which each seed picks.
+    description: the model and its prior in words, for methods that are run outside Python. A `BayesianNetwork`
+        describes itself.
 
     >>> from sklearn.gaussian_process.kernels import RBF
     >>> gp = oracle.GaussianProcess(kernel=RBF(), noise_variance=0.1)
@@ -105,6 +126,7 @@ class Task:
     inputs: Any
     truth: Callable[[Array], Any] | None = None
     test_inputs: Sampler | None = None
+    shift: Any = None
     description: str = ""
 
     def __post_init__(self) -> None:
@@ -118,11 +140,13 @@ class Task:
             if getattr(self, name) is not None and not callable(getattr(self, name)):
                 raise ValueError(f"{name} must be a function, not {quoted(getattr(self, name))}")
         if not callable(self.inputs):
-            rows = _rows("inputs", self.inputs).copy()
-            if len(rows) < 8:
-                raise ValueError(f"inputs must have at least 8 rows to split, not {len(rows)}")
-            rows.flags.writeable = False
-            vars(self)["inputs"] = rows
+            vars(self)["inputs"] = _read_only_rows("inputs", self.inputs)
+            if len(self.inputs) < 8:
+                raise ValueError(f"inputs must have at least 8 rows to split, not {len(self.inputs)}")
+        if self.shift is not None and not callable(self.shift):
+            vars(self)["shift"] = _read_only_rows("shift", self.shift)
+        if isinstance(self.model, BayesianNetwork) and not self.description:
+            vars(self)["description"] = self.model.description
 
     def __repr__(self) -> str:
         return f"Task(name={self.name!r}, model={type(self.model).__name__})"
@@ -131,6 +155,11 @@ class Task:
     def kind(self) -> Kind:
         """Classification if the model's outcomes are classes, and otherwise regression."""
         return "classification" if classes_of(self.predictive) else "regression"
+
+    @property
+    def prior_attributes(self) -> dict[str, Any]:
+        """A network's architecture and prior as plain values, for exports. Empty for other models."""
+        return self.model.attributes if isinstance(self.model, BayesianNetwork) else {}
 
     @cached_property
     def predictive(self) -> Distribution:
@@ -160,9 +189,8 @@ class Task:
             # By the inverse distribution function, which no change to a sampler can alter.
             y[rows] = quantiles(truths[-1].take(len(x_test) + rows), levels[rows])
         kind: Kind = "classification" if classes else "regression"
-        problem = Problem(
-            x=x[:size], y=y, x_test=x_test, kind=kind, classes=classes, seed=seed, prior=self.model
-        )
+        prior = copy.deepcopy(self.model)
+        problem = Problem(x=x[:size], y=y, x_test=x_test, kind=kind, classes=classes, seed=seed, prior=prior)
         return World(self, problem, truths[0].take(np.arange(len(x_test))))
 
     def _truth(self, x: Array, stream: np.random.Generator) -> Distribution:
@@ -187,7 +215,28 @@ class Task:
                 raise ValueError(f"there are {len(x):,} rows to train on, fewer than the size {size:,}")
         if x.shape[1] != x_test.shape[1]:
             raise ValueError(f"inputs have {x.shape[1]} columns, and test_inputs {x_test.shape[1]}")
+        if self.shift is not None:
+            x_test = self._with_shift(x_test, _stream(self.name, seed, "shift"))
         return x_test, x[: blocks * _BLOCK]
+
+    def _shifted(self, count: int) -> int:
+        """How many of `count` test inputs are shifted: half, unless there are fewer to pick from."""
+        return count // 2 if callable(self.shift) else min(count // 2, len(self.shift))
+
+    def _with_shift(self, x_test: Array, stream: np.random.Generator) -> Array:
+        kept, replaced = np.split(x_test, [len(x_test) - self._shifted(len(x_test))])
+        if callable(self.shift):
+            try:
+                shifted = _rows("shift(x, rng)", self.shift(replaced.copy(), stream))
+            except TypeError as error:
+                raise ValueError(
+                    f"shift must be a function (x, rng) of inputs and a generator: {error}"
+                ) from error
+        else:
+            shifted = _shuffled(self.shift, stream)[: len(replaced)]
+        if shifted.shape != replaced.shape:
+            raise ValueError(f"shift must give inputs of shape {replaced.shape}, not {shifted.shape}")
+        return np.vstack([kept, shifted])
 
 
 def classes_of(distribution: Distribution) -> int | None:
@@ -199,7 +248,7 @@ def classes_of(distribution: Distribution) -> int | None:
 
 def outcomes(distribution: Distribution) -> str:
     if count := classes_of(distribution):
-        return f"{count} class{'es' * (count > 1)}"
+        return f"{count} classes" if count > 1 else "1 class"
     return "counts" if distribution.kind == "counts" else "real numbers"
 
 
@@ -228,7 +277,9 @@ def _given(what: str, x: Array) -> Iterator[None]:
     try:
         yield
     except (IndexError, ValueError) as error:
-        wanted = " A truth returns a distribution, such as stats.norm(x[:, 0], 0.5)." * (what == "truth")
+        wanted = (
+            " A truth returns a distribution, such as stats.norm(x[:, 0], 0.5)." if what == "truth" else ""
+        )
         raise ValueError(
             f"the {what} failed on x of shape {x.shape}, a row for each input: {str(error).rstrip('.')}.{wanted}"
         ) from error
@@ -244,6 +295,12 @@ def _rows(name: str, values: ArrayLike) -> Array:
     if rows.ndim not in (1, 2) or not rows.size:
         raise ValueError(f"{name} must have shape (n, d), not {rows.shape}")
     return rows.reshape(len(rows), -1)
+
+
+def _read_only_rows(name: str, values: ArrayLike) -> Array:
+    rows = _rows(name, values).copy()
+    rows.flags.writeable = False
+    return rows
 
 
 def _shuffled(rows: Array, stream: np.random.Generator) -> Array:

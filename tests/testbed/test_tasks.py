@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.gaussian_process.kernels import RBF
 
 import oracle
-from oracle.testbed import Task, tasks
+from oracle.testbed import Task, baselines, tasks
 
 GP = oracle.GaussianProcess(kernel=RBF(), noise_variance=0.1)
 ROWS = np.random.default_rng(0).normal(size=(410, 2))
@@ -96,7 +96,7 @@ def test_an_arrays_rows_are_split_without_overlap():
 def test_a_problem_holds_nothing_of_the_truth(task):
     problem = task.problem(5, 0)
     names = [field.name for field in dataclasses.fields(problem)]
-    assert names == ["x", "y", "x_test", "kind", "classes", "seed", "prior"] and problem.prior is task.model
+    assert names == ["x", "y", "x_test", "kind", "classes", "seed", "prior"] and problem.prior is not task.model
     assert problem.kind == task.kind and (problem.classes is None) == (task.kind == "regression")
 
 
@@ -119,7 +119,7 @@ def test_two_classes_may_be_given_as_a_bernoulli():
     model, inputs = tasks("logistic")[0].model, ROWS[:, :1]
     chance = lambda x: stats.norm.cdf(x[:, 0])  # noqa: E731
     truths = lambda x: stats.bernoulli(chance(x)), lambda x: np.column_stack([1 - chance(x), chance(x)])
-    methods = {"draws": oracle.testbed.baselines.exact_draws}
+    methods = {"draws": baselines.exact_draws}
     first, second = (
         oracle.evaluate(
             methods, tasks=Task(name="t", model=model, inputs=inputs, truth=truth), sizes=10, seeds=1
