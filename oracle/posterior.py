@@ -11,7 +11,7 @@ from oracle.distributions import Distribution, Kind
 from oracle.distributions.base import ACCURACY
 from oracle.measures import Average, Measure, Terms, resolve
 from oracle.messages import quoted
-from oracle.numerics import Array
+from oracle.numerics import Array, Values
 from oracle.numerics.quadrature import Rule
 from oracle.results import Split
 
@@ -28,14 +28,23 @@ class Unsettled(ValueError):
     """Ever finer rules did not agree."""
 
 
-def closed_form(measure: Measure, method: str = "closed form") -> Callable[[Method], Method]:
+def closed_form(measure: str | Measure, method: str = "closed form") -> Callable[[Method], Method]:
     """Marks a method that replaces the generic route for one measure.
 
-    It returns (within, between), (total, within, between) or `Terms`.
+    The method returns (within, between), (total, within, between) or `Terms`. `measure` is a `Measure` or its name.
+
+    >>> class Coin(oracle.BetaBernoulli):
+    ...     @oracle.closed_form("brier", "my formula")
+    ...     def brier(self):
+    ...         a, b = self.alpha, self.beta
+    ...         between = 2 * a * b / (a + b) ** 2 / (a + b + 1)
+    ...         return (a + b) * between, between
+    >>> Coin(alpha=3, beta=2).decompose("brier").method
+    'my formula'
     """
 
     def mark(function: Method) -> Method:
-        vars(function).setdefault("replaces", {})[measure] = function.__name__, method
+        vars(function).setdefault("replaces", {})[resolve(measure)] = function.__name__, method
         return function
 
     return mark
@@ -57,7 +66,11 @@ def seeded(seed: Any) -> np.random.Generator:
 class Posterior(ABC):
     """A distribution over hypotheses p(y|θ), or one for each entry of a batch. Immutable.
 
-    A subclass supplies `batch_shape`, the abstract methods, and either `quadrature` or `average`.
+    Every model's posterior is one. A subclass of your own supplies `batch_shape`, the abstract methods, and either
+    `quadrature` or `average`; every measure, `compare` and the testbed then work with it.
+
+    >>> isinstance(oracle.GammaPoisson(shape=2, rate=1), oracle.Posterior)
+    True
     """
 
     batch_shape: tuple[int, ...]
@@ -88,14 +101,14 @@ class Posterior(ABC):
         """Values of θ, laid out as its draws are, and their probabilities. More `points` make it finer."""
         raise NotImplementedError
 
-    def average(self, function: Summand, floor: Array = 0.0) -> Average:
+    def average(self, function: Summand, floor: Values = 0.0) -> Average:
         """E function(p(·|θ)), right to ACCURACY relative to the larger of itself and `floor`."""
         rules = map(self.quadrature, POINTS)
         return Average(settle((self.weighted(function, *rule) for rule in rules), floor), "quadrature")
 
     def weighted(self, function: Summand, theta: Array, weights: Array) -> Array:
         """Σ weight × function(p(·|θ)) over the first axis, a block at a time."""
-        step, total = max(_HYPOTHESES // max(math.prod(self.batch_shape), 1), 1), 0.0
+        step, total = max(_HYPOTHESES // max(math.prod(self.batch_shape), 1), 1), np.zeros(())
         for start in range(0, len(weights), step):
             shares, values = (
                 weights[start : start + step],
@@ -200,15 +213,15 @@ class Posterior(ABC):
         first = (sampled or blocks)[0]
         return Terms(total, within, between, first.method, joined(errors) if sampled else None, first.notes)
 
-    def _shaped(self, term: Array) -> Array:
+    def _shaped(self, term: Array) -> Values:
         if not self.batch_shape:
             return float(term)
         return term if np.shape(term) == self.batch_shape else np.broadcast_to(term, self.batch_shape).copy()
 
 
-def settle(estimates: Iterable[Array], floor: Array = 0.0) -> Array:
+def settle(estimates: Iterable[Array], floor: Values = 0.0) -> Array:
     """The first of ever finer estimates that agrees with the one before, well within ACCURACY."""
-    before = np.nan
+    before: Values = np.nan
     for value in estimates:
         with np.errstate(invalid="ignore"):
             close = np.abs(value - before) <= ACCURACY / 20 * np.maximum(np.abs(value), floor)

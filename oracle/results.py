@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     import altair
     import pandas
 
+_ROWS = 5
+_DIGITS = "{:.6g}".format
+
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
@@ -56,13 +59,34 @@ class Result:
         frame.attrs = {"measure": self.measure, "unit": self.unit, "method": self.method}
         return frame
 
-    def _repr_html_(self) -> str | None:
-        about = "; ".join(filter(None, [f"{self.definition.title} ({self.unit})", self.method]))
+    def __str__(self) -> str:
+        """Any notes, the measure and the method, and then the values: for many items, a few rows and the means."""
         frame = self.to_frame()
-        negative = self.definition.in_nats and "within" in frame and (frame["within"] < 0).any()
-        lines = (about, *self.notes, *[NEGATIVE_ENTROPY] * bool(negative))
-        words = "".join(f"<p>{html.escape(line)}</p>" for line in lines)
-        return frame.to_html(max_rows=20, float_format="{:.6g}".format) + words
+        shown = frame if len(frame) <= 2 * _ROWS else frame.head(_ROWS)
+        lines = [*self._preface(frame), shown.to_string(index=len(frame) > 1, float_format=_DIGITS)]
+        if len(shown) < len(frame):
+            lines.append(f"… {len(frame):,} items in all; to_frame() holds them.")
+        means = frame.select_dtypes("floating").mean(skipna=False)
+        # The mean of the items' standard errors is not the standard error of a mean.
+        means = means[~means.index.str.endswith("standard_error")]
+        if len(frame) > 1 and len(means):
+            lines.append("Means: " + ", ".join(f"{name} {_DIGITS(mean)}" for name, mean in means.items()))
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str | None:
+        frame = self.to_frame()
+        words = "".join(f"<p>{html.escape(line)}</p>" for line in self._preface(frame))
+        return words + frame.to_html(max_rows=20, float_format=_DIGITS)
+
+    def _preface(self, frame: "pandas.DataFrame") -> list[str]:
+        """What a reader must know before the numbers."""
+        lines = [
+            *self.notes,
+            "; ".join(filter(None, [f"{self.definition.title} ({self.unit})", self.method])),
+        ]
+        if self.definition.in_nats and "within" in frame and (frame["within"] < 0).any():
+            lines.append(NEGATIVE_ENTROPY)
+        return lines
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,4 +116,4 @@ class Split(Result):
         """An Altair chart of the two parts."""
         from oracle import plots
 
-        return plots.split(self)
+        return plots.split(self.to_frame(), self.definition)

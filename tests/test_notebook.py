@@ -62,6 +62,15 @@ def test_a_result_is_a_chart_in_the_apps_colours(items):
         assert ("A random 2,000 of 6,000 items" in spec) == (items == 6000)
 
 
+def test_a_result_prints_its_means_and_a_few_rows():
+    split = oracle.GammaPoisson(shape=np.arange(1, 501), rate=2).decompose()
+    lines = str(split).splitlines()
+    assert (
+        len(lines) <= 10 and "500 items" in lines[-2] and f"between {split.between.mean():.6g}" in lines[-1]
+    )
+    assert "0.193147" in str(oracle.BetaBernoulli(alpha=1, beta=1).decompose())
+
+
 def test_a_long_column_of_entries_is_taken_rightly():
     values, index = (
         np.arange(1.0, 1001).reshape(10, 100),
