@@ -1,7 +1,7 @@
 """A posterior against a truth."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -9,11 +9,13 @@ from oracle.distributions import Categorical, Distribution, Tabulated
 from oracle.measures import ENTROPY, Measure, resolve
 from oracle.messages import quoted
 from oracle.numerics import Array
+from oracle.outcomes import Outcomes
 from oracle.posterior import Posterior
 from oracle.results import Split
 from oracle.truths.convert import RealPoint, as_distribution
 from oracle.truths.kinds import Mixture
 from oracle.truths.prepared import Prepared, Shifted, impossible_values, prepare, require_same_kind
+from oracle.truths.verdict import OutcomeComparison, compare_outcomes
 
 if TYPE_CHECKING:
     import altair
@@ -56,13 +58,24 @@ class Comparison(Split):
         return plots.comparison(self)
 
 
-def compare(model: Posterior, truth: Any, measure: str | Measure = "entropy") -> Comparison:
+@overload
+def compare(  # type: ignore[overload-overlap]  # any other truth, below, means any but Outcomes
+    model: Posterior, truth: Outcomes, measure: str | Measure = "entropy"
+) -> OutcomeComparison: ...
+@overload
+def compare(model: Posterior, truth: object, measure: str | Measure = "entropy") -> Comparison: ...
+def compare(
+    model: Posterior, truth: Any, measure: str | Measure = "entropy"
+) -> Comparison | OutcomeComparison:
     """How a posterior stands against the process p* behind the data.
 
     It gives G(p*) as `true_entropy`, the predictive's expected score as `cross_entropy`, and their difference as
     `divergence`, which by default is KL(p* ‖ q). `truth` is a SciPy distribution, a `Mixture` or a `PointMass`. With
     an entry for each item, it may have array parameters or, for classes, be an array of probabilities.
     Each value is right to 1e-8, relative to itself or to 1 nat. Failing that, ValueError says why.
+
+    For real data, `truth` is the `Outcomes` that were observed. The values are then estimates, and the result's
+    `summary()` gives the verdict with its intervals.
 
     >>> against = oracle.compare(oracle.GammaPoisson(shape=601, rate=101), stats.nbinom(2, 0.25))
     >>> round(against.mutual_information, 3), round(against.divergence, 3), against.well_specified
@@ -73,6 +86,8 @@ def compare(model: Posterior, truth: Any, measure: str | Measure = "entropy") ->
             f"model must be one of the oracle's models, such as GammaPoisson, not {quoted(model)}"
         )
     measure = resolve(measure)
+    if isinstance(truth, Outcomes):
+        return compare_outcomes(model, truth, measure)
     own = model.decompose(measure)
     model, p, impossible = _aligned(model, truth, measure)
     q, shape = model.predictive, np.broadcast_shapes(model.batch_shape, p.batch_shape)

@@ -1,0 +1,285 @@
+"""A truth that is known only by its outcomes."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from oracle.arrays import as_array
+from oracle.distributions import Kind
+from oracle.messages import Refusal, listed, quoted
+from oracle.numerics import Array
+from oracle.outcomes import names
+from oracle.outcomes.tally import Tally
+from oracle.posterior import Posterior
+
+_BLOCK = 2**18  # values
+
+
+class UnknownOutcome(Refusal):
+    """An outcome that is none of the model's classes."""
+
+
+@dataclass(frozen=True)
+class Matched:
+    """Outcomes in the order of a posterior's items, with the classes numbered as its own are."""
+
+    shape: tuple[int, ...]
+    """Of the items."""
+    classes: int
+    """How many the posterior has; 0 for counts and real numbers."""
+    width: int
+    """About how many values one item's outcomes take in memory."""
+    tally: Callable[[Array], Tally]
+    """Reads and checks the outcomes of the items at these positions of the flattened batch."""
+
+    @property
+    def items(self) -> int:
+        return math.prod(self.shape)
+
+    def blocks(self, positions: Array | None = None) -> Iterator[Array]:
+        """These positions, or all, a few at a time."""
+        count = self.items if positions is None else len(positions)
+        step = max(_BLOCK // max(self.width, self.classes * min(self.width, self.classes), 8), 1)
+        for start in range(0, count, step):
+            yield (
+                np.arange(start, min(start + step, count)) if positions is None else positions[start:][:step]
+            )
+
+
+class Outcomes:
+    """What was observed for each item: raters' answers, repeated measurements or single labels.
+
+    It is a truth for `compare`. Two outcomes of an item measure its true noise and the model's real error without
+    bias, and one bounds them. The model must not have seen the items, an item's outcomes must be independent, and
+    their number must not depend on their values.
+
+    values: classes, counts or real numbers, of shape (items,) or (items, repeats), with gaps as NaN or masked.
+    items: for a long table, the number of each value's item, from 0, or its id if the predictions have ids.
+    counts: in place of values, each item's number of outcomes in each class, (items, classes).
+    classes: what the outcomes call the classes, in the predictions' order. Numbers count from 0 without it. Words
+        need it, unless the predictions name their classes or the values are an ordered Categorical.
+    ignore_label: a value that marks a gap, such as -1, or a list of them.
+
+    pandas and xarray objects are matched to the predictions by their coordinates, where both have any.
+
+    >>> model = oracle.Ensemble([[[0.5, 0.3, 0.2], [0.1, 0.1, 0.8]]], "member item class")
+    >>> seen = oracle.Outcomes([[0, 0, 1], [2, 2, np.nan]])
+    >>> oracle.compare(model, seen, "brier").true_entropy.round(4).tolist()
+    [0.6667, 0.0]
+    """
+
+    def __init__(
+        self,
+        values: ArrayLike | None = None,
+        *,
+        items: ArrayLike | None = None,
+        counts: ArrayLike | None = None,
+        classes: Iterable[object] | None = None,
+        ignore_label: object = None,
+    ) -> None:
+        if (values is None) == (counts is None):
+            raise ValueError("give either the outcomes' values or their counts for each class")
+        if counts is not None and (items is not None or ignore_label is not None):
+            raise ValueError("counts has a row for each item, and takes neither items nor a label to ignore")
+        self._given: Any = values if counts is None else counts
+        self._counted, self._classes = counts is not None, None if classes is None else list(classes)
+        self._ignored = list(ignore_label) if isinstance(ignore_label, list | tuple) else [ignore_label]
+        self.array, self.words = self._read(self._given)
+        self._items = None if items is None else names.numbers_or_words(items, "items")
+        if self._items is not None:
+            if self.array.ndim != 1 or self._items[0].shape != self.array.shape:
+                raise ValueError(
+                    f"values and items must be lists of one length, but their shapes are {self.array.shape} and "
+                    f"{self._items[0].shape}"
+                )
+            if np.isnan(self._items[0]).any():
+                raise ValueError("items has a gap, but every value needs its item")
+        if self._counted:
+            _check_counts(self.array)
+
+    def __repr__(self) -> str:
+        return f"Outcomes({'counts' if self._counted else 'values'} of shape {self.array.shape})"
+
+    def match(self, posterior: Posterior, name: str = "outcomes") -> Matched:
+        """These outcomes against a posterior's items and classes. Messages call them by `name`."""
+        kind, shape, classes = posterior.kind, posterior.batch_shape, count_classes(posterior)
+        index, class_names = getattr(posterior, "index", None), getattr(posterior, "class_names", None)
+        if kind != "classes" and (self.words or self._classes or (self._counted and kind == "reals")):
+            raise ValueError(f"the {name} are classes, but the model's outcomes are {_KINDS[kind]}")
+        if self._items is not None:
+            decode = self._decoder(kind, classes, class_names, name, self.array.shape)
+            return _match_list(
+                decode(self.array, np.arange(len(self.array))), self._items, shape, index, classes
+            )
+        given = names.items_first(self._given, index)
+        array = self.array if given is self._given else self._read(given)[0]
+        shape, axes = _item_axes(array.shape, shape, self._counted, name)
+        rows = array.reshape(math.prod(shape), math.prod(array.shape[axes:]))
+        order = names.row_of_each_item(names.item_ids(given, axes), index, name)
+        if self._counted:
+            columns = class_columns(given, rows.shape[1], classes, self._classes, class_names, name)
+        else:
+            decode = self._decoder(kind, classes, class_names, name, array.shape)
+
+        def tally(positions: Array) -> Tally:
+            positions = positions if order is None else order[positions]
+            if self._counted:
+                return Tally.of_counts(columns(rows[positions]))
+            return Tally.of_rows(decode(rows[positions], positions))
+
+        return Matched(shape, classes, rows.shape[1], tally)
+
+    def is_ignored(self, stored: Array) -> Array:
+        """Which entries of a part of `array` are labels to ignore."""
+        marks = [self._stored(each) for each in self._ignored if each is not None]
+        return np.isin(stored, marks) if marks else np.zeros(stored.shape, bool)
+
+    def _read(self, given: Any) -> tuple[Array, list[str] | None]:
+        return (as_array(given, "counts"), None) if self._counted else names.numbers_or_words(given, "values")
+
+    def _stored(self, label: object) -> float:
+        """How a label stands in `array`. NaN, which equals nothing, for a word that does not occur."""
+        if self.words is not None:
+            return self.words.index(str(label)) if str(label) in self.words else math.nan
+        if (number := names.as_number(label)) is None:
+            raise ValueError(
+                f"the label to ignore must be one number, as the labels are, not {quoted(label)}"
+            )
+        return number
+
+    def _decoder(
+        self, kind: Kind, classes: int, class_names: Any, name: str, shape: tuple[int, ...]
+    ) -> Callable[[Array, Array], Array]:
+        """A function from some rows of `array` and their positions to checked outcomes, with gaps as NaN."""
+        order: Sequence[Any] = ()
+        if kind == "classes":
+            ignored = set(map(str, self._ignored))
+            used = None if self.words is None else [word for word in self.words if word not in ignored]
+            order = names.class_order(
+                classes, used, self._classes, class_names, names.stated_order(self._given)
+            )
+        stored = np.array([self._stored(each) for each in order])
+        sorter, numbered = np.argsort(stored), np.array_equal(stored, np.arange(classes))
+
+        def decode(rows: Array, positions: Array) -> Array:
+            given = np.where(self.is_ignored(rows), np.nan, rows.astype(float))
+            if kind == "classes" and not numbered:
+                outcomes = sorter[np.searchsorted(stored[sorter], given).clip(max=classes - 1)]
+                valid = stored[outcomes] == given
+            else:
+                outcomes, valid = given, np.isfinite(given) & ((kind == "reals") | (given == np.floor(given)))
+                valid &= (kind != "classes") | ((given >= 0) & (given < classes))
+            if (bad := ~valid & ~np.isnan(given)).any():
+                row, column = divmod(int(bad.argmax()), bad[0].size)
+                at = list(map(int, np.unravel_index(positions[row] * bad[0].size + column, shape)))
+                raise self._refusal(given[bad][0], at, kind, order, name)
+            return np.where(valid, outcomes, np.nan)
+
+        return decode
+
+    def _refusal(
+        self, value: float, at: list[int], kind: Kind, order: Sequence[Any], name: str
+    ) -> ValueError:
+        label = self.words[int(value)] if self.words else int(value) if value.is_integer() else float(value)
+        shown = quoted(label) if self.words else f"{label:.15g}"
+        if kind != "classes":
+            return ValueError(f"the model's outcomes are {_KINDS[kind]}, but the value at {at} is {shown}")
+        wanted = f"class numbers from 0 to {len(order) - 1}" if isinstance(order, range) else listed(order)
+        problem = f"{name} must hold {wanted}, but the value at {at} is {shown}."
+        if label == len(order) and isinstance(order, range):
+            return UnknownOutcome(
+                f"{problem} If they count from 1, say so.", classes=list(range(1, label + 1))
+            )
+        return UnknownOutcome(
+            f"{problem} If it marks items to leave out, say which label to ignore.", ignore_label=label
+        )
+
+
+_KINDS = {"counts": "counts, which are whole numbers", "reals": "finite real numbers"}
+
+
+def count_classes(posterior: Posterior) -> int:
+    """How many classes the posterior has: 0 if its outcomes are not classes, or it has no items."""
+    if posterior.kind != "classes" or 0 in posterior.batch_shape:
+        return 0
+    return int(np.max(posterior.take(np.zeros(1, int)).predictive.support()[1])) + 1
+
+
+def class_columns(
+    given: Any, width: int, classes: int, stated: Any, predicted: Any, name: str
+) -> Callable[[Array], Array]:
+    """A function that puts rows of a table with a column for each class into the predictions' order."""
+    columns = names.column_names(given)
+    if not classes or columns is None:
+        if classes not in (0, width):
+            raise ValueError(f"the {name} have {width:,} columns, and the model has {classes:,} classes")
+        return lambda rows: rows
+    words = list(map(str, columns))
+    numbered = columns.dtype.kind in "fiub"
+    order = names.class_order(
+        classes, None if numbered else words, stated, predicted, names.stated_order(columns)
+    )
+    spell: Callable[[Any], object] = names.as_number if numbered else str
+    place = {spell(each): at for at, each in enumerate(order)}
+    if unknown := [each for each in columns if spell(each) not in place]:
+        raise ValueError(
+            f"the {name} have a column {quoted(unknown[0])}, but the classes are {listed(order)}"
+        )
+    if not columns.is_unique:
+        raise ValueError(f"the {name} have two columns for one class")
+    places = [place[spell(each)] for each in columns]
+
+    def ordered(rows: Array) -> Array:
+        table = np.zeros((len(rows), classes))
+        table[:, places] = rows
+        return table
+
+    return ordered
+
+
+def _check_counts(counts: Array) -> None:
+    if not counts.ndim or not counts.shape[-1]:
+        raise ValueError("counts must have a row for each item and a column for each class")
+    rows = counts.reshape(-1, counts.shape[-1])
+    for start in range(0, len(rows), step := max(_BLOCK // rows.shape[1], 1)):
+        block = rows[start : start + step].astype(float)
+        if (bad := ~((block >= 0) & (block <= 2**53) & (block == np.floor(block)))).any():
+            at = list(map(int, np.unravel_index(start * rows.shape[1] + bad.argmax(), counts.shape)))
+            raise ValueError(
+                f"counts must hold whole numbers from 0, but the value at {at} is {block[bad][0]:g}"
+            )
+
+
+def _item_axes(
+    given: tuple[int, ...], batch: tuple[int, ...], counted: bool, name: str
+) -> tuple[tuple[int, ...], int]:
+    """The items' shape, and how many of the given axes count them. A single posterior serves any number."""
+    if not batch and len(given) <= 2:
+        axes = min(len(given) - counted, 1)
+        return given[:axes], axes
+    for items in (batch, (math.prod(batch),)):
+        if given[:-1] == items or (given == items and not counted):
+            return batch, len(items)
+    more = "and one more axis for the classes" if counted else "or one more axis for repeats"
+    raise ValueError(f"{name} must have the items' shape {batch}, {more}, not {given}")
+
+
+def _match_list(
+    values: Array, given: tuple[Array, list[str] | None], batch: tuple[int, ...], index: Any, classes: int
+) -> Matched:
+    """A single posterior serves as many items as are named."""
+    shape = batch or (int(min(given[0].max(initial=0), max(len(values), 10**7))) + 1,)
+    whole = Tally.of_list(math.prod(shape), names.item_numbers(*given, index, math.prod(shape)), values)
+    starts = np.searchsorted(whole.item, np.arange(whole.items + 1))
+
+    def tally(positions: Array) -> Tally:
+        lengths = starts[positions + 1] - starts[positions]
+        item = np.repeat(np.arange(len(positions)), lengths)
+        entries = np.arange(len(item)) + (starts[positions] - np.cumsum(lengths) + lengths)[item]
+        return Tally(len(positions), item, whole.value[entries], whole.count[entries])
+
+    return Matched(shape, classes, math.ceil(len(whole.item) / max(whole.items, 1)), tally)
