@@ -22,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from oracle.symbolic import derive_pair
     from oracle.symbolic.export.worksheet import exports
-    from oracle.symbolic.spelling import plain
+    from oracle.symbolic.printing.printers import plain
 
     derivation = derive_pair(FAMILIES[args.family].pair(), args.measure)
     if args.form:

@@ -3,7 +3,7 @@
 import pkgutil
 from importlib import import_module
 
-from oracle.measures.base import Average, Measure, Terms
+from oracle.measures.base import MEASURES, Average, Measure, Terms, resolve
 from oracle.measures.brier import MEASURE as BRIER
 from oracle.measures.crps import MEASURE as CRPS
 from oracle.measures.entropy import MEASURE as ENTROPY
@@ -11,25 +11,13 @@ from oracle.measures.pairwise import MEASURE as PAIRWISE
 from oracle.measures.spherical import MEASURE as SPHERICAL
 from oracle.measures.variance import MEASURE as VARIANCE
 from oracle.measures.zero_one import MEASURE as ZERO_ONE
-from oracle.messages import quoted
 
 __all__ = [
     "BRIER", "CRPS", "ENTROPY", "MEASURES", "PAIRWISE", "SPHERICAL", "VARIANCE", "ZERO_ONE", "Average", "Measure",
     "Terms", "resolve",
 ]  # fmt: skip
 
-# Menus list them in this order.
-MEASURES: dict[str, Measure] = {each.name: each for each in (ENTROPY, VARIANCE, PAIRWISE)}
+MEASURES.update({each.name: each for each in (ENTROPY, VARIANCE, PAIRWISE)})
 for _module in pkgutil.iter_modules(__path__, f"{__name__}."):
     if _measure := getattr(import_module(_module.name), "MEASURE", None):
         MEASURES[_measure.name] = _measure
-
-
-def resolve(measure: str | Measure) -> Measure:
-    """The measure that a caller names. "log", after its scoring rule, is "entropy"."""
-    if isinstance(measure, Measure):
-        return measure
-    if not isinstance(measure, str) or measure not in (*MEASURES, "log"):
-        names = ", ".join(map(repr, MEASURES))
-        raise ValueError(f"measure must be one of {names} or a Measure, not {quoted(measure)}")
-    return MEASURES.get(measure, ENTROPY)

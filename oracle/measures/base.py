@@ -9,7 +9,7 @@ import numpy as np
 from oracle.distributions import Distribution, Kind
 from oracle.distributions.base import ACCURACY
 from oracle.messages import quoted
-from oracle.numerics import Array
+from oracle.numerics import Array, Values
 
 DIMENSIONLESS = "dimensionless"
 _MOST_COLUMNS = 100_000
@@ -22,7 +22,7 @@ class Terms(NamedTuple):
     within: Array
     between: Array
     method: str = "closed form"
-    standard_error: Array = None
+    standard_error: Array | None = None
     notes: tuple[str, ...] = ()
 
 
@@ -31,7 +31,7 @@ class Average(NamedTuple):
 
     value: Array
     method: str
-    standard_error: Array = None
+    standard_error: Array | None = None
 
 
 class Hypotheses(Protocol):
@@ -42,7 +42,7 @@ class Hypotheses(Protocol):
 
     def take(self, index: Array) -> "Hypotheses": ...
 
-    def average(self, function: Callable[[Distribution], Array], floor: Array = 0.0) -> Average: ...
+    def average(self, function: Callable[[Distribution], Array], floor: Values = 0.0) -> Average: ...
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -73,9 +73,7 @@ class Measure:
             raise ValueError(f"entropy must be a function of probabilities, not {quoted(self.entropy)}")
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        """A copy of a built-in measure, or one sent to another process, is that measure: closed forms know it so."""
-        from oracle.measures import MEASURES, resolve
-
+        """A built-in measure keeps its identity in a copy or another process, as closed forms are keyed by it."""
         return (resolve, (self.name,)) if MEASURES.get(self.name) is self else super().__reduce_ex__(protocol)
 
     @property
@@ -230,6 +228,20 @@ class PairScore(ScoringRule):
     def pair(self, first: Array, second: Array, kind: Kind) -> Array:
         """k(y, y′), for each pair of outcomes. Classes are numbered from 0."""
         raise NotImplementedError
+
+
+MEASURES: dict[str, Measure] = {}
+"""The built-in measures by name, in the order of the menus. The package fills it."""
+
+
+def resolve(measure: str | Measure) -> Measure:
+    """The measure that a caller names. "log", after its scoring rule, is "entropy"."""
+    if isinstance(measure, Measure):
+        return measure
+    if not isinstance(measure, str) or measure not in (*MEASURES, "log"):
+        names = ", ".join(map(repr, MEASURES))
+        raise ValueError(f"measure must be one of {names} or a Measure, not {quoted(measure)}")
+    return MEASURES["entropy" if measure == "log" else measure]
 
 
 def _columns(*distributions: Distribution) -> int:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from oracle.distributions import Distribution, Kind, over_log_probs
-from oracle.measures.base import Hypotheses, PairScore, Terms
+from oracle.measures.base import Hypotheses, PairScore, ScoringRule, Terms
 from oracle.numerics import Array
 from oracle.numerics.conjugate import others
 
@@ -13,7 +13,24 @@ def impurity(p: Array) -> Array:
     return (p * others(p)).sum(axis=0)
 
 
-class Brier(PairScore):
+class CollisionScore(ScoringRule):
+    """A scoring rule whose G is 1 less a function of Σ p², the chance that two outcomes are equal."""
+
+    def _complement(self, p: Distribution) -> Array:
+        """1 − G(p)."""
+        raise NotImplementedError
+
+    def split(self, posterior: Hypotheses) -> Terms:
+        """Over many counts G is all but 1, and only its complement has digits to subtract."""
+        if posterior.predictive.kind == "classes" or np.any(
+            (left := self._complement(posterior.predictive)) > 0.99
+        ):
+            return super().split(posterior)
+        found = self.complete(posterior, -left, posterior.average(lambda p: -self._complement(p), left))
+        return found._replace(total=1 + found.total, within=1 + found.within)
+
+
+class Brier(CollisionScore, PairScore):
     noun = "Brier score"
 
     def pair(self, first: Array, second: Array, kind: Kind) -> Array:
@@ -26,17 +43,7 @@ class Brier(PairScore):
         return p.impurity()
 
     def _complement(self, p: Distribution) -> Array:
-        """1 − G(p)."""
         return p.collision()
-
-    def split(self, posterior: Hypotheses) -> Terms:
-        """Over many counts G is all but 1, and only its complement has digits to subtract."""
-        if posterior.predictive.kind == "classes" or np.any(
-            (left := self._complement(posterior.predictive)) > 0.99
-        ):
-            return super().split(posterior)
-        found = self.complete(posterior, -left, posterior.average(lambda p: -self._complement(p), left))
-        return found._replace(total=1 + found.total, within=1 + found.within)
 
     def _divergence(self, p: Distribution, q: Distribution) -> Array:
         return over_log_probs(

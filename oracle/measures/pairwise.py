@@ -3,11 +3,12 @@
 That KL is mutual information plus its reverse, E KL(q ‖ p(·|θ)). Against a truth, the score is the log score.
 """
 
-from oracle.measures import entropy
 from oracle.measures.base import Hypotheses, Terms
+from oracle.measures.entropy import MEASURE as ENTROPY
+from oracle.measures.entropy import Entropy
 
 
-class Pairwise(entropy.Entropy):
+class Pairwise(Entropy):
     title = "Pairwise KL"
     keys = ("total", "expected_entropy", "between")
 
@@ -21,4 +22,4 @@ class Pairwise(entropy.Entropy):
         return Terms(within + between.value, within, *between)
 
 
-MEASURE = Pairwise(name="pairwise", entropy=entropy.MEASURE.entropy)
+MEASURE = Pairwise(name="pairwise", entropy=ENTROPY.entropy)

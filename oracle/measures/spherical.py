@@ -3,11 +3,11 @@
 import numpy as np
 
 from oracle.distributions import Distribution, over_outcomes
-from oracle.measures.brier import Brier, impurity
+from oracle.measures.brier import CollisionScore, impurity
 from oracle.numerics import Array
 
 
-class Spherical(Brier):
+class Spherical(CollisionScore):
     noun = "spherical score"
 
     def table_divergence(self, p: Array, q: Array) -> Array:

@@ -6,8 +6,8 @@ Classes have no distance, so there it is summed over their indicators, and equal
 import numpy as np
 
 from oracle.distributions import Distribution, Kind
-from oracle.measures import brier
 from oracle.measures.base import PairScore
+from oracle.measures.brier import MEASURE as BRIER
 from oracle.numerics import Array
 
 
@@ -18,11 +18,11 @@ class Variance(PairScore):
 
     def pair(self, first: Array, second: Array, kind: Kind) -> Array:
         if kind == "classes":
-            return brier.MEASURE.pair(first, second, kind)
+            return BRIER.pair(first, second, kind)
         return np.square(np.subtract(first, second, dtype=float)) / 2
 
     def table_divergence(self, p: Array, q: Array) -> Array:
-        return brier.MEASURE.table_divergence(p, q)
+        return BRIER.table_divergence(p, q)
 
     def _entropy_of(self, p: Distribution) -> Array:
         return p.variance()
@@ -33,4 +33,4 @@ class Variance(PairScore):
         return np.where(np.isnan(squares), np.inf, squares)  # no mean, so no forecast has a finite error
 
 
-MEASURE = Variance(name="variance", entropy=brier.impurity)
+MEASURE = Variance(name="variance", entropy=BRIER.entropy)

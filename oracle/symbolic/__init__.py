@@ -9,11 +9,13 @@ from oracle.symbolic.engine import (
     prove_identity,
     reverse_information,
 )
+from oracle.symbolic.evaluation.program import MPMATH_LOCK
 from oracle.symbolic.exact import evaluate
 from oracle.symbolic.pair import Pair, Simplex
 
 __all__ = [
     "DERIVATIONS",
+    "MPMATH_LOCK",
     "Derivation",
     "Pair",
     "Simplex",

@@ -9,29 +9,29 @@ import sympy as sp
 
 from oracle.measures import BRIER, ENTROPY, PAIRWISE, VARIANCE, Measure, resolve
 from oracle.messages import quoted
-from oracle.symbolic import inputs
-from oracle.symbolic.algebra import Refusal, time_limit
+from oracle.symbolic.algebra import inputs
+from oracle.symbolic.algebra.domain import Domain
+from oracle.symbolic.algebra.polynomials import Refusal, time_limit
+from oracle.symbolic.algebra.special import hold, release
+from oracle.symbolic.algebra.tidy import cancelled
 from oracle.symbolic.derivation import Derivation, Step
-from oracle.symbolic.domain import Domain
-from oracle.symbolic.finiteness import relation, strongest
+from oracle.symbolic.evaluation.program import MPMATH_LOCK, vanishes
+from oracle.symbolic.evaluation.substitution import substitutable
+from oracle.symbolic.evaluation.sums import Sum
+from oracle.symbolic.integration.finiteness import relation, strongest
 from oracle.symbolic.pair import Pair, Simplex
-from oracle.symbolic.program import MPMATH_LOCK, vanishes
-from oracle.symbolic.setting import read
-from oracle.symbolic.simplex import Classes
-from oracle.symbolic.special import hold, release
-from oracle.symbolic.spelling import lettered
-from oracle.symbolic.steps import Account
-from oracle.symbolic.substitution import substitutable
-from oracle.symbolic.summed import Sum
-from oracle.symbolic.tidy import cancelled
-from oracle.symbolic.working import Q, Working
-from oracle.symbolic.writer import Writer
+from oracle.symbolic.printing.printers import short_names
+from oracle.symbolic.solving.expectations import Expectations, Q
+from oracle.symbolic.solving.problem import read
+from oracle.symbolic.solving.simplex import SimplexWriter
+from oracle.symbolic.solving.steps import Solution
+from oracle.symbolic.solving.writer import Writer
 
-DERIVATIONS: dict[Measure, tuple[Callable[[Writer], Account], Callable[[Classes], Account]]] = {
-    ENTROPY: (Writer.entropy, Classes.entropy),
-    VARIANCE: (Writer.variance, Classes.variance),
-    PAIRWISE: (Writer.pairwise, Classes.pairwise),
-    BRIER: (Writer.brier, Classes.brier),
+DERIVATIONS: dict[Measure, tuple[Callable[[Writer], Solution], Callable[[SimplexWriter], Solution]]] = {
+    ENTROPY: (Writer.entropy, SimplexWriter.entropy),
+    VARIANCE: (Writer.variance, SimplexWriter.variance),
+    PAIRWISE: (Writer.pairwise, SimplexWriter.pairwise),
+    BRIER: (Writer.brier, SimplexWriter.brier),
 }
 """How each measure is derived: on ordinary supports, and on the simplex."""
 
@@ -90,14 +90,14 @@ def derive_pair(pair: Pair, measure: str | Measure = "entropy") -> Derivation:
             f"the densities, which gives {', '.join(each.name for each in DERIVATIONS)}. The others are "
             "computed numerically, by decompose"
         )
-    return _remembered(pair, measure)
+    return _cached_derivation(pair, measure)
 
 
 @lru_cache(maxsize=64)
-def _remembered(pair: Pair, measure: Measure) -> Derivation:
+def _cached_derivation(pair: Pair, measure: Measure) -> Derivation:
     try:
         # SymPy calls on mpmath to find the sign of a number.
-        with MPMATH_LOCK, time_limit(), lettered(pair.hyperparameters, pair.variables):
+        with MPMATH_LOCK, time_limit(), short_names(pair.hyperparameters, pair.variables):
             return _derive(pair, measure)
     except RecursionError:
         raise Refusal("the densities are nested too deeply to work with") from None
@@ -106,30 +106,30 @@ def _remembered(pair: Pair, measure: Measure) -> Derivation:
 def _derive(pair: Pair, measure: Measure) -> Derivation:
     on_supports, on_simplex = DERIVATIONS[measure]
     if _on_simplex(pair):
-        classes = Classes(pair)
+        classes = SimplexWriter(pair)
         given = {classes.alpha: classes.alpha, classes.size: classes.size}
-        return _hand_over(pair, measure, on_simplex(classes), given, (), classes.written_out)
-    setting = read(pair)
-    account = on_supports(Writer(Working(setting)))
-    theirs = {ours: symbol for symbol, ours in setting.symbols.items()}
+        return _in_callers_symbols(pair, measure, on_simplex(classes), given, (), classes.written_out)
+    problem = read(pair)
+    solution = on_supports(Writer(Expectations(problem)))
+    callers = {signed: symbol for symbol, signed in problem.symbols.items()}
 
     def finish(expression: sp.Expr) -> sp.Expr:
-        expression = expression.xreplace({Q(setting.y): account.predictive}).xreplace(theirs)
+        expression = expression.xreplace({Q(problem.y): solution.predictive}).xreplace(callers)
         return expression.xreplace({series: Sum(*series.args) for series in expression.atoms(sp.Sum)})
 
-    return _hand_over(pair, measure, account, setting.symbols, setting.domain.positives, finish)
+    return _in_callers_symbols(pair, measure, solution, problem.symbols, problem.domain.positives, finish)
 
 
-def _hand_over(
+def _in_callers_symbols(
     pair: Pair,
     measure: Measure,
-    account: Account,
+    solution: Solution,
     signed: dict[sp.Expr, sp.Expr],
     positives: tuple[sp.Expr, ...],
     finish: Callable[[sp.Expr], sp.Expr],
 ) -> Derivation:
-    """The account in the caller's symbols and SymPy's functions."""
-    terms = {"total": account.total, "within": account.within, "between": account.between}
+    """The solution in the caller's symbols and SymPy's functions."""
+    terms = {"total": solution.total, "within": solution.within, "between": solution.between}
     for name, term in terms.items():
         if term.expression is sp.nan:
             raise Refusal(f"the {name} term is undefined: its integral has infinite parts of both signs")
@@ -149,13 +149,13 @@ def _hand_over(
         measure=measure,
         unit=measure.unit_for("classes" if _on_simplex(pair) else "reals"),
         method="series" if series else "closed form",
-        steps=tuple(replace(step, expression=release(finish(step.expression))) for step in account.steps),
+        steps=tuple(replace(step, expression=release(finish(step.expression))) for step in solution.steps),
         conditions=tuple(sorted(conditions, key=str)),
         symbols={symbol.name: symbol for symbol in hyperparameters},
         pair=pair,
-        predictive=release(finish(account.predictive)),
-        _signed=signed,
-        _positives=positives,
+        predictive=release(finish(solution.predictive)),
+        signed_symbols=signed,
+        positives=positives,
     )
 
 
@@ -167,14 +167,14 @@ def prove_identity(derivation: Derivation) -> bool | None:
     ]
     if any(term.is_infinite for term in terms):
         return None
-    difference = hold((terms[0] - terms[1] - terms[2]).xreplace(derivation._signed))
+    difference = hold((terms[0] - terms[1] - terms[2]).xreplace(derivation.signed_symbols))
     if _on_simplex(derivation.pair):
-        return bool(Classes(derivation.pair).reduce(difference) == 0)
-    domain = Domain().given(*derivation._positives)
+        return bool(SimplexWriter(derivation.pair).reduce(difference) == 0)
+    domain = Domain().given(*derivation.positives)
     residual = cancelled(difference, domain)
     if residual == 0:
         return True
-    finite = [(when.gts - when.lts).xreplace(derivation._signed) for when in derivation.conditions]
+    finite = [(when.gts - when.lts).xreplace(derivation.signed_symbols) for when in derivation.conditions]
     return None if residual.has(sp.Sum) or vanishes(residual, domain.given(*finite)) else False
 
 

@@ -12,13 +12,13 @@ import mpmath
 import sympy as sp
 
 from oracle.results import Split
+from oracle.symbolic.algebra.domain import Domain
+from oracle.symbolic.algebra.special import hold
+from oracle.symbolic.algebra.tidy import gather_logs, tidy
 from oracle.symbolic.derivation import Derivation
-from oracle.symbolic.domain import Domain
-from oracle.symbolic.finiteness import relation
-from oracle.symbolic.program import MPMATH_LOCK, Context, Number, Program
-from oracle.symbolic.series import Series
-from oracle.symbolic.special import hold
-from oracle.symbolic.tidy import gather_logs, tidy
+from oracle.symbolic.evaluation.program import MPMATH_LOCK, Context, Number, Program
+from oracle.symbolic.evaluation.series import Series
+from oracle.symbolic.integration.finiteness import relation
 
 MAX_DIGITS = 1000
 MAX_SERIES_DIGITS = 400
@@ -48,12 +48,12 @@ class _Digits(mpmath.mpf):
     __hash__ = mpmath.mpf.__hash__
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _number, (self._mpf_, self.digits)
+        return _number, (mpmath.nstr(self, self.digits + 10), self.digits)
 
 
-def _number(parts: tuple, digits: int) -> _Digits:
-    number = _Digits(0)
-    number._mpf_, number.digits = parts, digits
+def _number(value: Number | str, digits: int) -> _Digits:
+    number = _Digits(value, dps=digits + 2)
+    number.digits = digits
     return number
 
 
@@ -62,10 +62,11 @@ def _rational(name: str, given: Any) -> sp.Expr:
     try:
         if isinstance(given, sp.Rational):
             return given
-        if hasattr(given, "_mpf_"):
-            size = mpmath.mp.make_mpf(given._mpf_)
+        if isinstance(given, sp.Float) or hasattr(given, "man_exp"):  # an mpmath float, of any context
+            size = mpmath.mpmathify(given)
             if mpmath.isfinite(size) and (not size or abs(mpmath.mag(size)) < 4 * _MAX_EXPONENT):
-                return sp.Rational(*mpmath.libmp.to_rational(given._mpf_))
+                mantissa, exponent = map(int, size.man_exp)
+                return int(mpmath.sign(size)) * abs(mantissa) * sp.Integer(2) ** exponent
             given = str(given)
         if isinstance(given, (Integral, Fraction)):
             return sp.Rational(int(given.numerator), int(given.denominator))
@@ -100,8 +101,8 @@ def _read(derivation: Derivation, values: Mapping[str, Any]) -> Values:
         raise ValueError(f"no value was given for {', '.join(missing)}")
     if unknown := sorted(set(values) - set(derivation.symbols)):
         raise ValueError(f"the derivation has no symbol named {', '.join(unknown)}")
-    for name, theirs in derivation.symbols.items():
-        if (symbol := derivation._signed[theirs]) in found:
+    for name, unsigned in derivation.symbols.items():
+        if (symbol := derivation.signed_symbols[unsigned]) in found:
             continue
         found[symbol] = value = _rational(name, values[name])
         if symbol.is_integer and not value.is_Integer:
@@ -110,7 +111,7 @@ def _read(derivation: Derivation, values: Mapping[str, Any]) -> Values:
             raise ValueError(
                 f"{name} must be {'positive' if symbol.is_positive else 'negative'}, not {values[name]}"
             )
-    for margin in derivation._positives:
+    for margin in derivation.positives:
         if not _holds(sp.Gt(margin, 0), found):
             raise ValueError(f"the densities are proper only if {relation(margin)}")
     return found
@@ -199,9 +200,10 @@ def evaluate(derivation: Derivation, values: Mapping[str, Any], digits: int = 50
     digits, given = int(digits), _read(derivation, values)
     named = {"total": derivation.total, "within": derivation.within, "between": derivation.between}
     terms = [
-        _case(name, hold(sp.S(term).xreplace(derivation._signed)), given) for name, term in named.items()
+        _case(name, hold(sp.S(term).xreplace(derivation.signed_symbols)), given)
+        for name, term in named.items()
     ]
-    weight = hold(derivation.predictive.xreplace(derivation._signed))
+    weight = hold(derivation.predictive.xreplace(derivation.signed_symbols))
     numbers = [n for value in given.values() for n in (value if isinstance(value, list) else [value])]
     # Terms of size x log x leave a difference of size 1/x.
     lost = math.ceil(math.log10(max([1, *_sizes(sp.Tuple(*numbers, *terms))])))
@@ -233,8 +235,7 @@ def evaluate(derivation: Derivation, values: Mapping[str, Any], digits: int = 50
             previous, guard = current, 2 * guard
         else:
             raise ValueError(f"the terms did not settle to {digits} digits")
-        context.dps = digits + 2
-        total, within, between = (_number((+value)._mpf_, digits) for value in current)
+        total, within, between = (_number(value, digits) for value in current)
     method = f"{derivation.method}, to {digits} digits"
     return Split(
         total=total,

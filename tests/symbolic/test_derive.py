@@ -30,9 +30,11 @@ from sympy import Interval, Range, Rational, exp, oo, stats
 
 import oracle
 from oracle.models.families import FAMILIES
-from oracle.symbolic import algebra, derive_pair, evaluate, prove_identity, writer
-from oracle.symbolic.spelling import width
-from oracle.symbolic.typeset import WIDTH
+from oracle.symbolic import derive_pair, evaluate, prove_identity
+from oracle.symbolic.algebra import polynomials
+from oracle.symbolic.printing.printers import width
+from oracle.symbolic.printing.typeset import WIDTH
+from oracle.symbolic.solving import writer
 
 PRIOR = gamma_pdf(t, 3, sp.S(2))
 
@@ -257,15 +259,15 @@ def test_refusals_name_their_cause(pair, cause):
 
 
 def test_work_stops_at_the_time_limit(monkeypatch):
-    monkeypatch.setattr(algebra, "MAX_SECONDS", -1)
+    monkeypatch.setattr(polynomials, "MAX_SECONDS", -1)
     with pytest.raises(ValueError, match="gave up"):
         derive((EXPONENTIAL[0], gamma_pdf(t, 7, sp.S(5)), HALF, HALF))
 
 
 def test_running_out_of_time_never_leaves_a_step_out(monkeypatch):
     def late(working):
-        monkeypatch.setattr(algebra.time, "thread_time", lambda: float("inf"))
-        algebra.check_time()
+        monkeypatch.setattr(polynomials.time, "thread_time", lambda: float("inf"))
+        polynomials.check_time()
 
     monkeypatch.setattr(writer, "large_data", late)
     with pytest.raises(ValueError, match="gave up"):

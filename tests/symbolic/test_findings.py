@@ -11,7 +11,7 @@ from symbolic.pairs import PAIRS, VALUES, derive
 import oracle
 from oracle.models.families import FAMILIES
 from oracle.symbolic import derive_pair, evaluate, expansion, prove_identity, reverse_information
-from oracle.symbolic.spelling import HAT
+from oracle.symbolic.printing.printers import HAT
 
 CLOSED = [
     "beta-bernoulli",

@@ -1,4 +1,4 @@
-"""The working, the digits and the quadrature: in this process for a family, in another for a typed pair."""
+"""The steps, the digits and the quadrature: in this process for a family, in another for a typed pair."""
 
 from dataclasses import asdict
 from functools import cache
@@ -46,7 +46,7 @@ def of_family(scenario: Scenario) -> Message:
     progress.report(0.1, "Deriving")
     derivation = model.derivation(measure)
     answer = _written(scenario["model"], measure) | {
-        "exports": worksheet.exports(derivation, scenario.under("model"))
+        "exports": worksheet.exports(derivation, scenario.under("model"), in_bits(scenario))
     }
     progress.report(0.4, "Putting the numbers in")
     # As text, so that 0.1 is a tenth and not the nearest float.

@@ -2,19 +2,31 @@
 
 import pkgutil
 from importlib import import_module
-from typing import Any
 
 from oracle.models.families.base import FAMILIES, Family
+from oracle.models.families.beta_bernoulli import BetaBernoulli
+from oracle.models.families.beta_binomial import BetaBinomial
+from oracle.models.families.beta_geometric import BetaGeometric
+from oracle.models.families.dirichlet_categorical import DirichletCategorical
+from oracle.models.families.gamma_exponential import GammaExponential
+from oracle.models.families.gamma_poisson import GammaPoisson
+from oracle.models.families.normal_inverse_gamma import NormalInverseGamma
+from oracle.models.families.normal_normal import NormalNormal
 from oracle.models.families.statistics import SufficientStatistics
 
-for _module in pkgutil.iter_modules(__path__):
-    import_module(f"{__name__}.{_module.name}")
+__all__ = [
+    "FAMILIES",
+    "BetaBernoulli",
+    "BetaBinomial",
+    "BetaGeometric",
+    "DirichletCategorical",
+    "Family",
+    "GammaExponential",
+    "GammaPoisson",
+    "NormalInverseGamma",
+    "NormalNormal",
+    "SufficientStatistics",
+]  # fmt: skip
 
-_CLASSES = {family.__name__: family for family in FAMILIES.values()}
-__all__ = ["FAMILIES", "Family", "SufficientStatistics"]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _CLASSES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return _CLASSES[name]
+for _module in pkgutil.iter_modules(__path__, f"{__name__}."):
+    import_module(_module.name)

@@ -1,19 +1,20 @@
 """What all conjugate families share. A family supplies the abstract methods, in one file of this package."""
 
-import warnings
 from abc import abstractmethod
-from copy import copy
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from oracle.arrays import as_floats
 from oracle.distributions import Distribution
 from oracle.distributions.base import Formula
 from oracle.measures import Measure, Terms, resolve
-from oracle.models.families.declaration import COUNT, Declaration, numbers
+from oracle.models.families.declaration import COUNT, Declaration
 from oracle.models.families.statistics import SufficientStatistics, summarise, summarise_without_each
-from oracle.numerics import Array, unravel
+from oracle.numerics import Array, Values, unravel
 from oracle.numerics.special import is_count
 from oracle.posterior import Posterior, whole_number
 from oracle.results import Split
@@ -29,7 +30,7 @@ class Data(NamedTuple):
 
     values: Array
     counts: Array
-    sizes: Array = None
+    sizes: Array | None = None
     """Each one's exposure or number of trials, if those were given."""
 
 
@@ -40,7 +41,6 @@ class Family(Posterior):
     """
 
     declaration: ClassVar[Declaration]
-    _at_inputs = False
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -85,12 +85,11 @@ class Family(Posterior):
     def arguments(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in self.declaration.parameters}
 
-    def _with(self: Any, **arguments: Array) -> Any:
+    def _with(self: Any, **arguments: Values) -> Any:
         try:
-            changed = replace(self, **arguments)
+            return replace(self, **arguments)
         except ValueError as error:
             raise ValueError(f"these data take the posterior beyond float64: {error}") from None
-        return changed.at_inputs() if self._at_inputs else changed
 
     def take(self, index: Array) -> Self:
         places, taken = unravel(index, self.batch_shape or (1,)), {}
@@ -106,27 +105,9 @@ class Family(Posterior):
 
     @property
     def without_class(self) -> str:
-        return (
-            "A regression's hypotheses are whole functions, which one input does not show" * self._at_inputs
-        )
+        return ""
 
-    def at_inputs(self) -> Self:
-        """A copy that stands for a regression's marginals: its entries share one θ, and are no class of their own."""
-        marked = copy(self)
-        object.__setattr__(marked, "_at_inputs", True)
-        return marked
-
-    def sample(self, size: int, seed: Any = None) -> Array:
-        """`size` draws of θ, along the first axis. `seed` is a whole number or a NumPy generator."""
-        if self._at_inputs and np.prod(self.batch_shape) > 1:
-            warnings.warn(
-                "These draws are independent from input to input, so a row is not a function from the posterior. "
-                "For joint draws, call the model's own sample(x, size).",
-                stacklevel=2,
-            )
-        return super().sample(size, seed)
-
-    def update(self, values: Any, counts: Any = None, **sizes: Any) -> Self:
+    def update(self, values: ArrayLike, counts: ArrayLike | None = None, **sizes: ArrayLike | None) -> Self:
         """The posterior after observing `values`, each as often as `counts` says (once by default).
 
         `GammaPoisson` also takes `exposure=`, and `BetaBinomial` takes `trials=`, with a number for each value.
@@ -134,17 +115,22 @@ class Family(Posterior):
         with np.errstate(over="ignore", invalid="ignore"):
             return self.posterior(self._summarise(self._observations(values, counts, sizes)))
 
-    def log_evidence(self, values: Any, counts: Any = None, **sizes: Any) -> Array:
+    def log_evidence(
+        self, values: ArrayLike, counts: ArrayLike | None = None, **sizes: ArrayLike | None
+    ) -> Array:
         """log ∫ Π p(yᵢ|θ) p(θ) dθ, of the values in the order given. It takes what `update` takes."""
         data = self._observations(values, counts, sizes)
-        data = Data(*(None if each is None else each[data.counts > 0] for each in data))
+        seen = data.counts > 0
+        data = Data(data.values[seen], data.counts[seen], None if data.sizes is None else data.sizes[seen])
         with np.errstate(all="ignore"):
             evidence = self._log_evidence(self._summarise(data), data)
         if not np.isfinite(evidence).all():
             raise ValueError("the evidence of these data is beyond float64")
         return self._shaped(evidence + 0.0)
 
-    def leave_one_out(self, values: Any, counts: Any = None, **sizes: Any) -> Array:
+    def leave_one_out(
+        self, values: ArrayLike, counts: ArrayLike | None = None, **sizes: ArrayLike | None
+    ) -> Array:
         """log q(y | all the data but one copy of y), for each y of `values`."""
         self.require_single("leave-one-out")
         with np.errstate(over="ignore", invalid="ignore"):
@@ -177,7 +163,7 @@ class Family(Posterior):
 
     def nearest(self, truth: Distribution) -> Distribution | str:
         """Each likelihood is an exponential family, so the truth's moments fix its KL projection."""
-        mean, variance = truth.mean(), np.nan
+        mean, variance = truth.mean(), np.array(np.nan)
         if not np.isfinite(mean).all():
             return "The truth has no finite mean, which puts every hypothesis infinitely far from it"
         if self.declaration.location and not np.isfinite(variance := truth.variance()).all():
@@ -205,15 +191,17 @@ class Family(Posterior):
             return f"{kind} from {low:g} to {high:.15g}"
         return f"{kind}, {low:g} or more" if np.isfinite(low) else kind
 
-    def impossible(self, values: Array) -> Array:
+    def impossible(self, values: ArrayLike) -> Array:
         """Which of `values` no hypothesis can produce."""
-        values = np.asarray(values, dtype=float)
+        values = as_floats(values, "values", gaps=True)
         low, high = self.support()
         valid = is_count(values) if self.declaration.discrete else np.isfinite(values)
         return ~(valid & (values >= low) & (values <= high))
 
-    def _observations(self, values: Any, counts: Any, sizes: dict[str, Any]) -> Data:
-        values = np.atleast_1d(numbers("values", values))
+    def _observations(
+        self, values: ArrayLike, counts: ArrayLike | None, sizes: Mapping[str, ArrayLike | None]
+    ) -> Data:
+        values = np.atleast_1d(as_floats(values, "values"))
         if values.ndim > 1:
             raise ValueError(f"values must be one list of observations, not an array of shape {values.shape}")
         counts = np.ones(len(values)) if counts is None else np.atleast_1d(COUNT.read("counts", counts))

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from oracle.arrays import as_floats
 from oracle.distributions import Tabulated
 from oracle.measures import ENTROPY, PAIRWISE, VARIANCE, Measure, Terms
 from oracle.models.families.base import Data
-from oracle.models.families.declaration import Declaration, Parameter
+from oracle.models.families.declaration import Argument, Declaration, Parameter
 from oracle.models.families.dirichlet_categorical import DirichletCategorical
 from oracle.models.families.priors import BetaFamily
 from oracle.models.families.statistics import SufficientStatistics
@@ -30,8 +32,8 @@ class BetaBernoulli(BetaFamily):
     0.1931
     """
 
-    alpha: Array
-    beta: Array
+    alpha: Argument
+    beta: Argument
 
     declaration = Declaration(
         name="beta-bernoulli",
@@ -79,8 +81,9 @@ class BetaBernoulli(BetaFamily):
             return super().terms(measure)
         return DirichletCategorical(alpha=self.predictive.weights).terms(measure)
 
-    def likelihood(self, theta: Array) -> Tabulated:
-        return Tabulated(np.stack([1.0 - np.asarray(theta), theta], axis=-1))
+    def likelihood(self, theta: ArrayLike) -> Tabulated:
+        p = as_floats(theta, "theta")
+        return Tabulated(np.stack([1 - p, p], axis=-1))
 
     def kl_projection(self, mean: Array, variance: Array) -> Array | None:
         return mean if np.all((mean >= 0) & (mean <= 1)) else None

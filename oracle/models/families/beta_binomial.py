@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
+from oracle.arrays import as_floats
 from oracle.distributions import Counts
 from oracle.measures import ENTROPY, PAIRWISE, VARIANCE, ZERO_ONE
 from oracle.models.families.base import Data
-from oracle.models.families.declaration import Declaration, Domain, Parameter
+from oracle.models.families.declaration import Argument, Declaration, Domain, Parameter
 from oracle.models.families.modes import zero_one_terms
 from oracle.models.families.priors import BetaFamily
 from oracle.models.families.statistics import SufficientStatistics
@@ -24,8 +26,8 @@ from oracle.posterior import closed_form
 if TYPE_CHECKING:
     from oracle.symbolic import Pair
 
-_WHOLE = Domain("a whole number, 1 or more", lambda x: is_count(x) & (x >= 1), (1, 1e6))
-_TRIALS = Parameter("trials", "Trials", "Trials in one observation.", _WHOLE, "trials", 12)
+_POSITIVE_INTEGER = Domain("a whole number, 1 or more", lambda x: is_count(x) & (x >= 1), (1, 1e6))
+_TRIALS = Parameter("trials", "Trials", "Trials in one observation.", _POSITIVE_INTEGER, "trials", 12)
 _UNEQUAL = (
     "An array of trials makes one model for each entry, and each sees all the values. For observations with "
     "unequal trials, give the model one number and call update(values, trials=[...])."
@@ -43,9 +45,9 @@ class BetaBinomial(BetaFamily):
     BetaBinomial(trials=10, alpha=22.0, beta=10.0)
     """
 
-    trials: Array
-    alpha: Array
-    beta: Array
+    trials: Argument
+    alpha: Argument
+    beta: Argument
 
     declaration = Declaration(
         name="beta-binomial",
@@ -130,8 +132,8 @@ class BetaBinomial(BetaFamily):
 
         return zero_one_terms(self.predictive, chance)
 
-    def likelihood(self, theta: Array) -> "Binomial":
-        return Binomial(self.trials, np.asarray(theta, dtype=float))
+    def likelihood(self, theta: ArrayLike) -> "Binomial":
+        return Binomial(self.trials, as_floats(theta, "theta"))
 
     def kl_projection(self, mean: Array, variance: Array) -> Array | None:
         return mean / self.trials if np.all((mean >= 0) & (mean <= self.trials)) else None

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
+from oracle.arrays import as_floats
 from oracle.distributions import Counts, as_counts
 from oracle.measures import CRPS, ENTROPY, PAIRWISE, VARIANCE, Terms
 from oracle.models.families.base import Data
-from oracle.models.families.declaration import Declaration, Parameter
+from oracle.models.families.declaration import Argument, Declaration, Parameter
 from oracle.models.families.priors import BetaFamily
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
@@ -32,8 +34,8 @@ class BetaGeometric(BetaFamily):
     0.5
     """
 
-    alpha: Array
-    beta: Array
+    alpha: Argument
+    beta: Argument
 
     declaration = Declaration(
         name="beta-geometric",
@@ -96,8 +98,8 @@ class BetaGeometric(BetaFamily):
 
         return self.in_blocks(route)
 
-    def likelihood(self, theta: Array) -> "Geometric":
-        return Geometric(np.asarray(theta, dtype=float))
+    def likelihood(self, theta: ArrayLike) -> "Geometric":
+        return Geometric(as_floats(theta, "theta"))
 
     def kl_projection(self, mean: Array, variance: Array) -> Array | None:
         return 1 / (1 + mean) if np.all((mean >= 0) & (mean < np.inf)) else None

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from oracle.messages import quoted
+from oracle.arrays import as_floats
 from oracle.numerics import Array
 from oracle.numerics.special import is_count
 
@@ -19,22 +20,20 @@ class Domain:
     holds: Callable[[Array], Array]
     trusted: tuple[float, float] = (-np.inf, np.inf)
 
-    def read(self, name: str, given: Any) -> Array:
+    def read(self, name: str, given: ArrayLike) -> Array:
         """`given` as a new float array."""
-        values = numbers(name, given, self.words)
+        values = as_floats(given, name).copy()
         if not np.all(allowed := self.holds(values)):
             raise ValueError(f"{name} must be {self.words}, not {values[~allowed].flat[0]:.15g}")
         return values
 
 
-def numbers(name: str, given: Any, words: str = "numbers") -> Array:
-    try:
-        values = np.asarray(given)
-        if given is not None and values.dtype.kind in "biufO" and not np.ma.is_masked(given):
-            return values.astype(float)
-    except (TypeError, ValueError, OverflowError):
-        pass
-    raise ValueError(f"{name} must be {words}, not {quoted(given)}")
+class Argument(Protocol):
+    """The type of a family's field, for type checkers: it is given as numbers of any kind, and read as an array."""
+
+    def __get__(self, family: object, owner: object = None) -> Array: ...
+
+    def __set__(self, family: object, given: ArrayLike) -> None: ...
 
 
 REAL = Domain("a finite number", np.isfinite)
@@ -75,3 +74,7 @@ class Declaration:
     @property
     def location(self) -> str | None:
         return next((each.name for each in self.parameters if each.role == "location"), None)
+
+
+def numbers(name: str, given: Any, words: str = "") -> Array:
+    return as_floats(given, name)

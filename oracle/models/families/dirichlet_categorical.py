@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
+from oracle.arrays import as_floats
 from oracle.distributions import Categorical, Distribution
 from oracle.measures import (
     BRIER,
@@ -22,7 +24,7 @@ from oracle.measures import (
     Terms,
 )
 from oracle.models.families.base import Data, Family
-from oracle.models.families.declaration import Declaration, Parameter
+from oracle.models.families.declaration import Argument, Declaration, Parameter
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
 from oracle.numerics.conjugate import dirichlet_terms, log_rising, others
@@ -48,7 +50,7 @@ class DirichletCategorical(Family):
     array([0.2653, 0.0361])
     """
 
-    alpha: Array
+    alpha: Argument
 
     declaration = Declaration(
         name="dirichlet-categorical",
@@ -166,8 +168,8 @@ class DirichletCategorical(Family):
     def quadrature(self, points: int) -> Rule:
         return simplex_rule(self.alpha, points)
 
-    def likelihood(self, theta: Array) -> Categorical:
-        return Categorical(np.asarray(theta, dtype=float))
+    def likelihood(self, theta: ArrayLike) -> Categorical:
+        return Categorical(as_floats(theta, "theta"))
 
     def nearest(self, truth: Distribution) -> Distribution | str:
         """Every distribution on the classes is a hypothesis."""

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from oracle.arrays import as_floats
 from oracle.distributions import Positive
 from oracle.measures import CRPS, ENTROPY, PAIRWISE, VARIANCE
 from oracle.models.families.base import Data
-from oracle.models.families.declaration import SCALE, Declaration, Parameter
+from oracle.models.families.declaration import SCALE, Argument, Declaration, Parameter
 from oracle.models.families.priors import GammaFamily
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
@@ -30,8 +32,8 @@ class GammaExponential(GammaFamily):
     0.1575
     """
 
-    shape: Array
-    rate: Array
+    shape: Argument
+    rate: Argument
 
     declaration = Declaration(
         name="gamma-exponential",
@@ -80,8 +82,8 @@ class GammaExponential(GammaFamily):
         within = self.predictive.mean() / 2
         return within, within / np.maximum(2 * self.shape - 1, 1)
 
-    def likelihood(self, theta: Array) -> "Exponential":
-        return Exponential(np.asarray(theta, dtype=float))
+    def likelihood(self, theta: ArrayLike) -> "Exponential":
+        return Exponential(as_floats(theta, "theta"))
 
     def kl_projection(self, mean: Array, variance: Array) -> Array | None:
         return 1 / mean if np.all((mean > 0) & (mean < np.inf)) else None

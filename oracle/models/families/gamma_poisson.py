@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
+from oracle.arrays import as_floats
 from oracle.distributions import Counts, as_counts
 from oracle.measures import ENTROPY, PAIRWISE, VARIANCE, ZERO_ONE
 from oracle.models.families.base import Data
-from oracle.models.families.declaration import SCALE, Declaration, Parameter
+from oracle.models.families.declaration import SCALE, Argument, Declaration, Parameter
 from oracle.models.families.modes import zero_one_terms
 from oracle.models.families.priors import GammaFamily
 from oracle.models.families.statistics import SufficientStatistics
@@ -37,8 +39,8 @@ class GammaPoisson(GammaFamily):
     GammaPoisson(shape=12.0, rate=3.5)
     """
 
-    shape: Array
-    rate: Array
+    shape: Argument
+    rate: Argument
 
     declaration = Declaration(
         name="gamma-poisson",
@@ -99,8 +101,8 @@ class GammaPoisson(GammaFamily):
 
         return zero_one_terms(self.predictive, chance)
 
-    def likelihood(self, theta: Array) -> "Poisson":
-        return Poisson(np.asarray(theta, dtype=float))
+    def likelihood(self, theta: ArrayLike) -> "Poisson":
+        return Poisson(as_floats(theta, "theta"))
 
     def kl_projection(self, mean: Array, variance: Array) -> Array | None:
         return mean if np.all((mean >= 0) & (mean < np.inf)) else None

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
+from oracle.arrays import as_floats
 from oracle.distributions import Density, Normal
 from oracle.measures import CRPS, ENTROPY, PAIRWISE, VARIANCE
 from oracle.models.families.base import Data, Family
-from oracle.models.families.declaration import SCALE, Declaration, Domain, Parameter, location
+from oracle.models.families.declaration import SCALE, Argument, Declaration, Domain, Parameter, location
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
 from oracle.numerics.conjugate import gamma_evidence, half_step, shape_step
@@ -32,10 +34,10 @@ class NormalInverseGamma(Family):
     array([1.  , 0.25])
     """
 
-    mean: Array
-    kappa: Array
-    shape: Array
-    scale: Array
+    mean: Argument
+    kappa: Argument
+    shape: Argument
+    scale: Argument
 
     declaration = Declaration(
         name="normal-inverse-gamma",
@@ -137,8 +139,8 @@ class NormalInverseGamma(Family):
         spread = np.sqrt(np.where(np.isinf(self.kappa), 0, variance) / self.kappa)
         return np.stack(np.broadcast_arrays(self.mean + spread * standard_normal, variance), axis=-1)
 
-    def likelihood(self, theta: Array) -> Normal:
-        theta = np.asarray(theta, dtype=float)
+    def likelihood(self, theta: ArrayLike) -> Normal:
+        theta = as_floats(theta, "theta")
         return Normal(theta[..., 0], np.sqrt(theta[..., 1]))
 
     def kl_projection(self, mean: Array, variance: Array) -> Array | None:

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from oracle.arrays import as_floats
 from oracle.distributions import Normal
 from oracle.measures import CRPS, ENTROPY, PAIRWISE, VARIANCE
 from oracle.models.families.base import Data, Family
-from oracle.models.families.declaration import SCALE, Declaration, Domain, Parameter, location
+from oracle.models.families.declaration import SCALE, Argument, Declaration, Domain, Parameter, location
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
 from oracle.numerics.quadrature import Rule, normal_rule
@@ -33,9 +35,9 @@ class NormalNormal(Family):
     0.6931
     """
 
-    mean: Array
-    variance: Array
-    noise_variance: Array
+    mean: Argument
+    variance: Argument
+    noise_variance: Argument
 
     declaration = Declaration(
         name="normal-normal",
@@ -112,8 +114,8 @@ class NormalNormal(Family):
         z, weight = normal_rule(self.batch_shape, points)
         return self.mean + np.sqrt(self.variance) * z, weight
 
-    def likelihood(self, theta: Array) -> Normal:
-        return Normal(*np.broadcast_arrays(theta, np.sqrt(self.noise_variance)))
+    def likelihood(self, theta: ArrayLike) -> Normal:
+        return Normal(*np.broadcast_arrays(as_floats(theta, "theta"), np.sqrt(self.noise_variance)))
 
     def kl_projection(self, mean: Array, variance: Array) -> Array | None:
         nearest: Array = np.where(self.variance == 0, self.mean, mean)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from oracle.models.families.base import Family
+from oracle.models.families.declaration import Argument
 from oracle.numerics import Array
 from oracle.numerics.quadrature import Rule, beta_rule, gamma_rule
 
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
 class BetaFamily(Family):
     """θ ~ Beta(alpha, beta)."""
 
-    alpha: Array
-    beta: Array
+    alpha: Argument
+    beta: Argument
 
     @staticmethod
     def _pair(likelihood: Any, outcomes: Any) -> "Pair":
@@ -40,8 +41,8 @@ class BetaFamily(Family):
 class GammaFamily(Family):
     """λ ~ Gamma(shape, rate)."""
 
-    shape: Array
-    rate: Array
+    shape: Argument
+    rate: Argument
 
     @staticmethod
     def _pair(likelihood: Any, outcomes: Any) -> "Pair":

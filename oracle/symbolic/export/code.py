@@ -7,12 +7,13 @@ from functools import lru_cache
 from typing import Any
 
 import sympy as sp
+from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
-from oracle.symbolic import Derivation
+from oracle.symbolic.algebra.special import hold
+from oracle.symbolic.derivation import Derivation
 from oracle.symbolic.export import helpers
 from oracle.symbolic.export.rewriting import logarithm, quotient, without_cancellation, without_overflow
-from oracle.symbolic.special import hold
 
 _WIDTH = 88
 _RESERVED = {"np", "mp", "special", "abs", "sum", "len", "max", "int", "range", "ValueError", "log_q"}
@@ -91,8 +92,10 @@ class _Printer(StrPrinter):
             return f"mp.mpf({node.p})/{node.q}"
         return super()._print(node, **options)
 
-    def _print_Pow(self, power: sp.Expr, rational: bool = False) -> str:
-        return super()._print_Pow(power, rational=True)
+    def _print_Pow(self, power: sp.Expr) -> str:
+        """With ** alone, since a bare `sqrt` would be undefined in the exported function."""
+        base, exponent = (self.parenthesize(part, PRECEDENCE["Pow"]) for part in power.args)
+        return f"1/{base}" if power.exp == -1 else f"{base}**{exponent}"
 
     def _print_Psi(self, call: sp.Expr) -> str:
         order, x = call.args
@@ -145,7 +148,7 @@ def _indented(lines: list[str]) -> list[str]:
 
 def python_names(names: list[str], reserved: set[str]) -> dict[str, str]:
     """Typed names never end in an underscore, so adding one cannot make two alike."""
-    return {name: name + "_" * (keyword.iskeyword(name) or name in reserved) for name in names}
+    return {name: f"{name}_" if keyword.iskeyword(name) or name in reserved else name for name in names}
 
 
 def _printer(derivation: Derivation, library: _Library) -> _Printer:
@@ -207,10 +210,12 @@ def _is_innermost_sum(part: sp.Basic) -> bool:
     return isinstance(part, sp.Sum) and not part.function.has(sp.Sum)
 
 
-def function(derivation: Derivation, library_name: str, example: Mapping[str, Any] | None = None) -> str:
+def function(
+    derivation: Derivation, library_name: str, example: Mapping[str, Any] | None = None, bits: bool = False
+) -> str:
     """A module that defines `decompose`, which takes the hyperparameters and returns the three terms.
 
-    Its docstring shows a call at the `example` values.
+    Its docstring shows a call at the `example` values. With `bits`, it converts terms that are in nats.
     """
     library, terms = LIBRARIES[library_name], derivation.definition.keys
     printer = _printer(derivation, library)
@@ -234,18 +239,20 @@ def function(derivation: Derivation, library_name: str, example: Mapping[str, An
         needed = " and ".join(proper)
         body += [f"if not ({needed}):", f'    raise ValueError("the densities need {needed}")']
     statements = _statements(derivation, library)
+    unit = "bits" if bits and derivation.definition.in_nats else derivation.unit
+    conversion = f" / {library.module}.log(2)" if unit == "bits" else ""
     if library is _MPMATH:
         sizes = listed if vectors else f"[{listed}]"
         body += [
             f"_lost = sum(abs(mp.mag(value)) for value in {sizes} if value)",
             "with mp.extraprec(30 + 2 * _lost):  # the terms cancel",
             *_indented(statements),
-            f"return {', '.join('+' + term for term in terms)}",
+            f"return {', '.join(f'+{term}{conversion}' for term in terms)}",
         ]
     else:
-        body += [*statements, f"return {', '.join(f'_checked({term})' for term in terms)}"]
+        body += [*statements, f"return {', '.join(f'_checked({term}){conversion}' for term in terms)}"]
 
-    summary = f"{'; '.join(derivation.definition.labels)} ({derivation.unit})."
+    summary = f"{'; '.join(derivation.definition.labels)} ({unit})."
     remarks = [library.remark]
     if example:
         call = ", ".join(f"{names[name]}={_literal(value, library)}" for name, value in example.items())
@@ -265,7 +272,7 @@ def function(derivation: Derivation, library_name: str, example: Mapping[str, An
 
 def _proper(derivation: Derivation) -> list[sp.Basic]:
     """The conditions under which both densities integrate to 1, as relations that SymPy leaves standing."""
-    signed = [derivation._signed[symbol] for symbol in derivation.symbols.values()]
-    margins = [*derivation._positives, *(s if s.is_positive else -s for s in signed if s.is_nonzero)]
+    signed = [derivation.signed_symbols[symbol] for symbol in derivation.symbols.values()]
+    margins = [*derivation.positives, *(s if s.is_positive else -s for s in signed if s.is_nonzero)]
     plain = {symbol: sp.Symbol(symbol.name) for symbol in signed}
     return list(dict.fromkeys(sp.Gt(margin.xreplace(plain), 0) for margin in margins if margin.free_symbols))

@@ -56,11 +56,11 @@ def _series(log_q, term, first, last):
     used = np.exp(log_q(_Rounded(y))).value != 0
     y = _Rounded(y[used])
     mass, values = weight[used] * np.exp(log_q(y)), term(y)
-    whole = mass.value.sum()
-    mean = (mass.value * values.value).sum() / whole
+    mass_sum = mass.value.sum()
+    mean = (mass.value * values.value).sum() / mass_sum
     # The error: rounding, the mass that the points miss, and the tail beyond them.
     parts = mass * (values - mean)
-    error = parts.error.sum() + abs(whole - 1) * (1 + abs(parts.value).sum())
+    error = parts.error.sum() + abs(mass_sum - 1) * (1 + abs(parts.value).sum())
     if last == np.inf:
         error += 1000 * abs(parts.value[-1:]).sum()
     return _Rounded(mean, error + 32 * np.spacing(abs(mean)))

@@ -4,8 +4,8 @@ from itertools import product
 
 import sympy as sp
 
-from oracle.symbolic.special import Gamma, LogGamma
-from oracle.symbolic.tidy import gather_logs
+from oracle.symbolic.algebra.special import Gamma, LogGamma
+from oracle.symbolic.algebra.tidy import gather_logs
 
 log1p = sp.Function("log1p")
 LogGammaRatio = sp.Function("LogGammaRatio")

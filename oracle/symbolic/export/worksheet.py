@@ -5,28 +5,31 @@ from typing import Any
 
 import mpmath
 
-from oracle.symbolic import Derivation, evaluate
+from oracle.symbolic.derivation import Derivation
+from oracle.symbolic.evaluation.program import MPMATH_LOCK
+from oracle.symbolic.exact import evaluate
 from oracle.symbolic.export import code, latex
-from oracle.symbolic.program import MPMATH_LOCK
-from oracle.symbolic.spelling import plain
+from oracle.symbolic.printing.printers import plain
 
 
 def written(derivation: Derivation) -> dict[str, Any]:
     """The steps, led by the model, and the conditions."""
     return {
-        "steps": latex.steps(derivation),
+        "steps": derivation.displayed_steps(),
         "conditions": [plain(condition) for condition in derivation.conditions],
         "method": derivation.method,
         "unit": derivation.unit,
     }
 
 
-def exports(derivation: Derivation, example: Mapping[str, Any] | None = None) -> dict[str, str]:
-    """The files to take away, by name. The functions show a call at the `example` values."""
+def exports(
+    derivation: Derivation, example: Mapping[str, Any] | None = None, bits: bool = False
+) -> dict[str, str]:
+    """The files to take away, by name. The functions show a call at the `example` values, and may return `bits`."""
     files = {"latex": latex.document(derivation)}
     for library in code.LIBRARIES:
         try:
-            files[library] = code.function(derivation, library, example)
+            files[library] = code.function(derivation, library, example, bits)
         except ValueError as error:
             files[library] = f"# {error}\n"
     return files

@@ -210,7 +210,7 @@ def test_a_model_is_an_immutable_value(family):
 @pytest.mark.parametrize("bad", [math.nan, -math.inf, "1", None, 1j, [[1], [1, 2]], 10**400])
 def test_a_bad_argument_is_named(family, bad):
     for field in fields_of(family):
-        with pytest.raises(ValueError, match=f"^{field.name} must"):
+        with pytest.raises(ValueError, match=f"^{field.name} (must|has masked or missing)"):
             dataclasses.replace(default(family), **{field.name: bad})
 
 
@@ -219,7 +219,7 @@ def test_a_bad_argument_is_named(family, bad):
     [
         (lambda model: model.update([1, math.nan]), r"values\[1\] is nan"),
         (lambda model: model.update([1, math.inf]), r"values\[1\] is inf"),
-        (lambda model: model.update(["one"]), "values must be numbers"),
+        (lambda model: model.update(["one"]), "values must hold real numbers"),
         (lambda model: model.update([[1, 0], [0, 1]]), "one list"),
         (lambda model: model.update([1, 0], counts=[1]), "one entry for each"),
         (lambda model: model.update([1], counts=[-1]), "counts must be whole"),

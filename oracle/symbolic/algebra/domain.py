@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
-from oracle.symbolic.algebra import Refusal, check_time, collect, factored, factors, join
-from oracle.symbolic.special import Gamma, LogGamma, Power, Psi, as_gammas
+from oracle.symbolic.algebra.polynomials import Refusal, check_time, collect, factored, factors, join
+from oracle.symbolic.algebra.special import Gamma, LogGamma, Power, Psi, as_gammas
 
 Bounds = tuple[sp.Expr, sp.Expr]
 _LARGEST_POWER = 200
@@ -151,8 +151,8 @@ def log_of_factor(base: sp.Expr, below: int = 100) -> sp.Expr:
     if not base.is_Rational:
         return sp.log(base)
     logs = []
-    for whole, sign in ((base.p, 1), (base.q, -1)):
-        primes = sp.factorint(whole) if whole < below else {whole: 1}
+    for integer, sign in ((base.p, 1), (base.q, -1)):
+        primes = sp.factorint(integer) if integer < below else {integer: 1}
         logs += [sign * power * sp.log(prime) for prime, power in primes.items()]
     return sp.Add(*logs)
 

@@ -7,12 +7,20 @@ from itertools import permutations
 
 import sympy as sp
 
-from oracle.symbolic.algebra import Terms, factored, join, line, terms_in
-from oracle.symbolic.changes import HALF_LINE, LINE, UNIT, Change, changes, variable
-from oracle.symbolic.domain import Domain
-from oracle.symbolic.integrals import BETA, GAMMA, GAUSSIAN, Conditions, NotClosed, Standard, exponents
-from oracle.symbolic.spelling import plain
-from oracle.symbolic.tidy import tidy
+from oracle.symbolic.algebra.domain import Domain
+from oracle.symbolic.algebra.polynomials import Terms, factored, join, line, terms_in
+from oracle.symbolic.algebra.tidy import tidy
+from oracle.symbolic.integration.changes import HALF_LINE, LINE, UNIT, Change, changes, variable
+from oracle.symbolic.integration.integrals import (
+    BETA,
+    GAMMA,
+    GAUSSIAN,
+    Conditions,
+    NotClosed,
+    Standard,
+    exponents,
+)
+from oracle.symbolic.printing.printers import plain
 
 MAX_CHANGES = 5
 MAX_TRIES = 24

@@ -10,9 +10,9 @@ from typing import Any
 import mpmath
 import sympy as sp
 
-from oracle.symbolic.program import MPMATH_LOCK, Program
-from oracle.symbolic.series import Series
-from oracle.symbolic.special import LogGamma, Psi, hold
+from oracle.symbolic.algebra.special import LogGamma, Psi, hold
+from oracle.symbolic.evaluation.program import MPMATH_LOCK, Program
+from oracle.symbolic.evaluation.series import Series
 
 
 class Sum(sp.Sum):
@@ -48,5 +48,5 @@ def _value(series: Sum, prec: int) -> sp.Float:
             )
             # The series is cut off at an absolute size, so a small sum takes more digits.
             if abs(total) > context.mpf(10) ** (5 - guard) or guard > 100:
-                return sp.Float(total._mpf_, precision=prec)
+                return sp.Float(context.nstr(total, working), precision=prec)
             guard *= 3

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from oracle.symbolic.algebra import MAX_POWER, collect, factored, join
-from oracle.symbolic.domain import Domain, log_of_factor
-from oracle.symbolic.special import SMALL, Gamma, LogGamma, Psi
+from oracle.symbolic.algebra.domain import Domain, log_of_factor
+from oracle.symbolic.algebra.polynomials import MAX_POWER, collect, factored, join
+from oracle.symbolic.algebra.special import SMALL, Gamma, LogGamma, Psi
 
 _TRANSCENDENTAL = (sp.log, Gamma, LogGamma, Psi, sp.S.EulerGamma, sp.Sum, sp.Piecewise, sp.hyper)
 _KNOWN = {

@@ -5,9 +5,9 @@ from typing import Any
 
 import sympy as sp
 
-from oracle.symbolic.algebra import Refusal
-from oracle.symbolic.domain import Bounds, Domain
-from oracle.symbolic.special import as_gammas
+from oracle.symbolic.algebra.domain import Bounds, Domain
+from oracle.symbolic.algebra.polynomials import Refusal
+from oracle.symbolic.algebra.special import as_gammas
 
 MAX_PARTS = 400
 MAX_SYMBOLS = 12

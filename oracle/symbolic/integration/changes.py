@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from oracle.symbolic.algebra import Terms, coefficients, factored, join, line
-from oracle.symbolic.domain import Bounds, Domain
+from oracle.symbolic.algebra.domain import Bounds, Domain
+from oracle.symbolic.algebra.polynomials import Terms, coefficients, factored, join, line
 
 LINE, HALF_LINE, UNIT = (-sp.oo, sp.oo), (sp.S.Zero, sp.oo), (sp.S.Zero, sp.S.One)
 

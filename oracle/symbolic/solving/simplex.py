@@ -7,18 +7,18 @@ a, out of a sum A, and then added over the classes.
 import sympy as sp
 
 from oracle.measures import BRIER, VARIANCE, Measure
-from oracle.symbolic import steps
-from oracle.symbolic.algebra import Refusal, collect, factored, terms_in
-from oracle.symbolic.asymptotics import leading_terms
+from oracle.symbolic.algebra.domain import Domain
+from oracle.symbolic.algebra.polynomials import Refusal, collect, factored, terms_in
+from oracle.symbolic.algebra.special import Gamma, LogGamma, hold
+from oracle.symbolic.algebra.tidy import tidy
 from oracle.symbolic.derivation import Step
-from oracle.symbolic.domain import Domain
-from oracle.symbolic.finiteness import Quantity
-from oracle.symbolic.integrals import BETA, Standard
+from oracle.symbolic.integration.finiteness import Quantity
+from oracle.symbolic.integration.integrals import BETA, Standard
 from oracle.symbolic.pair import Pair, Simplex
-from oracle.symbolic.special import Gamma, LogGamma, hold
-from oracle.symbolic.spelling import HAT, inline
-from oracle.symbolic.tidy import tidy
-from oracle.symbolic.typeset import board
+from oracle.symbolic.printing.printers import HAT, inline
+from oracle.symbolic.printing.typeset import aligned
+from oracle.symbolic.solving import steps
+from oracle.symbolic.solving.asymptotics import leading_terms
 
 _ONE, _ALL, _P = (sp.Dummy(name, positive=True) for name in ("a", "A", "p"))
 _K, _J = sp.symbols("k j", integer=True)
@@ -31,7 +31,7 @@ def _entropy_parts(size: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     return hold(own - (_ONE - 1) * own.diff(_ONE)), hold(shared - (_ALL - size) * shared.diff(_ALL))
 
 
-class Classes:
+class SimplexWriter:
     def __init__(self, pair: Pair) -> None:
         ((self.p, simplex),) = pair.parameters.items()
         assert isinstance(simplex, Simplex)
@@ -87,7 +87,7 @@ class Classes:
         return expression.xreplace({_ALL: sp.Sum(self.alpha[_J], (_J, *self.range))})
 
     def _step(self, title: str, rule: str, name: str, value: sp.Expr, *before: tuple) -> Step:
-        return Step(title, rule, board(*before, (name, value)), value)
+        return Step(title, rule, aligned(*before, (name, value)), value)
 
     def _over_p(self, function: sp.Expr) -> sp.Expr:
         return sp.Sum(function.xreplace({_P: self.p[_K]}), (_K, *self.range))
@@ -97,13 +97,13 @@ class Classes:
         entropy = sp.Add(*_entropy_parts(self.size))
         return self.mean(_P) * (entropy - entropy.xreplace({_ONE: _ONE + 1, _ALL: _ALL + 1}))
 
-    def _account(self, terms: tuple[sp.Expr, ...], found: list[Step]) -> steps.Account:
+    def _solution(self, terms: tuple[sp.Expr, ...], found: list[Step]) -> steps.Solution:
         predictive = self.q.xreplace({_ONE: self.alpha[self.y]})
         sum_of = (inline(_ALL), sp.Sum(self.alpha[_K], (_K, *self.range)))
         rule = "Dirichlet's integral, with one exponent raised by 1."
         first = self._step("Predictive", rule, f"q({inline(self.y)})", predictive, sum_of)
         total, within, between = map(Quantity, terms)
-        return steps.Account(total, within, between, [first, *found], predictive)
+        return steps.Solution(total, within, between, [first, *found], predictive)
 
     def _identity(self, difference: str, *terms: sp.Expr) -> Step:
         return steps.identity(difference, tuple(map(Quantity, terms)), _DOMAIN, self.reduce)
@@ -121,7 +121,7 @@ class Classes:
             self._step("Expected entropy", rule, steps.WITHIN, self.add(self.mean(one))),
         ]
 
-    def entropy(self) -> steps.Account:
+    def entropy(self) -> steps.Solution:
         q, found = self.q, self._expected_entropy()
         total, within, between = self.add(-q * sp.log(q)), found[1].expression, self.add(self._information())
         own, shared = _entropy_parts(self.size)
@@ -137,7 +137,7 @@ class Classes:
             self._identity(steps.ENTROPY_IDENTITY, total, within, between),
             self._expansion(),
         ]
-        return self._account((total, within, between), found)
+        return self._solution((total, within, between), found)
 
     def _expansion(self) -> Step:
         n, share = sp.Symbol("n", positive=True), sp.Dummy(positive=True)
@@ -154,16 +154,16 @@ class Classes:
             ]
         return steps.expansion(terms, n)
 
-    def variance(self) -> steps.Account:
+    def variance(self) -> steps.Solution:
         meaning = "Label-wise: the variance of each class's indicator, added over the classes."
         return self._quadratic(VARIANCE, "V", _P * (1 - _P), meaning)
 
-    def brier(self) -> steps.Account:
+    def brier(self) -> steps.Solution:
         return self._quadratic(
             BRIER, "G", _P - _P**2, "1 less the sum of the squared probabilities, which add up to 1."
         )
 
-    def _quadratic(self, measure: Measure, letter: str, one: sp.Expr, meaning: str) -> steps.Account:
+    def _quadratic(self, measure: Measure, letter: str, one: sp.Expr, meaning: str) -> steps.Solution:
         """For an entropy that adds `one` over the classes."""
         terms = one.xreplace({_P: self.q}), self.mean(one), self.mean(_P**2) - self.q**2
         total, within, between = map(self.add, terms)
@@ -185,9 +185,9 @@ class Classes:
             self._step(measure.labels[2], rule, names[2], between),
             self._identity(" - ".join(names), total, within, between),
         ]
-        return self._account((total, within, between), found)
+        return self._solution((total, within, between), found)
 
-    def pairwise(self) -> steps.Account:
+    def pairwise(self) -> steps.Solution:
         q, found = self.q, self._expected_entropy()
         typical = self.mean(sp.log(_P))
         within, between = found[1].expression, self.add(self.mean(_P * sp.log(_P)) - q * typical)
@@ -206,4 +206,4 @@ class Classes:
             ),
             self._identity(steps.PAIRWISE_IDENTITY, between, self.add(self._information()), reverse),
         ]
-        return self._account((total, within, between), found)
+        return self._solution((total, within, between), found)

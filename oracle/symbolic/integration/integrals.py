@@ -11,10 +11,10 @@ from functools import cache
 
 import sympy as sp
 
-from oracle.symbolic.algebra import Refusal, collect, factored, factors, line, terms_in
-from oracle.symbolic.domain import Bounds, Domain
-from oracle.symbolic.special import Psi, hold
-from oracle.symbolic.tidy import product
+from oracle.symbolic.algebra.domain import Bounds, Domain
+from oracle.symbolic.algebra.polynomials import Refusal, collect, factored, factors, line, terms_in
+from oracle.symbolic.algebra.special import Psi, hold
+from oracle.symbolic.algebra.tidy import product
 
 _A, _B = sp.Dummy("a", positive=True), sp.Dummy("b", positive=True)
 
@@ -145,10 +145,12 @@ class Standard:
                     rest *= -1 if base == u - 1 and power % 2 else 1
                 else:
                     rest *= base**power
-        whole = self.integral is BETA and rest.is_polynomial(u)
+        is_polynomial = self.integral is BETA and rest.is_polynomial(u)
         for key, coefficient in collect(rest, lambda part: part.has(u)).items():
             if (coefficient := factored(coefficient)) != 0:
-                ends = [rest.xreplace({u: end}) if whole else coefficient for end in self.integral.bounds]
+                ends = [
+                    rest.xreplace({u: end}) if is_polynomial else coefficient for end in self.integral.bounds
+                ]
                 yield coefficient, shared * key, ends
 
     def _monomial(

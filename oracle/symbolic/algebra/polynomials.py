@@ -9,7 +9,6 @@ from functools import lru_cache, reduce
 from math import comb
 
 import sympy as sp
-from sympy.core.exprtools import decompose_power
 from sympy.polys.rings import PolyElement, PolyRing
 
 MAX_SECONDS = 8
@@ -128,7 +127,12 @@ def _ring(size: int) -> PolyRing:
 
 
 def _as_power(part: sp.Expr) -> tuple[sp.Expr, int]:
-    base, power = decompose_power(part)
+    """A base and an integer power of it: x^(3a/2) is x^(a/2) cubed."""
+    base, exponent = part.as_base_exp()
+    number, rest = exponent.as_coeff_Mul(rational=True)
+    if number == 1 or (exponent.is_Number and not exponent.is_Rational):
+        return part, 1
+    base, power = base ** sp.Mul(sp.Rational(1, number.q), rest), number.p
     return (base, power) if abs(power) <= (MAX_POWER if base.is_Add else 2 * MAX_POWER) else (part, 1)
 
 

@@ -4,6 +4,7 @@ SymPy turns ψ(10⁶) into a fraction of a million terms, so the engine works wi
 releases them at the end.
 """
 
+import math
 from typing import Any
 
 import sympy as sp
@@ -36,7 +37,7 @@ class _Base(sp.UnevaluatedExpr):
     is_positive = True
 
     def _eval_evalf(self, prec: int) -> sp.Expr:
-        return self.args[0]._eval_evalf(prec)
+        return self.args[0].evalf(math.ceil(prec * math.log10(2)) + 1)
 
 
 class _Unevaluated:

@@ -5,22 +5,22 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from oracle.symbolic import inputs
-from oracle.symbolic.algebra import Refusal, line
-from oracle.symbolic.counts import Counts, recognise_counts
-from oracle.symbolic.domain import Bounds, Domain
-from oracle.symbolic.finiteness import over_parameters
-from oracle.symbolic.integrals import NotClosed
-from oracle.symbolic.laws import Joint, Law, recognise_joint
+from oracle.symbolic.algebra import inputs
+from oracle.symbolic.algebra.domain import Bounds, Domain
+from oracle.symbolic.algebra.polynomials import Refusal, line
+from oracle.symbolic.algebra.special import LogGamma, release
+from oracle.symbolic.algebra.tidy import product, tidy
+from oracle.symbolic.evaluation.program import vanishes
+from oracle.symbolic.integration.counts import Counts, recognise_counts
+from oracle.symbolic.integration.finiteness import over_parameters
+from oracle.symbolic.integration.integrals import NotClosed
+from oracle.symbolic.integration.laws import Joint, Law, recognise_joint
+from oracle.symbolic.integration.reciprocal import Reciprocal, recognise_outcome
 from oracle.symbolic.pair import Pair
-from oracle.symbolic.program import vanishes
-from oracle.symbolic.reciprocal import Reciprocal, recognise_outcome
-from oracle.symbolic.special import LogGamma, release
-from oracle.symbolic.tidy import product, tidy
 
 
 @dataclass(frozen=True)
-class Setting:
+class Problem:
     y: sp.Symbol
     parameters: tuple[sp.Symbol, ...]
     domain: Domain
@@ -32,34 +32,35 @@ class Setting:
     """The engine's symbol for each of the caller's."""
 
 
-def read(pair: Pair) -> Setting:
+def read(pair: Pair) -> Problem:
     """Hyperparameters of unstated sign are positive where the densities need that, and otherwise real."""
-    setting = _read(pair, real=set())
-    needed = sp.Tuple(*setting.prior.margins, *setting.likelihood.margins)
-    calls = sp.Tuple(setting.log_likelihood, setting.log_prior).atoms(sp.log, LogGamma, sp.Pow)
+    problem = _read(pair, real=set())
+    needed = sp.Tuple(*problem.prior.margins, *problem.likelihood.margins)
+    calls = sp.Tuple(problem.log_likelihood, problem.log_prior).atoms(sp.log, LogGamma, sp.Pow)
     signed = needed.free_symbols.union(
         *(call.free_symbols for call in calls if not (call.is_Pow and call.exp.is_Integer and call.exp > 0))
     )
-    variables = {setting.y, *setting.parameters}
+    variables = {problem.y, *problem.parameters}
     # A location may stand beside the variable under a logarithm or a power, as in (y − m)^k.
     real = {
-        theirs
-        for theirs, ours in setting.symbols.items()
-        if ours not in variables and not theirs.is_nonnegative and not theirs.is_nonpositive
-        if not ours.is_integer and (ours not in signed or _is_location(ours, setting))
+        given
+        for given, signed_symbol in problem.symbols.items()
+        if signed_symbol not in variables and not given.is_nonnegative and not given.is_nonpositive
+        if not signed_symbol.is_integer
+        and (signed_symbol not in signed or _is_location(signed_symbol, problem))
     }
     if real:
         with suppress(Refusal):
-            setting = _read(pair, real)
-    return _normalised(setting, rounded=sp.Tuple(pair.likelihood, pair.prior).has(sp.Float))
+            problem = _read(pair, real)
+    return _normalised(problem, rounded=sp.Tuple(pair.likelihood, pair.prior).has(sp.Float))
 
 
-def _is_location(symbol: sp.Symbol, setting: Setting) -> bool:
+def _is_location(symbol: sp.Symbol, problem: Problem) -> bool:
     """Whether moving the symbol only moves a distribution."""
-    laws = [law for law in (setting.likelihood, *setting.prior.laws) if isinstance(law, Law)]
+    laws = [law for law in (problem.likelihood, *problem.prior.laws) if isinstance(law, Law)]
     shapes = sp.Tuple(
-        *setting.likelihood.margins,
-        *setting.prior.margins,
+        *problem.likelihood.margins,
+        *problem.prior.margins,
         *(change.jacobian for law in laws for change in law.route),
     )
     return not shapes.has(symbol) and any(
@@ -77,21 +78,23 @@ def _symbols(pair: Pair, counts: bool, bounds: dict, real: set[sp.Symbol]) -> di
     if len(found) > inputs.MAX_SYMBOLS:
         raise Refusal(f"the densities hold over {inputs.MAX_SYMBOLS} symbols")
     if ends.has(*bounds):
-        raise Refusal("a support depends on the outcome or a parameter, so this is no exponential family")
-    whole = {y, *sp.Tuple(*bounds[y]).free_symbols} if counts else set()
+        raise Refusal(
+            "a support depends on the outcome or a parameter, and the engine takes fixed supports only"
+        )
+    integers = {y, *sp.Tuple(*bounds[y]).free_symbols} if counts else set()
     symbols = {}
     for symbol in found - set(bounds):
         sign = "real" if symbol in real else "negative" if symbol.is_nonpositive else "positive"
-        kind = {"integer": True} if symbol in whole or symbol.is_integer else {}
+        kind = {"integer": True} if symbol in integers or symbol.is_integer else {}
         symbols[symbol] = sp.Symbol(symbol.name, **kind, **{sign: True})
     for symbol, (low, _) in bounds.items():
-        sign = "nonnegative" if symbol in whole else "positive"
+        sign = "nonnegative" if symbol in integers else "positive"
         kind = {sign if low.xreplace(symbols).is_nonnegative else "real": True}
-        symbols[symbol] = sp.Symbol(symbol.name, **kind, **({"integer": True} if symbol in whole else {}))
+        symbols[symbol] = sp.Symbol(symbol.name, **kind, **({"integer": True} if symbol in integers else {}))
     return symbols
 
 
-def _read(pair: Pair, real: set[sp.Symbol]) -> Setting:
+def _read(pair: Pair, real: set[sp.Symbol]) -> Problem:
     given: dict[sp.Symbol, Bounds] = {}
     for parameter, where in pair.parameters.items():
         given[parameter], counts = inputs.support(parameter, where)
@@ -134,7 +137,7 @@ def _read(pair: Pair, real: set[sp.Symbol]) -> Setting:
         raise Refusal(f"the engine cannot integrate the {name}: {cause}") from None
     if isinstance(law, Counts):
         domain = domain.where(y, (law.low, law.high))
-    return Setting(y, parameters, domain, log_likelihood, log_prior, law, prior_law, symbols)
+    return Problem(y, parameters, domain, log_likelihood, log_prior, law, prior_law, symbols)
 
 
 def _with_signs(name: str, log_density: sp.Expr, domain: Domain) -> Domain:
@@ -151,14 +154,14 @@ def _with_signs(name: str, log_density: sp.Expr, domain: Domain) -> Domain:
     return domain
 
 
-def _normalised(setting: Setting, rounded: bool) -> Setting:
-    """The setting with its densities' constants made exact, once both are seen to integrate to 1."""
-    domain = setting.domain
-    for name, law in (("prior", setting.prior), ("likelihood", setting.likelihood)):
+def _normalised(problem: Problem, rounded: bool) -> Problem:
+    """The problem with its densities' constants made exact, once both are seen to integrate to 1."""
+    domain = problem.domain
+    for name, law in (("prior", problem.prior), ("likelihood", problem.likelihood)):
         for margin in law.margins:
             needs = over_parameters(margin, domain)
             if any(domain.sign(need) in (0, -1) for need in needs):
-                some = " for some values of the parameter" if margin.has(*setting.parameters) else ""
+                some = " for some values of the parameter" if margin.has(*problem.parameters) else ""
                 raise Refusal(f"the {name} does not integrate to 1: its integral is infinite{some}")
             domain = domain.given(*(need for need in needs if domain.sign(need) is None))
         excess = tidy(law.log_mass, domain)
@@ -168,8 +171,8 @@ def _normalised(setting: Setting, rounded: bool) -> Setting:
             verb = "sums" if isinstance(law, Counts) else "integrates"
             raise Refusal(f"the {name} does not integrate to 1: over its support it {verb} to {shown}")
     return replace(
-        setting,
+        problem,
         domain=domain,
-        log_likelihood=tidy(setting.log_likelihood - setting.likelihood.log_mass, domain),
-        log_prior=tidy(setting.log_prior - setting.prior.log_mass, domain),
+        log_likelihood=tidy(problem.log_likelihood - problem.likelihood.log_mass, domain),
+        log_prior=tidy(problem.log_prior - problem.prior.log_mass, domain),
     )

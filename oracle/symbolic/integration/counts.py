@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from oracle.symbolic.algebra import coefficients, factored, line, terms_in
-from oracle.symbolic.domain import Domain
-from oracle.symbolic.integrals import Conditions, NotClosed
-from oracle.symbolic.special import LogGamma
-from oracle.symbolic.tidy import product
+from oracle.symbolic.algebra.domain import Domain
+from oracle.symbolic.algebra.polynomials import coefficients, factored, line, terms_in
+from oracle.symbolic.algebra.special import LogGamma
+from oracle.symbolic.algebra.tidy import product
+from oracle.symbolic.integration.integrals import Conditions, NotClosed
 
 _Z = sp.Dummy("z", positive=True)
 

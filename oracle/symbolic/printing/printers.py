@@ -1,4 +1,4 @@
-"""How one expression is spelled: in LaTeX with ψ and log B, and in plain text."""
+"""One expression in LaTeX with ψ and log B, and in plain text."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -8,12 +8,18 @@ from typing import Any
 
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
-from sympy.printing.pretty.pretty_symbology import greek_unicode
 from sympy.printing.str import StrPrinter
 
-from oracle.symbolic.special import release
+from oracle.symbolic.algebra.special import release
 
 HAT = "\N{COMBINING CIRCUMFLEX ACCENT}"
+_GREEK_NAMES = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lamda lambda mu nu xi omicron pi rho sigma tau "
+    "upsilon phi chi psi omega"
+)
+GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδεζηθικλλμνξοπρστυφχψω", strict=True))
+GREEK |= {name.title(): letter.upper() for name, letter in GREEK.items()}
+"""Each letter by the name that SymPy's symbols give it."""
 _WIDTHS = {r"\log": 3.2, r"\exp": 3.4, r"\sum": 3, r"\sqrt": 2, "+": 2.4, "-": 2.4, "(": 0.8, ")": 0.8}
 
 
@@ -25,7 +31,7 @@ _letters: ContextVar[dict[str, str]] = ContextVar("letters")
 
 
 @contextmanager
-def lettered(hyperparameters: Iterable[sp.Expr], variables: Iterable[sp.Expr]) -> Iterator[dict[str, str]]:
+def short_names(hyperparameters: Iterable[sp.Expr], variables: Iterable[sp.Expr]) -> Iterator[dict[str, str]]:
     """Within it, LaTeX has the usual letter for a hyperparameter named by a word, if that letter is free."""
     taken, letters = {inline(symbol) for symbol in (*hyperparameters, *variables)}, {}
     for name in sorted(map(str, hyperparameters)):
@@ -91,7 +97,7 @@ class _Printer(LatexPrinter):
         inside = self._print(call.args[0])
         if r"\frac" in inside or width(inside) > 12:
             return self._call(r"\exp", call.args, exp)
-        return super()._print_ExpBase(call, exp)
+        return f"e^{{{inside}}}" if exp is None else rf"\left(e^{{{inside}}}\right)^{{{exp}}}"
 
     def _print_Add(self, total: sp.Expr, order: str | None = None) -> str:
         return _sum(total, self._print)
@@ -110,7 +116,7 @@ class _Printer(LatexPrinter):
             return rf"{{\sigma{primes}^2}}"
         if not re.fullmatch(r"[^\W_]+(_[^\W_]+)*", name):
             return r"\text{" + re.sub(r"[^\w ]|_", " ", name) + "}" + primes
-        text = super()._print_Symbol(sp.Symbol(name))
+        text = sp.latex(sp.Symbol(name))
         if re.match("[A-Za-z]{2}", text):
             return r"\mathrm{" + name.replace("_", r"\_") + "}" + primes
         return f"{{{text}}}{primes}" if primes and "_" in text else text + primes
@@ -118,7 +124,7 @@ class _Printer(LatexPrinter):
 
 class _Text(StrPrinter):
     def _print_Symbol(self, symbol: sp.Symbol) -> str:
-        return {**greek_unicode, "sigma2": "σ²"}.get(symbol.name, symbol.name)
+        return {**GREEK, "sigma2": "σ²"}.get(symbol.name, symbol.name)
 
     def _print_Add(self, total: sp.Expr, order: str | None = None) -> str:
         return _sum(total, self._print)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from oracle.symbolic.algebra import coefficients, factored, terms_in
-from oracle.symbolic.changes import HALF_LINE, variable
-from oracle.symbolic.domain import Domain
-from oracle.symbolic.integrals import BETA, Conditions, NotClosed
-from oracle.symbolic.laws import Law, recognise
+from oracle.symbolic.algebra.domain import Domain
+from oracle.symbolic.algebra.polynomials import coefficients, factored, terms_in
+from oracle.symbolic.integration.changes import HALF_LINE, variable
+from oracle.symbolic.integration.integrals import BETA, Conditions, NotClosed
+from oracle.symbolic.integration.laws import Law, recognise
 
 _POWER = -sp.Rational(3, 2)
 

@@ -4,13 +4,22 @@ from dataclasses import replace
 
 import sympy as sp
 
-from oracle.symbolic.algebra import Refusal, coefficients, collect, factored, factors, join, line, terms_in
-from oracle.symbolic.domain import Domain
-from oracle.symbolic.laws import recognise_joint
-from oracle.symbolic.special import LogGamma, Psi
-from oracle.symbolic.spelling import HAT
-from oracle.symbolic.tidy import tidy
-from oracle.symbolic.working import Working
+from oracle.symbolic.algebra.domain import Domain
+from oracle.symbolic.algebra.polynomials import (
+    Refusal,
+    coefficients,
+    collect,
+    factored,
+    factors,
+    join,
+    line,
+    terms_in,
+)
+from oracle.symbolic.algebra.special import LogGamma, Psi
+from oracle.symbolic.algebra.tidy import tidy
+from oracle.symbolic.integration.laws import recognise_joint
+from oracle.symbolic.printing.printers import HAT
+from oracle.symbolic.solving.expectations import Expectations
 
 _DEPTH = 4
 """Powers of 1/n kept in each function's series: two for the answer, and two that coefficients may use up."""
@@ -21,28 +30,28 @@ def _amount(taken: set[str]) -> sp.Symbol:
     return sp.Symbol(next(name for name in ("n", "N", "n_obs", "n_data") if name not in taken), positive=True)
 
 
-def large_data(working: Working) -> tuple[list[tuple[int, sp.Expr]], sp.Symbol]:
+def large_data(expectations: Expectations) -> tuple[list[tuple[int, sp.Expr]], sp.Symbol]:
     """(k, coefficient of n^−k) pairs of mutual information after n observations, and n.
 
     With θ̂ their maximum-likelihood estimate, in an exponential family their
     log-likelihood is n E_θ̂ log p(y|θ), up to a constant.
     """
-    setting = working.setting
-    n = _amount({symbol.name for symbol in setting.symbols})
-    estimates = {t: sp.Symbol(t.name + HAT, **t.assumptions0) for t in setting.parameters}
-    domain = setting.domain
+    problem = expectations.problem
+    n = _amount({symbol.name for symbol in problem.symbols})
+    estimates = {t: sp.Symbol(t.name + HAT, **t.assumptions0) for t in problem.parameters}
+    domain = problem.domain
     for t, estimate in estimates.items():
         domain = domain.where(estimate, domain.bounds[t])
     mean = sp.S.Zero
-    for key, coefficient in terms_in(setting.log_likelihood, *setting.parameters)[0].items():
-        if key.has(setting.y):
+    for key, coefficient in terms_in(problem.log_likelihood, *problem.parameters)[0].items():
+        if key.has(problem.y):
             raise Refusal("the likelihood is no exponential family")
-        mean += key * setting.likelihood.expect(coefficient, []).xreplace(estimates)
-    log_posterior = setting.log_prior + n * mean
-    posterior = recognise_joint(log_posterior, setting.parameters, domain)
-    later = replace(setting, domain=domain, prior=posterior, log_prior=log_posterior - posterior.log_mass)
+        mean += key * problem.likelihood.expect(coefficient, []).xreplace(estimates)
+    log_posterior = problem.log_prior + n * mean
+    posterior = recognise_joint(log_posterior, problem.parameters, domain)
+    later = replace(problem, domain=domain, prior=posterior, log_prior=log_posterior - posterior.log_mass)
     terms = []
-    for k, coefficient in leading_terms(Working(later).information()[2].value, n, Domain()).items():
+    for k, coefficient in leading_terms(Expectations(later).information()[2].value, n, Domain()).items():
         # The prior's part and the data's read better apart.
         parts = [coefficient]
         if coefficient.has(*estimates.values()):

@@ -12,8 +12,8 @@ from typing import Any
 
 import sympy as sp
 
-from oracle.symbolic.inputs import exact
-from oracle.symbolic.special import Gamma, LogGamma, Power, Psi, hold, release
+from oracle.symbolic.algebra.inputs import exact
+from oracle.symbolic.algebra.special import Gamma, LogGamma, Power, Psi, hold, release
 
 _FUNCTIONS = {Gamma: sp.gamma, LogGamma: sp.loggamma, Psi: sp.polygamma, Power: sp.Pow}
 

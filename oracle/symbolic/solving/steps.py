@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from oracle.symbolic.algebra import Refusal, factored
+from oracle.symbolic.algebra.domain import Domain
+from oracle.symbolic.algebra.polynomials import Refusal, factored
+from oracle.symbolic.algebra.special import LogGamma, Psi
+from oracle.symbolic.algebra.tidy import cancelled
 from oracle.symbolic.derivation import Step
-from oracle.symbolic.domain import Domain
-from oracle.symbolic.finiteness import Quantity, relation
-from oracle.symbolic.program import vanishes
-from oracle.symbolic.special import LogGamma, Psi
-from oracle.symbolic.spelling import HAT, inline, plain
-from oracle.symbolic.tidy import cancelled
-from oracle.symbolic.typeset import Side, board, summands
+from oracle.symbolic.evaluation.program import vanishes
+from oracle.symbolic.integration.finiteness import Quantity, relation
+from oracle.symbolic.printing.printers import HAT, inline, plain
+from oracle.symbolic.printing.typeset import Side, aligned, summands
 
 TOTAL, WITHIN, BETWEEN = r"H(q)", r"\mathbb{E}\,H", r"I"
 ENTROPY_IDENTITY = rf"{TOTAL} - {WITHIN} - {BETWEEN}"
@@ -24,7 +24,7 @@ PAIRWISE_TOTAL = "Under this measure the total is defined as the sum of the othe
 
 
 @dataclass(frozen=True)
-class Account:
+class Solution:
     """Three terms and how they were found, still in the engine's own symbols."""
 
     total: Quantity
@@ -56,7 +56,7 @@ def identity(
     """The first term less the others. They were derived apart, so that 0 is a finding."""
     if any(term.diverges for term in terms):
         rule = "A term is not finite, so the identity cannot be put as a difference."
-        return Step("Identity", rule, board((difference, r"\text{is undefined}")), sp.nan)
+        return Step("Identity", rule, aligned((difference, r"\text{is undefined}")), sp.nan)
     residual = terms[0].value - sp.Add(*(term.value for term in terms[1:]))
     residual = reduce(residual) if reduce else cancelled(residual, domain)
     remarks = []
@@ -72,7 +72,7 @@ def identity(
     else:
         raise Refusal(f"the engine's terms do not add up, so it withholds them: {plain(residual)} is left")
     return Step(
-        "Identity", f"The terms were derived apart. {rule}", board((difference, "0", *remarks)), residual
+        "Identity", f"The terms were derived apart. {rule}", aligned((difference, "0", *remarks)), residual
     )
 
 
@@ -89,7 +89,7 @@ def expansion(terms: list[tuple[int, sp.Expr]], n: sp.Symbol) -> Step:
     )
     if HAT in str(parts):
         rule += " A hat marks the maximum-likelihood estimate from those observations."
-    latex = board((rf"I_{{{inline(n)}}}", [*pieces, rf"+ O({inline(n)}^{{-3}})"]))
+    latex = aligned((rf"I_{{{inline(n)}}}", [*pieces, rf"+ O({inline(n)}^{{-3}})"]))
     return Step("Large-data expansion", rule, latex, sp.Add(*parts))
 
 
@@ -98,4 +98,4 @@ def found(title: str, rule: str, result: Quantity, *equations: tuple) -> Step:
     *before, last = equations
     if result.diverges:
         rule = "The integral that defines it diverges."
-    return Step(title, rule, board(*before, (*last, *_sides(result))), result.expression)
+    return Step(title, rule, aligned(*before, (*last, *_sides(result))), result.expression)

@@ -1,18 +1,21 @@
-"""The working of a pair on ordinary supports, step by step."""
+"""The derivation for a pair on ordinary supports, step by step."""
 
 import sympy as sp
 
 from oracle.measures import BRIER
-from oracle.symbolic.algebra import Refusal, factored
-from oracle.symbolic.asymptotics import large_data
-from oracle.symbolic.counts import Counts
+from oracle.symbolic.algebra.polynomials import Refusal, factored
+from oracle.symbolic.algebra.tidy import gather_logs, product, tidy
 from oracle.symbolic.derivation import Step
-from oracle.symbolic.finiteness import Quantity, added, relation, strongest
-from oracle.symbolic.integrals import Conditions
-from oracle.symbolic.laws import Joint, Law
-from oracle.symbolic.reciprocal import Reciprocal
-from oracle.symbolic.spelling import inline, plain
-from oracle.symbolic.steps import (
+from oracle.symbolic.integration.counts import Counts
+from oracle.symbolic.integration.finiteness import Quantity, added, relation, strongest
+from oracle.symbolic.integration.integrals import Conditions
+from oracle.symbolic.integration.laws import Joint, Law
+from oracle.symbolic.integration.reciprocal import Reciprocal
+from oracle.symbolic.printing.printers import inline, plain
+from oracle.symbolic.printing.typeset import aligned, complete_squares, density, oriented
+from oracle.symbolic.solving.asymptotics import large_data
+from oracle.symbolic.solving.expectations import Expectations
+from oracle.symbolic.solving.steps import (
     BETWEEN,
     ENTROPY_IDENTITY,
     PAIRWISE,
@@ -22,14 +25,11 @@ from oracle.symbolic.steps import (
     TOTAL,
     VARIANCE_IDENTITY,
     WITHIN,
-    Account,
+    Solution,
     expansion,
     found,
     identity,
 )
-from oracle.symbolic.tidy import gather_logs, product, tidy
-from oracle.symbolic.typeset import board, complete_squares, density, oriented
-from oracle.symbolic.working import Working
 
 
 def _integral(law: Law | Reciprocal | Counts | Joint) -> str:
@@ -43,48 +43,48 @@ def _integral(law: Law | Reciprocal | Counts | Joint) -> str:
 
 
 class Writer:
-    def __init__(self, working: Working) -> None:
-        self.working, self.domain = working, working.domain
-        parameters = working.setting.parameters
+    def __init__(self, expectations: Expectations) -> None:
+        self.expectations, self.domain = expectations, expectations.domain
+        parameters = expectations.problem.parameters
         self.theta = ", ".join(map(inline, parameters))
-        self.y = inline(working.y)
+        self.y = inline(expectations.y)
         self.hypothesis = rf"p({self.y} \mid {self.theta})"
         self.over_theta = rf"\mathbb{{E}}_{{{self.theta}}}"
         self.over_y = rf"\mathbb{{E}}_{{{self.y} \mid {self.theta}}}"
         self.q = self._predictive()
 
     def _predictive(self) -> sp.Expr:
-        parts = sp.Mul.make_args(product(self.working.log_predictive, self.domain))
+        parts = sp.Mul.make_args(product(self.expectations.log_predictive, self.domain))
         exponent = sp.Add(*(part.args[0] for part in parts if isinstance(part, sp.exp)))
         others = sp.Mul(*(part for part in parts if not isinstance(part, sp.exp)))
-        return complete_squares(others * sp.exp(factored(exponent)), (self.working.y,))
+        return complete_squares(others * sp.exp(factored(exponent)), (self.expectations.y,))
 
     def _shown(self, expression: sp.Expr) -> sp.Expr:
-        variables = (self.working.y, *self.working.setting.parameters)
+        variables = (self.expectations.y, *self.expectations.problem.parameters)
         return oriented(complete_squares(gather_logs(expression), variables), self.domain)
 
     def _over_predictive(self, otherwise: str = "an exact series") -> str:
-        if self.working.predictive:
-            return _integral(self.working.predictive)
-        return "the sum over the two outcomes" if self.working.two_outcomes else otherwise
+        if self.expectations.predictive:
+            return _integral(self.expectations.predictive)
+        return "the sum over the two outcomes" if self.expectations.two_outcomes else otherwise
 
     def predictive(self) -> Step:
-        working = self.working
-        rule = f"Likelihood times prior has the form of {_integral(working.posterior)}."
+        expectations = self.expectations
+        rule = f"Likelihood times prior has the form of {_integral(expectations.posterior)}."
         equations: list[tuple] = [(f"q({self.y})", rf"{self.over_theta}\,{self.hypothesis}", density(self.q))]
-        for end in self.domain.bounds[working.y] if working.two_outcomes else ():
-            mass = product(working.log_predictive.xreplace({working.y: end}), self.domain)
+        for end in self.domain.bounds[expectations.y] if expectations.two_outcomes else ():
+            mass = product(expectations.log_predictive.xreplace({expectations.y: end}), self.domain)
             equations.append((f"q({inline(end)})", density(mass)))
-        return Step("Predictive", rule, board(*equations), self.q)
+        return Step("Predictive", rule, aligned(*equations), self.q)
 
     def _expected_entropy(self) -> tuple[list[Step], Quantity]:
-        working, name = self.working, rf"H({self.theta})"
-        within = working.expected_entropy()
-        closed, pending = working.hypothesis_entropy([])
+        expectations, name = self.expectations, rf"H({self.theta})"
+        within = expectations.expected_entropy()
+        closed, pending = expectations.hypothesis_entropy([])
         shown = expression = self._shown(closed)
-        first = f"The mean of each term of −log p comes from {_integral(working.likelihood)}."
+        first = f"The mean of each term of −log p comes from {_integral(expectations.likelihood)}."
         second = (
-            f"Each term's mean comes from {_integral(working.prior)}: a power shifts an exponent, and a "
+            f"Each term's mean comes from {_integral(expectations.prior)}: a power shifts an exponent, and a "
             "logarithm differentiates by it."
         )
         if pending != 0:
@@ -92,49 +92,51 @@ class Writer:
             second += f" What waited is averaged over q, by {self._over_predictive()}."
             number, rest = pending.as_coeff_Mul()
             shown += number * sp.Function(self.over_y)(rest)
-            weighted = product(working.setting.log_likelihood, self.domain) * pending
-            mean = sp.Sum if isinstance(working.likelihood, Counts) else sp.Integral
-            expression += mean(weighted, (working.y, *self.domain.bounds[working.y]))
-        latex = board((name, rf"-{self.over_y} \log {self.hypothesis}", shown))
+            weighted = product(expectations.problem.log_likelihood, self.domain) * pending
+            mean = sp.Sum if isinstance(expectations.likelihood, Counts) else sp.Integral
+            expression += mean(weighted, (expectations.y, *self.domain.bounds[expectations.y]))
+        latex = aligned((name, rf"-{self.over_y} \log {self.hypothesis}", shown))
         return [
             Step("Entropy of one hypothesis", first, latex, expression),
             found("Expected entropy", second, within, (WITHIN, rf"{self.over_theta}\,{name}")),
         ], within
 
-    def entropy(self) -> Account:
-        working = self.working
+    def entropy(self) -> Solution:
+        expectations = self.expectations
         steps, within = self._expected_entropy()
-        total = working.total_entropy()
-        before, after, between = working.information()
+        total = expectations.total_entropy()
+        before, after, between = expectations.information()
         rule = f"The mean of −log q, by {self._over_predictive()}."
         steps.append(found("Total", rule, total, (TOTAL, rf"-\mathbb{{E}}_q \log q({self.y})")))
         rule = (
             f"On the parameter's side, with no use of the other two terms. Both entropies come from "
-            f"{_integral(working.prior)}, and the mean over {plain(working.y)} from {self._over_predictive()}."
+            f"{_integral(expectations.prior)}, and the mean over {plain(expectations.y)} from {self._over_predictive()}."
         )
         posterior = rf"H(\Theta \mid {self.y})"
         entropies = (r"H(\Theta)", self._shown(before)), (posterior, self._shown(after))
         definition = (BETWEEN, rf"H(\Theta) - \mathbb{{E}}_q\,{posterior}")
         steps.append(found("Mutual information", rule, between, *entropies, definition))
         steps.append(identity(ENTROPY_IDENTITY, (total, within, between), self.domain))
-        return Account(total, within, between, [self.predictive(), *steps, *self._expansion(between)], self.q)
+        return Solution(
+            total, within, between, [self.predictive(), *steps, *self._expansion(between)], self.q
+        )
 
     def _expansion(self, information: Quantity) -> list[Step]:
         if information.value.has(sp.Sum) or information.value == 0:
             return []
         try:
-            return [expansion(*large_data(self.working))]
+            return [expansion(*large_data(self.expectations))]
         except Refusal:
             return []
 
-    def variance(self) -> Account:
-        working = self.working
-        total, within, between = working.variances()
+    def variance(self) -> Solution:
+        expectations = self.expectations
+        total, within, between = expectations.variances()
         given = rf"({self.y} \mid {self.theta})"
         mean, spread = rf"\mathbb{{E}}{given}", rf"\mathrm{{Var}}{given}"
         names = rf"\mathrm{{Var}}({self.y})", rf"\mathbb{{E}}\,{spread}", rf"\mathrm{{Var}}\,{mean}"
         needed: Conditions = []
-        moments = [self._shown(moment) for moment in working.moments(needed)]
+        moments = [self._shown(moment) for moment in expectations.moments(needed)]
         margins = strongest(condition.margin for condition in needed if not condition.margin.is_number)
         equations = [
             (mean, moments[0]),
@@ -142,48 +144,48 @@ class Writer:
         ]
         if any(condition.margin.is_number for condition in needed):
             moments[1], equations = sp.oo, [(spread, sp.oo)]
-        prior = f"From {_integral(working.prior)}, with its exponents shifted."
+        prior = f"From {_integral(expectations.prior)}, with its exponents shifted."
         route = self._over_predictive("the tower rule")
-        rule = f"The first two moments, from {_integral(working.likelihood)}."
+        rule = f"The first two moments, from {_integral(expectations.likelihood)}."
         steps = [
             self.predictive(),
-            Step("Variance of one hypothesis", rule, board(*equations), moments[1]),
+            Step("Variance of one hypothesis", rule, aligned(*equations), moments[1]),
             found("Variance within hypotheses", prior, within, (names[1],)),
             found("Total", f"The predictive's first two moments, by {route}.", total, (names[0],)),
             found("Variance between hypotheses", prior, between, (names[2],)),
             identity(VARIANCE_IDENTITY, (total, within, between), self.domain),
         ]
-        return Account(total, within, between, steps, self.q)
+        return Solution(total, within, between, steps, self.q)
 
-    def brier(self) -> Account:
-        square, shared, apart = self.working.collisions()
+    def brier(self) -> Solution:
+        square, shared, apart = self.expectations.collisions()
         total, within, between = (
             Quantity(tidy(each, self.domain)) for each in (1 - apart, 1 - shared, shared - apart)
         )
         over, squared = rf"\textstyle\sum_{{{self.y}}}", rf"{self.over_theta}\,{self.hypothesis}^2"
-        rule = f"The square of the likelihood, times the prior, has the form of {_integral(self.working.posterior)}."
+        rule = f"The square of the likelihood, times the prior, has the form of {_integral(self.expectations.posterior)}."
         route = f"By {self._over_predictive()}."
         variances = rf"{over} \mathrm{{Var}}_{{{self.theta}}}\,{self.hypothesis}"
         steps = [
             self.predictive(),
-            Step("Mean square of a probability", rule, board((squared, density(square))), square),
+            Step("Mean square of a probability", rule, aligned((squared, density(square))), square),
             found(BRIER.labels[1], route, within, (r"\mathbb{E}\,G", f"1 - {over} {squared}")),
             found(BRIER.labels[0], route, total, ("G(q)", f"1 - {over} q({self.y})^2")),
             found(
                 BRIER.labels[2], "Each variance is a mean square less a squared mean.", between, (variances,)
             ),
         ]
-        return Account(total, within, between, steps, self.q)
+        return Solution(total, within, between, steps, self.q)
 
-    def pairwise(self) -> Account:
-        working = self.working
+    def pairwise(self) -> Solution:
+        expectations = self.expectations
         steps, within = self._expected_entropy()
-        divergence, between = working.pairwise()
-        reverse, information = working.reverse_information(), working.information()[2]
+        divergence, between = expectations.pairwise()
+        reverse, information = expectations.reverse_information(), expectations.information()[2]
         total = added(within, between, self.domain)
         rule = (
-            f"Between two hypotheses by {_integral(working.likelihood)}; its mean over each by "
-            f"{_integral(working.prior)}."
+            f"Between two hypotheses by {_integral(expectations.likelihood)}; its mean over each by "
+            f"{_integral(expectations.prior)}."
         )
         steps.append(
             found(
@@ -195,4 +197,4 @@ class Writer:
         definition = rf"{self.over_theta}\,\mathrm{{KL}}(q \,\|\, p(\cdot \mid {self.theta}))"
         steps.append(found("Reverse mutual information", rule, reverse, (REVERSE, definition)))
         steps.append(identity(PAIRWISE_IDENTITY, (between, information, reverse), self.domain))
-        return Account(total, within, between, [self.predictive(), *steps], self.q)
+        return Solution(total, within, between, [self.predictive(), *steps], self.q)

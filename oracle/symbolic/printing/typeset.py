@@ -1,4 +1,4 @@
-"""Equations as they would stand on a board: squares completed, and lines that fit a page."""
+"""Equations laid out for reading: squares completed, and lines that fit a page."""
 
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
@@ -6,10 +6,10 @@ from typing import TypeAlias
 
 import sympy as sp
 
-from oracle.symbolic.algebra import coefficients, factored
-from oracle.symbolic.domain import Domain
-from oracle.symbolic.special import Gamma, LogGamma
-from oracle.symbolic.spelling import Beta, LogBeta, bracketed, inline, signed, width
+from oracle.symbolic.algebra.domain import Domain
+from oracle.symbolic.algebra.polynomials import coefficients, factored
+from oracle.symbolic.algebra.special import Gamma, LogGamma
+from oracle.symbolic.printing.printers import Beta, LogBeta, bracketed, inline, signed, width
 
 WIDTH = 58
 """Of a line's right-hand side, in characters of about half an em."""
@@ -126,7 +126,7 @@ def summands(expression: sp.Expr) -> list[str]:
 
 
 def density(expression: sp.Expr) -> list[str]:
-    """A product, as pieces for `board`."""
+    """A product, as pieces for `aligned`."""
     parts = sp.Mul.make_args(expression)
     gammas = [part for part in parts if isinstance(part.as_base_exp()[0], Gamma)]
     powers = _with_betas(dict(part.as_base_exp() for part in gammas), Gamma, Beta)
@@ -138,7 +138,7 @@ def density(expression: sp.Expr) -> list[str]:
 Side: TypeAlias = sp.Expr | str | list[str]
 
 
-def board(*equations: Sequence[Side]) -> str:
+def aligned(*equations: Sequence[Side]) -> str:
     """An aligned block. Each equation is a name and its equal forms: expressions, LaTeX or pieces."""
     lines = []
     for name, *sides in equations:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from oracle.symbolic.program import Context, Number
+from oracle.symbolic.evaluation.program import Context, Number
 
 MAX_TERMS = 100_001
 Row = list[Number]

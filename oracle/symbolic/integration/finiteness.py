@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from oracle.symbolic.algebra import Refusal, factors, line, terms_in
-from oracle.symbolic.domain import Domain
-from oracle.symbolic.integrals import Conditions, ConvergenceCondition, NotClosed
-from oracle.symbolic.tidy import gather_logs, tidy
+from oracle.symbolic.algebra.domain import Domain
+from oracle.symbolic.algebra.polynomials import Refusal, factors, line, terms_in
+from oracle.symbolic.algebra.tidy import gather_logs, tidy
+from oracle.symbolic.integration.integrals import Conditions, ConvergenceCondition, NotClosed
 
 
 def over_parameters(margin: sp.Expr, domain: Domain) -> list[sp.Expr]:

@@ -1,0 +1,1 @@
+"""Expressions: reading them, their signs, and their canonical form."""

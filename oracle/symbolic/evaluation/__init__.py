@@ -1,0 +1,1 @@
+"""Expressions and series as numbers, to any precision."""

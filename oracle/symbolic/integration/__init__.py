@@ -1,0 +1,1 @@
+"""Densities recognised as known integrals and sums, and the expectations that follow."""
