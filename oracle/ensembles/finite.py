@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from oracle.arrays import as_floats
 from oracle.distributions import Kind
 from oracle.ensembles import terms
-from oracle.ensembles.layout import Arranged, as_array
+from oracle.ensembles.layout import MemberArray
 from oracle.measures import BRIER, ENTROPY, SPHERICAL, VARIANCE, ZERO_ONE, Measure
 from oracle.numerics import Array, chains
 from oracle.results import Split
@@ -37,6 +38,8 @@ class EnsembleSplit(Split):
     """The most that `between` can be with this many members: log M for mutual information."""
     bias: Any = None
     """Jackknife estimate of `between` less its value for infinitely many members."""
+    score: Any = None
+    """The measure's own score of the mean prediction at the item's labels, such as the CRPS."""
     log_loss: Any = None
     """−log of the mean prediction at the item's label, averaged over its votes."""
     vote_entropy: Any = None
@@ -57,13 +60,13 @@ def ceiling(measure: Measure, members: int, weights: Array | None, kind: Kind = 
     return float(measure.table_entropy(np.full(members, 1 / members) if weights is None else weights))
 
 
-def weights_of(weights: Any, arranged: Arranged) -> Array | None:
+def weights_of(weights: Any, source: MemberArray) -> Array | None:
     """Somebody's weights as one for each member, summing to 1; None if they are equal."""
     if weights is None:
         return None
-    given = as_array(weights, "weights").astype(float)
-    if given.shape not in (arranged.member_shape, (arranged.members,)):
-        raise ValueError(f"weights must have the members' shape {arranged.member_shape}, not {given.shape}")
+    given = as_floats(weights, "weights")
+    if given.shape not in (source.member_shape, (source.members,)):
+        raise ValueError(f"weights must have the members' shape {source.member_shape}, not {given.shape}")
     if not (np.isfinite(given).all() and given.min() >= 0 and given.max() > 0):
         raise ValueError("weights must be finite and not negative, and one at least must be positive")
     relative = given.ravel() / given.max()
@@ -78,14 +81,14 @@ def allows_jackknife(members: int, weights: Array | None = None) -> bool:
     return bool(np.count_nonzero(weights) >= FEWEST_FOR_JACKKNIFE and weights.max() < 1 - 1e-6)
 
 
-def draws_in_chain(arranged: Arranged) -> int:
+def draws_in_chain(source: MemberArray) -> int:
     """The length of the "draw" axis, or 0 if there is none long enough to show an autocorrelation."""
-    draws = dict(zip(arranged.member_names, arranged.member_shape, strict=True)).get("draw", 0)
+    draws = dict(zip(source.member_names, source.member_shape, strict=True)).get("draw", 0)
     return draws if draws >= chains.FEWEST_DRAWS else 0
 
 
 def errors(
-    arranged: Arranged, shares: Array, drifts: Array | None, weights: Array | None, trace: Array | None = None
+    source: MemberArray, shares: Array, drifts: Array | None, weights: Array | None, traces: list[Array]
 ) -> dict[str, Array]:
     """The jackknife's `bias` and `standard_error` of `between`, the mean of `shares` (member, item).
 
@@ -101,7 +104,8 @@ def errors(
     finite = np.isfinite(shares).all(axis=0)
     shares = np.where(finite, shares, 0)
     with np.errstate(over="ignore"):
-        drifts = shares * odds**2 if drifts is None else np.where(finite, drifts, 0)
+        known = drifts is None or not np.isnan(drifts[:, finite]).any()
+        drifts = np.where(finite, drifts, 0) if drifts is not None and known else shares * odds**2
         changes = (terms.average(shares, weights) - shares) * odds - drifts
         # With equal weights the first part of the changes sums to 0, and would only add rounding.
         bias = (members - 1) * (
@@ -109,21 +113,21 @@ def errors(
         )
         error = math.sqrt(members - 1) * changes.std(axis=0)
     found = {}
-    if draws_in_chain(arranged):
-        series = [changes] + ([] if trace is None else [(trace - terms.average(trace, weights)) * odds])
-        series = [arranged.by_chain(each) for each in series]
+    if draws_in_chain(source):
+        series = [changes] + [(trace - terms.average(trace, weights)) * odds for trace in traces]
+        series = [source.by_chain(each) for each in series]
         times = [members / chains.effective_sample_size(each) for each in series]
         # The bias comes from the variance of the mean prediction, and so follows the trace.
-        bias, error = bias * times[-1], error * np.sqrt(times[0])
+        bias, error = bias * times[:2][-1], error * np.sqrt(times[0])
         found["r_hat"] = np.max([chains.split_r_hat(each) for each in series], axis=0)
     return found | {
-        "bias": np.where(finite, bias, -np.inf),
+        "bias": np.where(finite, bias if known else np.nan, -np.inf),
         "standard_error": np.where(finite, error, np.inf),
     }
 
 
-def error_notes(arranged: Arranged, r_hat: Array | None = None) -> tuple[str, ...]:
+def error_notes(source: MemberArray, r_hat: Array | None = None) -> tuple[str, ...]:
     """What to say beside the `errors` of all the items."""
-    if draws := draws_in_chain(arranged):
+    if draws := draws_in_chain(source):
         return chains.disagreement(r_hat, draws)
-    return (DEPENDENT,) if arranged.member_names != ("member",) else ()
+    return (DEPENDENT,) if source.member_names != ("member",) else ()

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from oracle import progress
+from oracle.arrays import as_array as as_array
 from oracle.messages import quoted
 from oracle.numerics import Array, unravel
 
@@ -23,30 +24,9 @@ _QUEUED = 1024  # blocks
 np.empty(2**23, np.uint8)
 
 
-def as_array(given: Any, name: str) -> Array:
-    """Real numbers as a NumPy array, sharing memory where that is possible."""
-    try:
-        array = np.asarray(detached(given))
-    except (TypeError, ValueError, RuntimeError) as error:
-        raise ValueError(f"{name} must be a rectangular array of numbers on the CPU: {error}") from None
-    if is_masked(given):
-        raise ValueError(f"{name} has masked entries; fill them or leave their items out")
-    if array.dtype.kind not in "fiub":
-        raise ValueError(f"{name} must hold real numbers, not values of type {array.dtype}")
-    return array
-
-
 def _nested(given: Any) -> bool:
     """Whether this is a list of arrays or lists, as opposed to an array or a list of numbers."""
     return isinstance(given, list | tuple) and not set(map(type, given)) <= {float, int}
-
-
-def detached(given: Any) -> Any:
-    """With tensors freed of their gradients, in a list too."""
-    if hasattr(given, "detach"):
-        given = given.detach()
-        return given.float() if "bfloat16" in str(given.dtype) else given  # NumPy has no such type
-    return [detached(each) for each in given] if _nested(given) else given
 
 
 def is_masked(given: Any) -> bool:
@@ -74,11 +54,15 @@ def parse(layout: str, allowed: Sequence[str] = AXES) -> tuple[str, ...]:
     return names
 
 
-class Arranged:
+class MemberArray:
     """An array seen as (member, item, class), whatever its own order. Nothing is copied until it is read.
 
     Members and items are numbered along their own axes, in C order.
     """
+
+    index: Any = None
+    """The items' names as a pandas index, if the input had any."""
+    notes: tuple[str, ...] = ()
 
     def __init__(self, array: Array, names: tuple[str, ...]) -> None:
         if len(names) != array.ndim:
@@ -116,6 +100,10 @@ class Arranged:
             return view[(*every, None)][(*every, index)]
         return view[every + unravel(index, self.item_shape)]
 
+    def step(self, values: int) -> int:
+        """Items in a block of so many values: a power of two, so that blocks seldom straddle an image's lines."""
+        return 1 << max((values // (self.members * self.width)).bit_length() - 1, 0)
+
     def by_chain(self, values: Array) -> Array:
         """Values with the members on their first axis, as (chain, draw, ...). The layout must have "draw"."""
         axis = self.member_names.index("draw")
@@ -141,6 +129,14 @@ class Arranged:
         """One value an item, on the caller's item axes; a float if there are none."""
         as_is = self.item_shape or np.ma.is_masked(values)
         return values.reshape(self.item_shape)[()] if as_is else float(values[0])
+
+
+Arranged = MemberArray
+
+
+def positions(shape: tuple[int, ...]) -> Array:
+    """Each entry's place in a flattened batch, for `take`."""
+    return np.arange(math.prod(shape)).reshape(shape)
 
 
 def boxes(shape: tuple[int, ...], items: slice) -> Iterator[tuple[slice, ...]]:
@@ -169,13 +165,16 @@ def select(block: Array, chosen: Array) -> Array:
     return block.compress(chosen, axis=1)
 
 
-def short_of_addresses() -> bool:
+def has_address_limit() -> bool:
     """Whether address space is capped below 2 GB. Numba would keep 700 MB of it, and each thread 70."""
     if sys.platform == "win32":
         return False
     import resource
 
     return any(0 <= resource.getrlimit(cap)[0] < 2**31 for cap in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+
+
+short_of_addresses = has_address_limit
 
 
 def in_blocks(work: Callable[[slice], None], items: int, step: int, doing: str = "") -> None:
@@ -186,7 +185,7 @@ def in_blocks(work: Callable[[slice], None], items: int, step: int, doing: str =
     starts = range(0, items, step)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # Each thread holds a few blocks of temporaries, which should stay a small part of the input.
-    threads = 1 if short_of_addresses() else min(cores, len(starts), max(4, len(starts) // 64))
+    threads = 1 if has_address_limit() else min(cores, len(starts), max(4, len(starts) // 64))
     with ThreadPoolExecutor(max(threads, 1)) as pool:
         each = pool.map if threads > 1 else map
         # A batch at a time, or billions of values would queue a task for every block.

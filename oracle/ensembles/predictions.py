@@ -1,12 +1,17 @@
 """Class predictions, checked and renormalised a block at a time."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import special
 
-from oracle.ensembles.layout import AXES, SAMPLER_AXES, Arranged, as_array, parse, role, select
-from oracle.ensembles.terms import over_classes
+from oracle.arrays import as_array
+from oracle.distributions import Categorical, Kind
+from oracle.ensembles import terms
+from oracle.ensembles.layout import AXES, SAMPLER_AXES, MemberArray, in_blocks, parse, role, select
 from oracle.messages import Refusal, quoted
 from oracle.numerics import Array
 
@@ -20,10 +25,28 @@ FEW_CLASSES = 32  # an inner loop follows memory, and is slow over no more than 
 UNCHECKED = "The class axis of logits cannot be checked, as any axis gives rows that sum to 1. Make sure of the layout."
 _NOT_LOGITS = "These were read as logits, but the first rows look like probabilities. If they are, the results are wrong."
 _SAMPLE = 16  # items
+_BLOCK = 2**16  # values
+_UNDERFLOW = 660  # nats; a smaller probability than this surprisal's may have lost digits
 
 
-class Predictions(Arranged):
+@dataclass(frozen=True, eq=False)
+class MeanPrediction(Categorical):
+    """The members' mean prediction for some items, (item, class)."""
+
+    exact_surprisal: Array | None = None
+
+    def surprisal(self) -> Array:
+        """−log of each probability, which is finite where that has only underflowed."""
+        return terms.surprisal(self.weights) if self.exact_surprisal is None else self.exact_surprisal
+
+
+class Predictions(MemberArray):
     """Probabilities or logits. With no class axis, each value is for class 1 of two."""
+
+    outcome_kind: Kind = "classes"
+    has_density = True
+    class_names: tuple[Any, ...] | None = None
+    """In the order of the class axis, if the input named them."""
 
     def __init__(self, array: Any, layout: str, kind: str) -> None:
         if kind not in KINDS:
@@ -82,7 +105,7 @@ class Predictions(Arranged):
         """A new array of rows that sum to 1, from what `block` gave: for all its items, or those chosen."""
         rows = values if chosen is None else select(values, chosen)
         rows = np.exp(rows) if self.logits else rows
-        sums = over_classes(rows)
+        sums = terms.over_classes(rows)
         if not self.logits and (np.abs(sums - 1) > SURELY_WITHIN).any():
             self._check(items)
         return np.divide(rows, sums[..., None], out=None if rows is values else rows)
@@ -91,11 +114,42 @@ class Predictions(Arranged):
         """These items' probabilities, checked and renormalised, (member, item, class)."""
         return self.normalised(self.block(items), items)
 
+    def collect(self, function: Callable[[slice], Array], *leading: int) -> Array:
+        """What `function` gives for each block of items, in the shape (*leading, *items, class)."""
+        found = np.empty((*leading, self.items, self.classes))
+
+        @np.errstate(under="ignore")
+        def work(items: slice) -> None:
+            found[..., items, :] = function(items)
+
+        in_blocks(work, self.items, self.step(_BLOCK))
+        return found.reshape(*leading, *self.item_shape, self.classes)
+
+    def distribution(self) -> Categorical:
+        """A float64 copy of the whole, with batch shape (member, *items)."""
+        return Categorical(self.collect(self.rows, self.members))
+
+    def mixture(self, items: slice, weights: Array | None, mean: Array | None) -> MeanPrediction:
+        """These items' predictive. `mean` holds its probabilities, if they are known already."""
+        mean = terms.mean_row(self.rows(items), weights) if mean is None else mean
+        surprisal = terms.surprisal(mean)
+        if self.logits and (lost := surprisal > _UNDERFLOW).any():
+            logs = self.logarithms(self.block(items))[:, lost]
+            shares = 1 / self.members if weights is None else weights[:, None]
+            with np.errstate(divide="ignore"):
+                surprisal[lost] = -special.logsumexp(logs + np.log(shares), axis=0)
+        return MeanPrediction(mean, surprisal)
+
+    def traces(self, items: slice) -> list[Array]:
+        """What chains should agree on, (member, item): the probability of the class on which they differ most."""
+        rows = self.rows(items)
+        return [rows[:, np.arange(rows.shape[1]), (rows - rows[0]).var(axis=0).argmax(axis=1)]]
+
     def subset(self, index: Array) -> "Predictions":
         """A copy of the items with these numbers, in the shape of `index`."""
         names = (*self.member_names, *["item"] * np.ndim(index), *["class"] * (not self.binary))
         subset = Predictions(self.gather(index), " ".join(names), self.kind)
-        subset.doubts = self.doubts  # a few items chosen from many are no sign of a wrong layout
+        subset.notes = self.notes  # a few items chosen from many are no sign of a wrong layout
         return subset
 
     def precise_rows(self, items: slice, chosen: Array) -> Array:
@@ -117,7 +171,7 @@ class Predictions(Arranged):
             return np.log(values / values.sum(axis=2, keepdims=True))
 
     @cached_property
-    def doubts(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
         """Signs that the layout or the kind is wrong, where the values allow a result all the same."""
         found = [_NOT_LOGITS] if self.logits and self._look_like_probabilities() else []
         if self.items and (self.binary or self.unverified) and (other := self._other_class_axis()):
@@ -127,7 +181,7 @@ class Predictions(Arranged):
                 f"There are {self.members:,} members for only {self.items:,} items. Check that the layout has "
                 "not swapped those axes. A sampler's draws go on an axis named 'draw'."
             )
-        return tuple(found)
+        return (*found, *[UNCHECKED] * self.unverified)
 
     @cached_property
     def unverified(self) -> bool:

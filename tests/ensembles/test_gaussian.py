@@ -118,7 +118,7 @@ def test_one_member():
     [
         ([[0, 1], [2, np.nan]], 1, "member item", r"means.*\[1, 1\] \(member 1, item 1\) is NaN"),
         ([0, np.inf], 1, "member", r"means.*\[1\]"),
-        ([0, 1], [1, 0], "member", r"variances must be positive.*\[1\]"),
+        ([0, 1], [1, 0], "member", r"\[1\].*variance of 0"),
         ([[0, 1], [2, 3]], [1, 2], "member item", "shape of means"),
         ([[0, 1], [2, 3]], 1, "member class", "layout must"),
     ],

@@ -13,7 +13,8 @@ from oracle.distributions import Distribution
 from oracle.distributions.mixture import MemberMixture
 from oracle.distributions.scipy import Adapter, Frozen, RandomVariable
 from oracle.ensembles import terms
-from oracle.ensembles.draws.splitting import Route, Shares, positions
+from oracle.ensembles.layout import positions
+from oracle.ensembles.mixtures.shares import Formula, Shares
 from oracle.measures import BRIER, CRPS, ENTROPY, PAIRWISE, SPHERICAL, VARIANCE, ZERO_ONE, Measure
 from oracle.numerics import Array
 from oracle.numerics.adaptive import NODES
@@ -36,7 +37,7 @@ class Table:
         self._members, self._anchor, self._offset = members, anchor[:, None, None], offset[..., None]
         self.log_p = self._log_prob(self._offset)
         if members.kind == "reals" and np.abs(offset).min() < _DEEP:
-            self._go_deeper()
+            self._extrapolate_to_anchor()
         else:
             self.p = np.exp(self.log_p)
 
@@ -61,7 +62,7 @@ class Table:
         power_law = near + (further - near) * np.log2(offset / gap)
         return np.where(close & np.isfinite(power_law), power_law, logs)
 
-    def _go_deeper(self) -> None:
+    def _extrapolate_to_anchor(self) -> None:
         """A gamma of shape 0.001 has half its mass below float64's least number. So an offset u under δ = _DEEP stands
         for δ exp(1 − δ/u), where the density is a power of the offset, and `p` is the density of u."""
         side, ratio = np.sign(self._offset[:, :1]), np.maximum(_DEEP / np.abs(self._offset), 1)
@@ -101,12 +102,12 @@ def integrals(
     """∫ or Σ over y of each of the functions, (function, member, item)."""
     count, items = members.batch_shape
     weights = np.full(count, 1 / count) if weights is None else weights
-    by_item, whole = members.take(positions(members).T), members.kind != "reals"
+    by_item, discrete = members.take(positions(members.batch_shape).T), members.kind != "reals"
     step = max(_VALUES // (count * NODES), items if isinstance(members, RandomVariable) else 1)
     # 1 for a member whose median is an anchor, and 2 if all its knots are.
     detail = np.zeros((items, count), dtype=int)
     detail[:, weights.argmax()] = 1
-    care = np.maximum(weights, 1e-3 / count)  # a light member may lie far off, and count for all that
+    importance = np.maximum(weights, 1e-3 / count)  # a light member may lie far off, and count for all that
     pending, pilots, found = np.arange(items), 1, None
     while len(pending):
 
@@ -114,13 +115,13 @@ def integrals(
             table = Table(by_item, weights, pending[item], anchor, offset)
             return [table.p, *functions(table)]
 
-        panels = _lay_out(by_item.take(positions(by_item)[pending]), detail[pending])
-        totals = sweep(integrand, panels, care, whole=whole, step=step)
+        panels = _lay_out(by_item.take(positions(by_item.batch_shape)[pending]), detail[pending])
+        totals = sweep(integrand, panels, importance, discrete=discrete, step=step)
         found = totals if found is None else found
         found[:, pending], missing = totals, np.abs(totals[0] - 1)
-        failed = missing @ care > _MASS_ERROR
+        failed = missing @ importance > _MASS_ERROR
         pending, missing, pilots = pending[failed], missing[failed], 4 * pilots
-        worst = np.argsort(-missing * care, axis=1)[:, :pilots]
+        worst = np.argsort(-missing * importance, axis=1)[:, :pilots]
         detail[pending[:, None], worst] += np.take_along_axis(missing, worst, 1) > _MASS_ERROR / 2
         if detail.max() > 2:
             raise ValueError(
@@ -133,7 +134,7 @@ def integrals(
 
 def _lay_out(members: Distribution, detail: Array) -> Panels:
     """Anchors for members of shape (item, member): at the pilots, and at every end of a density's support."""
-    whole, items = members.kind != "reals", np.arange(len(detail))
+    discrete, items = members.kind != "reals", np.arange(len(detail))
     pilots = np.flatnonzero(detail)
     knots = np.sort(members.take(pilots).knots(), axis=-1)
     knots[np.abs(knots) < 1e10 * _DEEP] = 0
@@ -142,16 +143,16 @@ def _lay_out(members: Distribution, detail: Array) -> Panels:
     widths = np.nan_to_num(2 * np.minimum(gaps[:, 1:], gaps[:, :-1]), posinf=1)
     used = (np.arange(knots.shape[1]) == knots.shape[1] // 2) | (detail.ravel()[pilots, None] > 1)
     item, anchor, width = (pilots // detail.shape[1])[used.nonzero()[0]], knots[used], widths[used]
-    if whole:
+    if discrete:
         endless = np.full(len(items), np.inf)
-        return first_panels(item, np.rint(anchor), width, -endless, endless, whole=True)
+        return first_panels(item, np.rint(anchor), width, -endless, endless, discrete=True)
     low, high = (np.broadcast_to(end, detail.shape) for end in members.support())
     ends = np.hstack([low, high])
     owner, typical = np.isfinite(ends).nonzero()[0], np.zeros(len(items))
     np.maximum.at(typical, item, width)
     anchors = zip((item, anchor, width), (owner, ends[np.isfinite(ends)], typical[owner]), strict=True)
     item, anchor, width = map(np.concatenate, anchors)
-    return first_panels(item, anchor, width, low.min(axis=1), high.max(axis=1), whole=False)
+    return first_panels(item, anchor, width, low.min(axis=1), high.max(axis=1), discrete=False)
 
 
 def entropy(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
@@ -205,7 +206,7 @@ def _spherical(members: Distribution, weights: Array | None, drifts: bool) -> Sh
 
 def _zero_one(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
     """D(p, q) is what p gives its own most probable count, less what it gives that of q."""
-    some = np.array_split(positions(members), members.batch_shape[0] // 256 + 1)
+    some = np.array_split(positions(members.batch_shape), members.batch_shape[0] // 256 + 1)
     best = np.exp(members.log_prob(np.concatenate([members.take(rows).mode() for rows in some])))
     return Shares(1 - best, best - np.exp(members.log_prob(MemberMixture(members, weights).mode())))
 
@@ -216,7 +217,7 @@ def _knows(members: Distribution, *names: str) -> bool:
 
 def _bulk(members: Distribution) -> tuple[Array, Array]:
     """The middle and the width of each item's first member, as an origin and a unit for y."""
-    knots = members.take(positions(members)[0]).knots()
+    knots = members.take(positions(members.batch_shape)[0]).knots()
     below, middle, above = knots[:, knots.shape[-1] // 2 - 1 :][:, :3].T
     return middle, above - below if members.kind == "reals" else np.ones(len(knots))
 
@@ -263,7 +264,8 @@ def _by_definition(measure: Measure, members: Distribution, weights: Array | Non
     """For any measure, by its own G and D. A user's D comes from differences of G, so it serves the errors alone."""
     mixture = MemberMixture(members, weights)
     some = [
-        members.take(rows) for rows in np.array_split(positions(members), members.batch_shape[0] // 256 + 1)
+        members.take(rows)
+        for rows in np.array_split(positions(members.batch_shape), members.batch_shape[0] // 256 + 1)
     ]
     total, within = measure.entropy_of(mixture), np.concatenate([measure.entropy_of(each) for each in some])
     between = measure.nonnegative(total - terms.average(within, weights), total)
@@ -272,18 +274,20 @@ def _by_definition(measure: Measure, members: Distribution, weights: Array | Non
 
 
 # These replace the definition, as a posterior's closed forms do.
-_ROUTES: dict[Measure, Route] = {
-    ENTROPY: Route(entropy, _METHOD),
-    PAIRWISE: Route(_pairwise, _METHOD),
-    BRIER: Route(_brier, _METHOD),
-    SPHERICAL: Route(_spherical, _METHOD, knows_bias=False),
-    ZERO_ONE: Route(_zero_one, "the most probable counts", 2**12, knows_bias=False),
-    CRPS: Route(crps, _METHOD),
-    VARIANCE: Route(variance, "the members' means and variances"),
+_FORMULAS: dict[Measure, Formula] = {
+    ENTROPY: Formula(entropy, _METHOD),
+    PAIRWISE: Formula(_pairwise, _METHOD),
+    BRIER: Formula(_brier, _METHOD),
+    SPHERICAL: Formula(_spherical, _METHOD, knows_bias=False),
+    ZERO_ONE: Formula(_zero_one, "the most probable counts", 2**12, knows_bias=False),
+    CRPS: Formula(crps, _METHOD),
+    VARIANCE: Formula(variance, "the members' means and variances"),
 }
 
 
-def route(measure: Measure, members: Distribution) -> Route:
-    found = _ROUTES.get(measure) or Route(partial(_by_definition, measure), _METHOD, 2**10, knows_bias=False)
+def formula(measure: Measure, members: Distribution) -> Formula:
+    found = _FORMULAS.get(measure) or Formula(
+        partial(_by_definition, measure), _METHOD, 2**10, knows_bias=False
+    )
     # Such a variable evaluates all of its entries at every call, so small blocks would repeat the work.
     return found._replace(block=2**18) if isinstance(members, RandomVariable) else found

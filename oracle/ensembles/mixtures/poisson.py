@@ -6,8 +6,8 @@ import numpy as np
 from scipy import special
 
 from oracle.distributions.scipy import from_family
-from oracle.ensembles.draws import general
-from oracle.ensembles.draws.splitting import Route, Shares
+from oracle.ensembles.mixtures import general
+from oracle.ensembles.mixtures.shares import Formula, Shares
 from oracle.measures import ENTROPY, Measure
 from oracle.numerics import Array
 
@@ -72,4 +72,4 @@ def _listed(rate: Array, weights: Array, low: Array, lengths: Array) -> tuple[Ar
     return 0.0 - (sums[:, :3] * natural).sum(axis=1) / sums[:, 1], -sums[:, 3] / sums[:, 1]
 
 
-ROUTES: dict[Measure, Route] = {ENTROPY: Route(_entropy, "sums of the mixture over the counts")}
+FORMULAS: dict[Measure, Formula] = {ENTROPY: Formula(_entropy, "sums of the mixture over the counts")}

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import special
 
 from oracle.ensembles import terms
-from oracle.ensembles.draws import general
-from oracle.ensembles.draws.splitting import Route, Shares
+from oracle.ensembles.mixtures import general
+from oracle.ensembles.mixtures.shares import Formula, Shares
 from oracle.measures import CRPS, ENTROPY, PAIRWISE, VARIANCE, Measure
 from oracle.numerics import Array
 from oracle.numerics.normal_panels import node_masses
@@ -18,7 +18,7 @@ _BLOCK = 2**12
 
 
 def _entropy(members: Any, weights: Array | None, drifts: bool) -> Shares:
-    """KL(member ‖ mixture), with the quadrature's nodes in the part of classes."""
+    """KL(member ‖ mixture). Treats each quadrature node as a class."""
     shares, moved = np.zeros((2, *members.batch_shape))
     for item, masses in node_masses(members.location, members.scale):
         mixture = terms.mean_row(masses, weights)
@@ -56,10 +56,10 @@ def _crps(members: Any, weights: Array | None, drifts: bool) -> Shares:
     return Shares(own, energies - terms.average(energies, weights) / 2)
 
 
-ROUTES: dict[Measure, Route] = {
-    ENTROPY: Route(_entropy, "Gauss–Legendre quadrature of the mixture", _BLOCK),
-    PAIRWISE: Route(_pairwise, "closed form"),
-    VARIANCE: Route(general.variance, "closed form"),
-    CRPS: Route(_crps, "closed form, or quadrature for many members", _BLOCK),
+FORMULAS: dict[Measure, Formula] = {
+    ENTROPY: Formula(_entropy, "Gauss–Legendre quadrature of the mixture", _BLOCK),
+    PAIRWISE: Formula(_pairwise, "closed form"),
+    VARIANCE: Formula(general.variance, "closed form"),
+    CRPS: Formula(_crps, "closed form, or quadrature for many members", _BLOCK),
 }
 NEED_DENSITY = (ENTROPY, PAIRWISE)

@@ -1,0 +1,230 @@
+"""A posterior that is a finite set of weighted members, and the driver that splits it a block of items at a time."""
+
+import copy
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from oracle.distributions import Categorical, Distribution, Kind
+from oracle.distributions.mixture import MemberMixture
+from oracle.ensembles import finite, likelihoods, mixtures, routes, terms
+from oracle.ensembles.finite import EnsembleSplit
+from oracle.ensembles.layout import in_blocks, positions
+from oracle.ensembles.likelihoods import Likelihoods
+from oracle.ensembles.predictions import UNCHECKED, Predictions
+from oracle.ensembles.scoring import Labels
+from oracle.measures import Average, Measure, Terms, resolve
+from oracle.numerics import Array
+from oracle.posterior import Posterior, Summand
+
+Source = Predictions | Likelihoods
+_HYPOTHESES = 16_384  # in one call of a summand
+
+
+class Members(Posterior):
+    """A finite set of weighted hypotheses, the members, each of which predicts every item. Immutable.
+
+    With weights w that sum to 1, an item's predictive is the mixture q = Σ w p. Its total is G(q), and Σ w G(p)
+    of that is within members. θ is a member's number, the same for all items. `Ensemble` and `Draws` are the
+    public ways to make one.
+
+    distribution: of classes, counts or real numbers, with an entry for each member and item.
+    layout: its batch axes in order, from "member", "chain", "draw" and "item".
+    weights: one for each member, in any scale. They are equal by default.
+    origin: where the members come from, in words. A result's `method` starts with it.
+    """
+
+    source: Source
+    """The members' values under their layout."""
+    weights: Array | None
+    """One for each member, summing to 1; None if they are equal."""
+    origin: str = ""
+
+    def __init__(
+        self, distribution: Any, layout: str, weights: ArrayLike | None = None, *, origin: str = ""
+    ) -> None:
+        source: Source
+        if isinstance(distribution, Distribution) and distribution.kind == "classes":
+            source = Predictions(distribution.probabilities(), f"{layout} class", "probabilities")
+        else:
+            source = likelihoods.from_distribution(distribution, layout)
+        vars(self).update(source=source, weights=finite.weights_of(weights, source), origin=origin)
+
+    @classmethod
+    def of(cls, source: Source, weights: ArrayLike | None = None) -> Self:
+        """From values that are under a layout already."""
+        members = cls.__new__(cls)
+        vars(members).update(source=source, weights=finite.weights_of(weights, source))
+        return members
+
+    def _with(self, **changes: object) -> Self:
+        changed = copy.copy(self)
+        vars(changed).update(changes)
+        return changed
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"{type(self).__name__} cannot be changed; make a new one")
+
+    def __repr__(self) -> str:
+        outcomes = (
+            f"classes={self.source.classes}" if isinstance(self.source, Predictions) else f"of {self.kind}"
+        )
+        return f"{type(self).__name__}(members={self.count}, items={self.batch_shape}, {outcomes})"
+
+    @property
+    def arranged(self) -> Any:
+        return self.source
+
+    @property
+    def count(self) -> int:
+        """The number of members."""
+        return self.source.members
+
+    @property
+    def index(self) -> Any:
+        """The items' names as a pandas index, if the input had any."""
+        return self.source.index
+
+    @property
+    def batch_shape(self) -> tuple[int, ...]:  # type: ignore[override]
+        return self.source.item_shape
+
+    @property
+    def kind(self) -> Kind:
+        return self.source.outcome_kind
+
+    @property
+    def members(self) -> Distribution:
+        """Every member's prediction, with batch shape (member, *items). It may be a copy of the whole."""
+        return self.source.distribution()
+
+    @property
+    def predictive(self) -> Distribution:
+        if not isinstance(source := self.source, Predictions):
+            return MemberMixture(self.members, self.weights)
+        return Categorical(source.collect(lambda items: terms.mean_row(source.rows(items), self.weights)))
+
+    def likelihood(self, theta: Array) -> Distribution:
+        items = np.arange(self.source.items).reshape(self.batch_shape)
+        return self.members.take(np.asarray(theta) * self.source.items + items)
+
+    def take(self, index: Array) -> Self:
+        return self._with(source=self.source.subset(index))
+
+    def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        chosen = generator.choice(self.count, shape[0], p=self.weights)
+        return np.add.outer(chosen, np.zeros(self.batch_shape, dtype=int))
+
+    def average(self, function: Summand, floor: Array | float = 0.0) -> Average:
+        members = self.members
+        weights = np.full(self.count, 1 / self.count) if self.weights is None else self.weights
+        places, kept = positions(members.batch_shape), np.flatnonzero(weights)
+        groups = np.array_split(kept, min(len(kept), places.size // _HYPOTHESES + 1))
+        total = sum(terms.average(function(members.take(places[each])), weights[each]) for each in groups)
+        return Average(np.asarray(total), "sums over the members")
+
+    def terms(self, measure: Measure) -> Terms:
+        found = self._split(measure, errors=False)
+        return Terms(found.total, found.within, found.between, found.method, notes=found.notes)
+
+    def decompose(
+        self, measure: str | Measure = "entropy", *, jackknife: bool = False, **labels: Any
+    ) -> EnsembleSplit:
+        """Split each item's uncertainty into parts within and between members.
+
+        jackknife: also estimate the `bias` of `between`, from three members on.
+        labels: the observed outcome of each item, which gives `log_loss`. For classes, the other keywords of
+            `decompose_ensemble` are taken too.
+        """
+        given = {name: value for name, value in labels.items() if value is not None}
+        result = self.split(measure, jackknife=jackknife, labels=Labels(self, **given) if given else None)
+        for note in result.notes:
+            if note != UNCHECKED:  # that holds for all logits, and is no sign of a mistake
+                warnings.warn(note, stacklevel=2)
+        return result
+
+    def split(
+        self,
+        measure: str | Measure = "entropy",
+        *,
+        jackknife: bool = False,
+        labels: Any = None,
+        items: slice | None = None,
+    ) -> EnsembleSplit:
+        """As `decompose`, but warnings stay in the notes. With `items`, flat arrays for that range alone."""
+        chains, classes = bool(finite.draws_in_chain(self.source)), self.kind == "classes"
+        labels = labels if labels is None or isinstance(labels, Labels) else Labels(self, labels)
+        bias = jackknife or (chains and classes)
+        return self._split(
+            resolve(measure), errors=bias or not classes, bias=bias, labels=labels, items=items
+        )
+
+    def _split(
+        self,
+        measure: Measure,
+        *,
+        errors: bool,
+        bias: bool = False,
+        labels: Labels | None = None,
+        items: slice | None = None,
+    ) -> EnsembleSplit:
+        source, weights = self.source, self.weights
+        measure.require(self.kind)
+        errors = errors and finite.allows_jackknife(self.count, weights)
+        bias, chains = bias and errors, errors and bool(finite.draws_in_chain(source))
+        if isinstance(source, Predictions):
+            route = routes.choose(source, weights, measure, drifts=bias, mean=labels is not None)
+        else:
+            route = mixtures.choose(source, weights, measure, drifts=bias)
+        first, stop, _ = (items or slice(None)).indices(source.items)
+        scores = labels.columns(measure) if labels else ()
+        names = ["within", "between", *scores, *["standard_error"] * errors, *["bias"] * bias]
+        columns = {name: np.empty(stop - first) for name in [*names, *["r_hat"] * chains]}
+
+        @np.errstate(under="ignore")
+        def work(place: slice) -> None:
+            some = slice(first + place.start, first + place.stop)
+            block = route.split(some)
+            between = terms.average(block.shares, weights if len(block.shares) > 1 else None)
+            found = {"within": block.within, "between": between}
+            if errors:
+                traces = source.traces(some) if chains else []
+                found |= finite.errors(source, block.shares, block.drifts, weights, traces)
+            if labels:
+                found |= labels.score(source.mixture(some, weights, block.mean), some, measure)
+            for name, column in columns.items():
+                column[place] = found[name]
+
+        # Class predictions are quick, and a caller that asks for a range reports its own progress.
+        is_long = self.kind != "classes" or source.array.size >= routes.COMPILED_FROM
+        doing = "Splitting each item" if is_long and items is None else ""
+        in_blocks(work, stop - first, source.step(route.values), doing)
+
+        ceiling = finite.ceiling(measure, self.count, weights, self.kind)
+        np.clip(columns["between"], 0, ceiling, out=columns["between"])
+        columns["total"] = columns["within"] + columns["between"]
+        if bias and np.isnan(columns["bias"]).any():
+            del columns["bias"]
+        notes = [*[finite.ONE_MEMBER] * (self.count == 1), *source.notes]
+        notes += finite.error_notes(source, columns.pop("r_hat", None)) if errors else ()
+        if self.kind != "classes" and (infinite := np.count_nonzero(np.isinf(columns["total"]))):
+            notes.append(
+                f"The total is infinite at {infinite:,} of {stop - first:,} items: a member's tail is too heavy "
+                "for this measure, or one member rules out what another allows."
+            )
+        if labels:
+            columns |= {name: labels.masked(columns[name]) for name in scores}
+            notes += labels.notes
+        shaped = {name: each if items else source.shaped(each) for name, each in columns.items()}
+        return EnsembleSplit(
+            **shaped,
+            measure=measure,
+            unit=measure.unit_for(self.kind),
+            method="; ".join(filter(None, [self.origin, route.method])),
+            members=self.count,
+            ceiling=ceiling,
+            notes=tuple(notes),
+            index=None if items else self.index,
+        )

@@ -1,0 +1,25 @@
+"""What a formula gives for members of shape (member, item)."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from oracle.numerics import Array
+
+
+class Shares(NamedTuple):
+    within: Array
+    """G of each member."""
+    between: Array
+    """Each member's part in `between`, which is their mean: usually its divergence from the mixture."""
+    drifts: Array | None = None
+    """How far the mixture moves without each member, for the jackknife."""
+
+
+class Formula(NamedTuple):
+    shares: Callable[[Any, Array | None, bool], Shares]
+    """From members (member, item), their weights (positive, or None if equal), and whether drifts are wanted."""
+    method: str
+    block: int = 2**15
+    """Members times items, at a time."""
+    knows_bias: bool = True
+    """Whether it gives drifts, or needs none as its divergence is quadratic."""
