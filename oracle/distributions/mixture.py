@@ -26,7 +26,8 @@ class Mixed(Distribution):
     def _parts(self, shape: tuple[int, ...]) -> Iterator[Part]:
         """For outcomes of this shape."""
 
-    def _average(self, function: Callable[[Distribution], Array], shape: tuple[int, ...] = ()) -> Array:
+    def average(self, function: Callable[[Distribution], Array], shape: tuple[int, ...] = ()) -> Array:
+        """Σ weight × function(component), where that is taken at outcomes of this shape."""
         with np.errstate(invalid="ignore", over="ignore"):
             return sum(
                 np.where(weights > 0, weights * function(part), 0).sum(axis=0)
@@ -57,10 +58,10 @@ class Mixed(Distribution):
     logpmf, pmf = logpdf, pdf
 
     def _cdf(self, y: Array) -> Array:
-        return np.minimum(self._average(lambda part: part.cdf(y), y.shape), 1)
+        return np.minimum(self.average(lambda part: part.cdf(y), y.shape), 1)
 
     def _sf(self, y: Array) -> Array:
-        return np.minimum(self._average(lambda part: part.sf(y), y.shape), 1)
+        return np.minimum(self.average(lambda part: part.sf(y), y.shape), 1)
 
     def mode(self) -> Array:
         knots = self.knots()
@@ -69,11 +70,11 @@ class Mixed(Distribution):
         )
 
     def mean(self) -> Array:
-        return self._average(lambda part: part.mean())
+        return self.average(lambda part: part.mean())
 
     def variance(self) -> Array:
         mean = self.mean()
-        spread = self._average(lambda part: part.variance() + (part.mean() - mean) ** 2)
+        spread = self.average(lambda part: part.variance() + (part.mean() - mean) ** 2)
         return np.where(np.isfinite(mean), spread, np.inf)[()]
 
     def support(self) -> tuple[Array, Array]:

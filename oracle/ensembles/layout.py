@@ -62,6 +62,7 @@ class MemberArray:
 
     index: Any = None
     """The items' names as a pandas index, if the input had any."""
+    class_names: tuple[Any, ...] | None = None
     notes: tuple[str, ...] = ()
 
     def __init__(self, array: Array, names: tuple[str, ...]) -> None:

@@ -51,8 +51,10 @@ class Likelihoods(MemberArray):
         subset.index = None if self.index is None else self.index[np.ravel(index)]
         return subset
 
-    def mixture(self, items: slice, weights: Array | None, mean: Array | None) -> MemberMixture:
-        """These items' predictive."""
+    def mixture(
+        self, weights: Array | None, items: slice | None = None, mean: Array | None = None
+    ) -> MemberMixture:
+        """The predictive of a range of items, or of all in their shape."""
         return MemberMixture(self.distribution(items), weights)
 
     def traces(self, items: slice) -> list[Array]:

@@ -7,8 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oracle.distributions import Categorical, Distribution, Kind
-from oracle.distributions.mixture import MemberMixture
+from oracle.distributions import Distribution, Kind
 from oracle.ensembles import finite, likelihoods, mixtures, routes, terms
 from oracle.ensembles.finite import EnsembleSplit
 from oracle.ensembles.layout import in_blocks, positions
@@ -88,6 +87,11 @@ class Members(Posterior):
         return self.source.index
 
     @property
+    def class_names(self) -> tuple[Any, ...] | None:
+        """In the order of the class axis, if the input named them."""
+        return self.source.class_names
+
+    @property
     def batch_shape(self) -> tuple[int, ...]:  # type: ignore[override]
         return self.source.item_shape
 
@@ -102,9 +106,7 @@ class Members(Posterior):
 
     @property
     def predictive(self) -> Distribution:
-        if not isinstance(source := self.source, Predictions):
-            return MemberMixture(self.members, self.weights)
-        return Categorical(source.collect(lambda items: terms.mean_row(source.rows(items), self.weights)))
+        return self.source.mixture(self.weights)
 
     def likelihood(self, theta: Array) -> Distribution:
         items = np.arange(self.source.items).reshape(self.batch_shape)
@@ -193,7 +195,9 @@ class Members(Posterior):
                 traces = source.traces(some) if chains else []
                 found |= finite.errors(source, block.shares, block.drifts, weights, traces)
             if labels:
-                found |= labels.score(source.mixture(some, weights, block.mean), some, measure)
+                found |= labels.score(
+                    source.mixture(weights, some, block.mean), some, measure, block.within + between
+                )
             for name, column in columns.items():
                 column[place] = found[name]
 

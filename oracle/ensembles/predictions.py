@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import special
@@ -26,18 +26,21 @@ UNCHECKED = "The class axis of logits cannot be checked, as any axis gives rows 
 _NOT_LOGITS = "These were read as logits, but the first rows look like probabilities. If they are, the results are wrong."
 _SAMPLE = 16  # items
 _BLOCK = 2**16  # values
-_UNDERFLOW = 660  # nats; a smaller probability than this surprisal's may have lost digits
+_UNDERFLOW = 1e-286  # a smaller probability may have lost digits
 
 
 @dataclass(frozen=True, eq=False)
-class MeanPrediction(Categorical):
-    """The members' mean prediction for some items, (item, class)."""
+class _WithLogarithms(Categorical):
+    """Its log-probabilities are finite where a probability has only underflowed."""
 
-    exact_surprisal: Array | None = None
+    logarithms: Array
 
-    def surprisal(self) -> Array:
-        """−log of each probability, which is finite where that has only underflowed."""
-        return terms.surprisal(self.weights) if self.exact_surprisal is None else self.exact_surprisal
+    def take(self, index: Array) -> Self:
+        classes = self.weights.shape[-1]
+        return type(self)(*(each.reshape(-1, classes)[index] for each in (self.weights, self.logarithms)))
+
+    def _log_probabilities(self) -> Array:
+        return self.logarithms
 
 
 class Predictions(MemberArray):
@@ -45,8 +48,6 @@ class Predictions(MemberArray):
 
     outcome_kind: Kind = "classes"
     has_density = True
-    class_names: tuple[Any, ...] | None = None
-    """In the order of the class axis, if the input named them."""
 
     def __init__(self, array: Any, layout: str, kind: str) -> None:
         if kind not in KINDS:
@@ -129,16 +130,22 @@ class Predictions(MemberArray):
         """A float64 copy of the whole, with batch shape (member, *items)."""
         return Categorical(self.collect(self.rows, self.members))
 
-    def mixture(self, items: slice, weights: Array | None, mean: Array | None) -> MeanPrediction:
-        """These items' predictive. `mean` holds its probabilities, if they are known already."""
-        mean = terms.mean_row(self.rows(items), weights) if mean is None else mean
-        surprisal = terms.surprisal(mean)
-        if self.logits and (lost := surprisal > _UNDERFLOW).any():
-            logs = self.logarithms(self.block(items))[:, lost]
-            shares = 1 / self.members if weights is None else weights[:, None]
-            with np.errstate(divide="ignore"):
-                surprisal[lost] = -special.logsumexp(logs + np.log(shares), axis=0)
-        return MeanPrediction(mean, surprisal)
+    def mixture(
+        self, weights: Array | None, items: slice | None = None, mean: Array | None = None
+    ) -> Categorical:
+        """The predictive of a range of items, or of all in their shape. `mean` holds it, if it is known already."""
+        if mean is None:
+            mean = self.collect(lambda some: terms.mean_row(self.rows(some), weights))
+        if not self.logits or mean.min(initial=1) > _UNDERFLOW:
+            return Categorical(mean)
+
+        @np.errstate(divide="ignore")
+        def log_mean(some: slice) -> Array:
+            shares = np.log(1 / self.members if weights is None else weights[:, None, None])
+            return special.logsumexp(self.logarithms(self.block(some)) + shares, axis=0)
+
+        logs = self.collect(log_mean) if items is None else log_mean(items)
+        return _WithLogarithms(mean, np.where(mean > _UNDERFLOW, -terms.surprisal(mean), logs))
 
     def traces(self, items: slice) -> list[Array]:
         """What chains should agree on, (member, item): the probability of the class on which they differ most."""

@@ -29,9 +29,9 @@ class Labels:
     def columns(self, measure: Measure) -> tuple[str, ...]:
         return self._votes.scores if self._votes else ("log_loss",)
 
-    def score(self, predictive: Any, items: slice, measure: Measure) -> dict[str, Array]:
+    def score(self, predictive: Any, items: slice, measure: Measure, total: Array) -> dict[str, Array]:
         if self._votes:
-            return self._votes.score(predictive.surprisal(), items)
+            return self._votes.score(-predictive._log_probabilities(), items)
         return {"log_loss": 0.0 - predictive.log_prob(self._values[items])}
 
     def masked(self, column: Array) -> Array:
