@@ -25,29 +25,29 @@ def _standardised(pixels: Array) -> Array:
     return (pixels - _pixels().mean(axis=0)) / np.sqrt(_pixels().var(axis=0).mean())
 
 
-def _turned(x: Array, _: np.random.Generator) -> Array:
-    """The same images, turned by a quarter."""
+def _moved(x: Array, _: np.random.Generator) -> Array:
+    """The same images, moved one pixel to the right. The last column comes round to the first."""
     pixels = x * np.sqrt(_pixels().var(axis=0).mean()) + _pixels().mean(axis=0)
-    return _standardised(np.rot90(pixels.reshape(-1, 8, 8), axes=(1, 2)).reshape(-1, 64))
+    return _standardised(np.roll(pixels.reshape(-1, 8, 8), 1, axis=2).reshape(-1, 64))
 
 
 def every_task() -> list[Task]:
-    plane, digits = partial(uniform, 2, 2), _standardised(_pixels())
+    plane, digits = partial(uniform, 3, 2), _standardised(_pixels())
     return [
         Task(
             name="network-gap",
-            model=BayesianNetwork(hidden=(16,), prior_variance=2, noise_variance=0.25),
+            model=BayesianNetwork(hidden=(16,), prior_variance=2, noise_variance=0.16),
             inputs=beside_gap,
             test_inputs=partial(uniform, 3, 1),
         ),
         Task(
             name="network-classes",
-            model=BayesianNetwork(hidden=(16,), prior_variance=3, classes=3),
+            model=BayesianNetwork(hidden=(32,), prior_variance=3, classes=3),
             inputs=plane,
         ),
         Task(
             name="network-deep",
-            model=BayesianNetwork(hidden=(8, 8), prior_variance=3, classes=2),
+            model=BayesianNetwork(hidden=(12, 12), prior_variance=4, classes=3),
             inputs=plane,
         ),
         Task(
@@ -57,8 +57,8 @@ def every_task() -> list[Task]:
         ),
         Task(
             name="digits-shift",
-            model=BayesianNetwork(hidden=(16,), prior_variance=2, classes=10),
+            model=BayesianNetwork(hidden=(32,), prior_variance=3, classes=10),
             inputs=digits,
-            shift=_turned,
+            shift=_moved,
         ),
     ]
