@@ -1,284 +1,248 @@
-"""Predictions against labels: one an item, several votes, or a probability for each class."""
+"""The labels that a posterior of members is scored on: one an item, several votes, or a probability for each class."""
 
 import math
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any, NoReturn
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from oracle.ensembles import terms
-from oracle.ensembles.layout import as_array, is_masked
-from oracle.ensembles.predictions import LIMIT, Predictions
-from oracle.messages import Refusal, listed, quoted
+from oracle.arrays import as_array
+from oracle.distributions import Distribution
+from oracle.ensembles.predictions import LIMIT
+from oracle.measures import ENTROPY, Measure
+from oracle.messages import Question, Refusal, listed
 from oracle.numerics import Array
+from oracle.outcomes import Matched, Outcomes, Tally, names
+from oracle.outcomes.observed import UnknownOutcome, class_columns, count_classes, look_like_counts
+from oracle.outcomes.scores import score
+from oracle.outcomes.tally import PAIR_SUMS
+from oracle.posterior import Posterior
 
-SCORES = ("log_loss", "vote_entropy", "vote_bias")
-ONE_HOT = (
-    "The labels were read as class numbers, one column a voter, but they look one-hot or like counts for each "
-    "class. If they are, the log loss is wrong: give them as label probabilities, or as vote counts."
-)
-NO_VOTE, _IGNORED, _UNKNOWN = -1, -2, -3
-_BLANK = ("", "nan")  # no vote among words; the second is how NumPy spells a gap in a pandas column
+IN_NATS = ("log_loss", "vote_entropy", "vote_bias")
+"""The columns whose unit is the nat under every measure."""
+_PADDING = -1
 _BLOCK = 2**18  # values
 
 
-class Votes:
-    """Each item's labels, checked a block at a time, so that a memory map is never copied whole."""
+class Labels:
+    """Labels in any form that `decompose_ensemble` takes, or `Outcomes`, checked against a posterior.
+
+    They are read a block at a time, so that a memory map is never copied whole.
+    """
+
+    outcomes: Outcomes | None
+    """The labels as a truth for `compare`. None for probabilities, which are no outcomes."""
 
     def __init__(
         self,
-        predictions: Predictions,
-        labels: Any = None,
-        vote_counts: Any = None,
+        posterior: Posterior,
+        labels: Outcomes | ArrayLike | None = None,
         *,
-        label_probabilities: Any = None,
-        ignore_label: Any = None,
-        classes: Any = None,
+        classes: Iterable[object] | None = None,
+        ignore_label: object = None,
+        label_probabilities: ArrayLike | None = None,
+        vote_counts: ArrayLike | None = None,
     ) -> None:
         forms = {"labels": labels, "vote_counts": vote_counts, "label_probabilities": label_probabilities}
         given = [name for name, values in forms.items() if values is not None]
         if len(given) > 1:
             raise ValueError(f"give {given[0]} or {given[1]}, not both")
-        if labels is None and (not given or ignore_label is not None or classes is not None):
+        if not given or (ignore_label is not None and (labels is None or isinstance(labels, Outcomes))):
             raise ValueError("a label to ignore, or the classes' names, need labels that name a class")
-        self._classes = predictions.classes
-        self._soft = label_probabilities is not None
-        self._table = (
-            _Labels(labels, predictions, ignore_label, classes)
-            if labels is not None
-            else _Shares(forms[given[0]], predictions, self._soft)
-        )
-        self.masks = ignore_label is not None or np.ma.isMaskedArray(labels)
-        """Whether the scores come as masked arrays."""
-        tally, most, self.labelled = np.zeros(self._classes), 0, 0
-        for items in _blocks(predictions.items, max(self._classes, self._table.width)):
-            counts = self._table.counts(items)
-            cast = counts.sum(axis=1)
-            tally += counts.sum(axis=0)
-            most, self.labelled = max(most, cast.max()), self.labelled + int(np.count_nonzero(cast))
-        self.several = bool(most > 1) and not self._soft
-        self.mean_cast = tally.sum() / max(self.labelled, 1)
-        self.scores = SCORES if self.several else SCORES[:1]
-        self.notes = self._table.notes or self._unused(tally + self._table.set_aside)
-
-    def _unused(self, tally: Array) -> tuple[str, ...]:
-        """Said only where so many items would hardly all miss those classes by chance."""
-        used = np.count_nonzero(tally)
-        if not self.labelled or used == self._classes:
-            return ()
-        choices = (
-            math.lgamma(self._classes + 1) - math.lgamma(used + 1) - math.lgamma(self._classes - used + 1)
-        )
-        if choices + self.labelled * math.log(used / self._classes) > math.log(0.01):
-            return ()
-        return (
-            f"No label uses {self._classes - used:,} of the {self._classes:,} classes "
-            f"({listed(self._table.names[tally == 0].tolist(), 5)}). Check the class axis in the layout, and "
-            "whether the labels count from 0 or from 1.",
-        )
-
-    def score(self, surprisal: Array, items: slice) -> dict[str, Array]:
-        """From −log of these items' mean predictions, (item, class). An ignored item's scores are NaN."""
-        counts = self._table.counts(items)
-        cast = counts.sum(axis=1)
-        cast[cast == 0] = np.nan
-        losses = np.where(counts > 0, np.maximum(surprisal, 0), 0)
-        scores = {"log_loss": np.einsum("nk,nk->n", losses, counts) / cast + 0.0}
-        if self.several:
-            scores["vote_entropy"] = terms.entropy(counts / cast[:, None])
-            scores["vote_bias"] = (1 - np.count_nonzero(counts, axis=1)) / (2 * cast)
-        return scores
-
-    def masked(self, scores: Array) -> Array:
-        return np.ma.array(scores, mask=np.isnan(scores), fill_value=np.nan) if self.masks else scores
-
-
-class _Shares:
-    """For each item, a number of votes or a probability for each class."""
-
-    notes: tuple[str, ...] = ()
-    set_aside = 0
-
-    def __init__(self, given: Any, predictions: Predictions, soft: bool) -> None:
-        self._name = "label probabilities" if soft else "vote counts"
-        array, wanted = as_array(given, self._name), (*predictions.item_shape, predictions.classes)
-        if soft and predictions.classes == 2 and array.shape == wanted[:-1]:
-            array = np.stack([1.0 - array, array], axis=-1)
-        if array.shape != wanted:
-            raise ValueError(f"{self._name} must have shape {wanted}, not {array.shape}")
-        self.width, self.names = predictions.classes, np.arange(predictions.classes)
-        self._shape, self._soft, self._rows = wanted, soft, array.reshape(-1, self.width)
-
-    def counts(self, items: slice) -> Array:
-        rows = self._rows[items].astype(float)
-        fine = (rows >= -1e-6) & (
-            rows <= 1 + LIMIT if self._soft else (rows <= 2**53) & (rows == rows.round())
-        )
-        if not fine.all():
-            wanted = "numbers from 0 to 1" if self._soft else "whole numbers from 0"
-            at = _place(~fine, items, self._shape)
-            raise ValueError(f"{self._name} must hold {wanted}, but the value at {at} is {rows[~fine][0]:g}")
-        sums = rows.sum(axis=1)
-        if (bad := np.abs(sums - 1) > LIMIT if self._soft else sums == 0).any():
-            fault = (
-                f"sum to {sums[bad][0]:g}, not 1" if self._soft else "give it no label; each item needs one"
-            )
-            raise ValueError(f"the {self._name} of item {items.start + np.argmax(bad)} {fault}")
-        return np.maximum(rows, 0)
-
-
-class _Labels:
-    """For each item, the number or name of a class, or of several on one more axis."""
-
-    def __init__(self, given: Any, predictions: Predictions, ignored: Any, classes: Any) -> None:
-        array = _names(given.data if np.ma.isMaskedArray(given) else given, "labels")
-        shape = predictions.item_shape
-        if shape not in (array.shape, array.shape[:-1]):
-            raise ValueError(
-                f"labels must have the items' shape {shape}, or one more axis for votes, not {array.shape}"
-            )
-        self.width = 1 if array.shape == shape else array.shape[-1]
-        self._shape, self._rows = array.shape, array.reshape(predictions.items, self.width)
-        self._mask = np.ma.getmask(given).reshape(self._rows.shape) if np.ma.is_masked(given) else None
-        self._words, self._classes = array.dtype.kind == "U", predictions.classes
-        self._ignored = self._like_labels(ignored)
+        if posterior.kind != "classes" and labels is None:
+            raise ValueError(f"{given[0]} is for classes. Give the observed values as labels")
         self.notes: tuple[str, ...] = ()
-        if classes is None:
-            self.names = self._likely_names()
+        self._has_density = getattr(getattr(posterior, "source", None), "has_density", True)
+        self._masks = ignore_label is not None or np.ma.isMaskedArray(labels)
+        if label_probabilities is not None:
+            self.outcomes, self._matched = None, _match_probabilities(posterior, label_probabilities, classes)
+        elif labels is None:
+            self.outcomes = Outcomes(counts=vote_counts, classes=classes)
+        elif isinstance(labels, Outcomes):
+            self.outcomes = labels
         else:
-            self.names = _names(classes, "classes")
-            if self.names.shape != (self._classes,) or len(np.unique(self.names)) < self._classes:
-                raise ValueError(f"classes must hold {self._classes} different names, not {quoted(classes)}")
-            self.names = self.names.astype(str) if self._words else self.names
-            if self.names.dtype.kind == "U" and not self._words:
-                self.names = np.arange(self._classes)  # numbers beside named classes are their positions
-        self._order = np.argsort(self.names)
-        self.set_aside = self._is_ignored(self.names)
-        if self._look_one_hot():
-            self.notes = (ONE_HOT,)
-
-    def _like_labels(self, ignored: Any) -> Any:
-        if ignored is None or self._words:
-            return ignored if ignored is None else str(ignored)
-        try:
-            return float(ignored)
-        except (TypeError, ValueError):
+            self.outcomes, self.notes = _from_array(posterior, labels, classes, ignore_label)
+        if self.outcomes:
+            self._matched = self.outcomes.match(posterior, given[0].replace("_", " "))
+        if self._matched.items != math.prod(posterior.batch_shape):
             raise ValueError(
-                f"the label to ignore must be one number, as the labels are, not {quoted(ignored)}"
-            ) from None
-
-    def _is_ignored(self, values: Array) -> Array:
-        if self._ignored is None:
-            return np.zeros(values.shape, bool)
-        return np.isnan(values) if self._ignored != self._ignored else values == self._ignored
-
-    def _skipped(self, items: slice) -> Array:
-        return self._is_ignored(self._rows[items]) | (self._mask is not None and self._mask[items])
-
-    def _likely_names(self) -> Array:
-        """Numbers from 0, unless the labels cannot be those. Any other reading is stated in a note."""
-        seen = self._rows[:0, :0].ravel()
-        for items in _blocks(*self._rows.shape):
-            seen = np.union1d(seen, np.unique(self._rows[items][~self._skipped(items)]))
-        if self._words:
-            seen = seen[~np.isin(seen, _BLANK)]
-            if len(seen) != self._classes:
-                raise Refusal(
-                    f"the labels hold {len(seen):,} different names ({listed(seen.tolist(), 5)}) for "
-                    f"{self._classes:,} classes, so nothing tells which is which. Name the classes in their order.",
-                    classes=...,
-                )
-            self.notes = (
-                f"The classes were taken to be in the sorted order of their names: {listed(seen.tolist())}. "
-                "If the predictions have another order, the log loss is wrong: name the classes in that order.",
+                f"there are {given[0]} for {self._matched.items:,} items, and predictions for one"
             )
-            return seen
-        if self._classes == 2 and self.width == 1 and seen.tolist() == [-1, 1]:
-            self.notes = ("The labels are −1 and 1, so −1 was read as the first class and 1 as the second.",)
-            return seen
-        from_one = np.arange(1, self._classes + 1)
-        if self._classes in seen and np.isin(seen, [NO_VOTE, *from_one]).all():
-            self.notes = (
-                f"The labels include {self._classes} but not 0, so they were read as counting the classes from 1.",
+        self._survey()
+
+    def _survey(self) -> None:
+        """Reads every label once, so that a bad one is refused before any work is done."""
+        matched, labelled, most = self._matched, 0, 0.0
+        by_class = np.zeros(matched.classes)
+        for block in matched.blocks():
+            tally = matched.tally(block)
+            labelled, most = labelled + int(np.count_nonzero(tally.size)), max(most, tally.size.max())
+            if matched.classes:
+                by_class += np.bincount(tally.value.astype(int), tally.count, matched.classes)
+        self._has_votes = bool(most > 1 and matched.classes and self.outcomes)
+        self._masks |= labelled < matched.items
+        self.mean_votes = by_class.sum() / max(labelled, 1)
+        self.notes = self.notes or _unused_classes((by_class == 0) & ~matched.ignored_classes, labelled)
+
+    def columns(self, measure: Measure) -> tuple[str, ...]:
+        """The names of what `score` gives."""
+        columns = ["score"] if measure in PAIR_SUMS else []
+        if self._has_density:
+            columns += IN_NATS if self._has_votes else IN_NATS[:1]
+        return tuple(columns)
+
+    def score(
+        self, predictive: Distribution, items: slice, measure: Measure, total: Array | None = None
+    ) -> dict[str, Array]:
+        """For a range of items, given their predictive and perhaps its entropy. An item without a label has NaN."""
+        tally = self._matched.tally(np.arange(*items.indices(self._matched.items)))
+        columns: dict[str, Callable[[], Array]] = {
+            "score": lambda: tally.mean(score(measure, predictive, tally.item, tally.value, total)),
+            "log_loss": lambda: tally.mean(score(ENTROPY, predictive, tally.item, tally.value)),
+            "vote_entropy": tally.plug_in_entropy,
+            "vote_bias": tally.plug_in_bias,
+        }
+        return {name: columns[name]() for name in self.columns(measure)}
+
+    def masked(self, column: Array) -> Array:
+        return np.ma.array(column, mask=np.isnan(column), fill_value=np.nan) if self._masks else column
+
+
+def _from_array(
+    posterior: Posterior, labels: Any, classes: Iterable[object] | None, ignored: object
+) -> tuple[Outcomes, tuple[str, ...]]:
+    """The outcomes, and a note if their numbers were not read as counting the classes from 0."""
+    if not posterior.batch_shape and np.ndim(labels) == 1:
+        labels = (
+            np.ma.atleast_2d(labels) if np.ma.isMaskedArray(labels) else [labels]
+        )  # the votes of one item
+    count, notes = count_classes(posterior), ()
+    plain = Outcomes(labels, classes=classes, ignore_label=ignored)
+    order = plain.classes or getattr(posterior, "class_names", None)
+    order = names.stated_order(labels) if order is None else order
+    spelled = [] if order is None else list(map(names.as_number, order))
+    has_votes = plain.array.size != math.prod(posterior.batch_shape)
+    rows = (
+        plain.array.reshape(-1, plain.array.shape[-1] if has_votes else 1)
+        if plain.array.size
+        else plain.array
+    )
+    classes = plain.classes
+    if count and plain.words is None and rows.size:
+        if has_votes and (look_like_counts(rows, count, fewest=5) or _is_one_hot(rows, count)):
+            raise Question(
+                "The labels have a column for each class, and look one-hot or like counts of votes. If they are "
+                "voters' classes all the same, add a column of -1.",
+                {"One-hot or soft labels": {"label_probabilities": ...}, "Counts": {"vote_counts": ...}},
             )
-            return from_one
-        return from_one - 1
+        if not spelled or None in spelled:
+            numbering, notes = _numbering(plain, rows, count)
+            classes, spelled = numbering or classes, numbering or spelled
+    pads = bool(count) and plain.words is None and _PADDING not in spelled
+    outcomes = Outcomes(labels, classes=classes, ignore_label=[ignored, _PADDING if pads else None])
+    try:
+        matched = outcomes.match(posterior, "labels")
+        lacking = any(not matched.tally(block).size.all() for block in matched.blocks())
+    except UnknownOutcome as error:
+        if isinstance(error.label, float) and 0 < error.label < 1:
+            advice = "If these are soft labels, give them as label probabilities."
+            raise Refusal(f"{error.problem} {advice}", label_probabilities=...) from None
+        if plain.words is None and has_votes and rows.shape[1] == count:
+            advice = "If these count the votes for each class, say so."
+            raise Refusal(f"{error.problem} {advice}", vote_counts=...) from None
+        raise
+    if lacking and not np.ma.isMaskedArray(labels):
+        _refuse_unlabelled(plain, rows, ignored, pads)
+    return outcomes, notes
 
-    def _look_one_hot(self) -> bool:
-        rows = self._rows[:1000]
-        if self._words or self.width != self._classes or not rows.size or not rows.min() >= 0:
-            return False
-        sums = rows.sum(axis=1, dtype=float)
-        return bool((sums == 1).all() or (len(rows) > 4 and (sums == sums[0]).all()))
 
-    def counts(self, items: slice) -> Array:
-        values = self._rows[items]
-        codes = self._order[
-            np.searchsorted(self.names, values, sorter=self._order).clip(max=self._classes - 1)
-        ]
-        padding = np.isin(values, _BLANK) if self._words else values == NO_VOTE
-        codes = np.where(self.names[codes] == values, codes, np.where(padding, NO_VOTE, _UNKNOWN))
-        codes[self._skipped(items)] = _IGNORED
-        if (unknown := codes == _UNKNOWN).any():
-            self._refuse(values[unknown][0].item(), _place(unknown, items, self._shape))
-        if (empty := (codes == NO_VOTE).all(axis=1)).any():
+def _is_one_hot(rows: Array, classes: int) -> bool:
+    first = rows[:1000]
+    return rows.shape[1] == classes and bool(np.isin(first, (0, 1)).all() and (first.sum(axis=1) == 1).all())
+
+
+def _blocks(rows: Array) -> Iterator[tuple[int, Array]]:
+    step = max(_BLOCK // max(rows.shape[1], 1), 1)
+    return ((start, rows[start : start + step]) for start in range(0, len(rows), step))
+
+
+def _numbering(labels: Outcomes, rows: Array, classes: int) -> tuple[list[Any] | None, tuple[str, ...]]:
+    """The classes' numbers, and a note, where the labels cannot count from 0 and fit one other convention."""
+    seen = np.empty(0)
+    for _, block in _blocks(rows):
+        seen = np.union1d(seen, np.unique(block[~labels.is_ignored(block) & (block == block)]))
+        if 0 in seen or len(seen) > classes + 1:
+            return None, ()
+    if classes == 2 and rows.shape[1] == 1 and seen.tolist() == [-1, 1]:
+        return [-1, 1], ("The labels are −1 and 1, so −1 was read as the first class and 1 as the second.",)
+    from_one = list(range(1, classes + 1))
+    if classes in seen and np.isin(seen, [_PADDING, *from_one]).all():
+        note = f"The labels include {classes} but not 0, so they were read as counting the classes from 1."
+        return from_one, (note,)
+    return None, ()
+
+
+def _refuse_unlabelled(labels: Outcomes, rows: Array, ignored: object, pads: bool) -> None:
+    """An item with gaps alone is left out only if the caller has said so, since −1 or NaN may be a mistake."""
+    ignores_gaps = ignored is not None and str(ignored).lower() in ("", "nan")
+    for start, block in _blocks(rows):
+        is_gap = (block != block) | (pads & (block == _PADDING))
+        is_ignored = labels.is_ignored(block) | (ignores_gaps & (block != block))
+        if (empty := (is_gap & ~is_ignored).all(axis=1)).any():
             raise Refusal(
-                f"the labels give item {items.start + np.argmax(empty)} no label, only the mark of a missing "
-                "vote. To leave such items out, say which label to ignore.",
-                ignore_label=values[empty].flat[0].item() if self.width else NO_VOTE,
+                f"the labels give item {start + empty.argmax()} no label, only the mark of a missing one. To leave "
+                "such items out, say which label to ignore.",
+                ignore_label=_PADDING if (block[empty] == _PADDING).any() else math.nan,
             )
-        cells = codes + self._classes * np.arange(len(codes))[:, None]
-        counts = np.bincount(cells[codes >= 0], minlength=len(codes) * self._classes)
-        return counts.reshape(-1, self._classes).astype(float)
 
-    def _refuse(self, value: Any, at: list[int]) -> NoReturn:
-        numbered = np.array_equal(self.names, np.arange(self._classes))
-        wanted = f"class numbers from 0 to {self._classes - 1}" if numbered else listed(self.names.tolist())
-        shown = quoted(value) if self._words else f"{value:g}"
-        problem = f"labels must hold {wanted}, but the value at {at} is {shown}."
-        if not self._words and 0 < value < 1:
-            raise Refusal(
-                f"{problem} If these are soft labels, give them as label probabilities.",
-                label_probabilities=...,
+
+def _match_probabilities(posterior: Posterior, given: Any, stated: Iterable[object] | None) -> Matched:
+    """Each class counts as a fraction of an outcome."""
+    name, shape, classes = "label probabilities", posterior.batch_shape, count_classes(posterior)
+    index = getattr(posterior, "index", None)
+    given = names.items_first(given, index)
+    array = as_array(given, name)
+    order = names.row_of_each_item(names.item_ids(given, len(shape)), index, name)
+    if classes == 2 and array.shape == shape:
+        given = array = np.stack([1.0 - array, array], axis=-1)
+    if array.shape != (*shape, classes) and array.size:
+        raise ValueError(f"{name} must have shape {(*shape, classes)}, not {array.shape}")
+    columns = class_columns(given, classes, classes, stated, getattr(posterior, "class_names", None), name)
+    table = array.reshape(math.prod(shape), classes)
+
+    def tally(positions: Array) -> Tally:
+        positions = positions if order is None else order[positions]
+        rows = table[positions].astype(float)
+        if (bad := ~((rows >= -1e-6) & (rows <= 1 + LIMIT))).any():
+            row, column = np.argwhere(bad)[0]
+            at = [*map(int, np.unravel_index(positions[row], shape)), int(column)]
+            raise ValueError(
+                f"{name} must hold numbers from 0 to 1, but the value at {at} is {rows[bad][0]:g}"
             )
-        if not self._words and self.width == self._classes:
-            raise Refusal(f"{problem} If these count the votes for each class, say so.", vote_counts=...)
-        raise Refusal(
-            f"{problem} If it marks items to leave out, say which label to ignore.", ignore_label=value
-        )
+        if (bad := np.abs((sums := rows.sum(axis=1)) - 1) > LIMIT).any():
+            raise ValueError(f"the {name} of item {positions[bad][0]} sum to {sums[bad][0]:g}, not 1")
+        return Tally.of_counts(columns(np.maximum(rows, 0)))
+
+    return Matched(shape, classes, classes, tally, np.zeros(classes, bool))
 
 
-def _names(given: Any, name: str) -> Array:
-    """An array of numbers, or of words."""
-    with suppress(TypeError, ValueError, RuntimeError):  # `as_array` will say what is wrong
-        array = np.asarray(given)
-        if array.dtype.kind in "OT":  # as pandas holds words, and columns with gaps
-            array = np.array(array.tolist())
-            given = array if array.dtype.kind != "O" else given
-        if array.dtype.kind in "US" and not is_masked(given):
-            return array.astype(str)
-    return as_array(given, name)
+def _unused_classes(unused: Array, items: int) -> tuple[str, ...]:
+    """A note, where so many items would hardly all miss those classes by chance."""
+    classes, used = len(unused), np.count_nonzero(~unused)
+    if not items or used == classes:
+        return ()
+    choices = math.lgamma(classes + 1) - math.lgamma(used + 1) - math.lgamma(classes - used + 1)
+    if choices + items * math.log(used / classes) > math.log(0.01):
+        return ()
+    return (
+        f"No label uses {classes - used:,} of the {classes:,} classes (counting from 0, "
+        f"{listed(np.flatnonzero(unused).tolist(), 5)}). Check the class axis in the layout, and whether the labels "
+        "count from 0 or from 1.",
+    )
 
 
-def _blocks(items: int, width: int) -> Iterator[slice]:
-    step = max(1, _BLOCK // max(width, 1))
-    return (slice(start, start + step) for start in range(0, items, step))
+def Votes(source: Any, **given: Any) -> Labels:
+    from oracle.ensembles.members import Members
 
-
-def _place(bad: Array, items: slice, shape: tuple[int, ...]) -> list[int]:
-    """The caller's index of the first bad value in a block of rows."""
-    return [int(at) for at in np.unravel_index(items.start * bad.shape[1] + np.argmax(bad), shape)]
-
-
-def log_mean_exp(logs: Array, weights: Array | None = None) -> Array:
-    """Over the first axis. With expm1 and log1p, a loss near 0 keeps its digits."""
-    if weights is not None:
-        logs, weights = logs[weights > 0], weights[weights > 0]
-    top = logs.max(axis=0)
-    possible = np.isfinite(top)
-    below = np.where(possible, logs - np.where(possible, top, 0), 0)
-    shortfall = terms.average(np.expm1(below), weights)
-    # Near −1, as when the likeliest member has little weight, the shortfall has lost its digits.
-    far = np.log(terms.average(np.exp(below), weights))
-    return top + np.where(shortfall > -0.5, np.log1p(np.maximum(shortfall, -0.5)), far)
+    return Labels(Members.of(source), **given)

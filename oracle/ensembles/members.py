@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from oracle.distributions import Distribution, Kind
 from oracle.ensembles import finite, likelihoods, mixtures, routes, terms
 from oracle.ensembles.finite import EnsembleSplit
+from oracle.ensembles.labels import Labels
 from oracle.ensembles.layout import in_blocks, positions
 from oracle.ensembles.likelihoods import Likelihoods
 from oracle.ensembles.predictions import UNCHECKED, Predictions
-from oracle.ensembles.scoring import Labels
 from oracle.measures import Average, Measure, Terms, resolve
 from oracle.numerics import Array
 from oracle.posterior import Posterior, Summand

@@ -22,6 +22,10 @@ _BLOCK = 2**18  # values
 class UnknownOutcome(Refusal):
     """An outcome that is none of the model's classes."""
 
+    label: object
+    problem: str
+    """The message without its advice."""
+
 
 @dataclass(frozen=True)
 class Matched:
@@ -35,6 +39,8 @@ class Matched:
     """About how many values one item's outcomes take in memory."""
     tally: Callable[[Array], Tally]
     """Reads and checks the outcomes of the items at these positions of the flattened batch."""
+    ignored_classes: Array
+    """Whether each class is itself a label to ignore."""
 
     @property
     def items(self) -> int:
@@ -86,7 +92,7 @@ class Outcomes:
         if counts is not None and (items is not None or ignore_label is not None):
             raise ValueError("counts has a row for each item, and takes neither items nor a label to ignore")
         self._given: Any = values if counts is None else counts
-        self._counted, self._classes = counts is not None, None if classes is None else list(classes)
+        self._counted, self.classes = counts is not None, None if classes is None else list(classes)
         self._ignored = list(ignore_label) if isinstance(ignore_label, list | tuple) else [ignore_label]
         self.array, self.words = self._read(self._given)
         self._items = None if items is None else names.numbers_or_words(items, "items")
@@ -108,22 +114,32 @@ class Outcomes:
         """These outcomes against a posterior's items and classes. Messages call them by `name`."""
         kind, shape, classes = posterior.kind, posterior.batch_shape, count_classes(posterior)
         index, class_names = getattr(posterior, "index", None), getattr(posterior, "class_names", None)
-        if kind != "classes" and (self.words or self._classes or (self._counted and kind == "reals")):
+        if kind != "classes" and (self.words or self.classes or (self._counted and kind == "reals")):
             raise ValueError(f"the {name} are classes, but the model's outcomes are {_KINDS[kind]}")
+        called = self._called(classes, class_names) if classes and not self._counted else ()
+        ignored = self.is_ignored(np.array([self._stored(each) for each in called])) if called else False
+        ignored_classes = np.broadcast_to(ignored, classes)
         if self._items is not None:
-            decode = self._decoder(kind, classes, class_names, name, self.array.shape)
-            return _match_list(
-                decode(self.array, np.arange(len(self.array))), self._items, shape, index, classes
+            values = self._decoder(kind, called, name, self.array.shape)(
+                self.array, np.arange(len(self.array))
             )
+            shape, width, read = _read_list(values, self._items, shape, index)
+            return Matched(shape, classes, width, read, ignored_classes)
         given = names.items_first(self._given, index)
         array = self.array if given is self._given else self._read(given)[0]
         shape, axes = _item_axes(array.shape, shape, self._counted, name)
         rows = array.reshape(math.prod(shape), math.prod(array.shape[axes:]))
         order = names.row_of_each_item(names.item_ids(given, axes), index, name)
         if self._counted:
-            columns = class_columns(given, rows.shape[1], classes, self._classes, class_names, name)
+            columns = class_columns(given, rows.shape[1], classes, self.classes, class_names, name)
+        elif self.words is None and look_like_counts(rows, classes, fewest=10):
+            raise Refusal(
+                f"the {name} have a column for each class, and every row has the same sum, so they look one-hot or "
+                "like counts. If they are classes all the same, add a column of gaps.",
+                counts=...,
+            )
         else:
-            decode = self._decoder(kind, classes, class_names, name, array.shape)
+            decode = self._decoder(kind, called, name, array.shape)
 
         def tally(positions: Array) -> Tally:
             positions = positions if order is None else order[positions]
@@ -131,7 +147,7 @@ class Outcomes:
                 return Tally.of_counts(columns(rows[positions]))
             return Tally.of_rows(decode(rows[positions], positions))
 
-        return Matched(shape, classes, rows.shape[1], tally)
+        return Matched(shape, classes, rows.shape[1], tally, ignored_classes)
 
     def is_ignored(self, stored: Array) -> Array:
         """Which entries of a part of `array` are labels to ignore."""
@@ -151,17 +167,17 @@ class Outcomes:
             )
         return number
 
+    def _called(self, classes: int, class_names: Any) -> Sequence[Any]:
+        """What the values call each of the predictions' classes."""
+        ignored = set(map(str, self._ignored))
+        used = None if self.words is None else [word for word in self.words if word not in ignored]
+        return names.class_order(classes, used, self.classes, class_names, names.stated_order(self._given))
+
     def _decoder(
-        self, kind: Kind, classes: int, class_names: Any, name: str, shape: tuple[int, ...]
+        self, kind: Kind, order: Sequence[Any], name: str, shape: tuple[int, ...]
     ) -> Callable[[Array, Array], Array]:
         """A function from some rows of `array` and their positions to checked outcomes, with gaps as NaN."""
-        order: Sequence[Any] = ()
-        if kind == "classes":
-            ignored = set(map(str, self._ignored))
-            used = None if self.words is None else [word for word in self.words if word not in ignored]
-            order = names.class_order(
-                classes, used, self._classes, class_names, names.stated_order(self._given)
-            )
+        classes = len(order)
         stored = np.array([self._stored(each) for each in order])
         sorter, numbered = np.argsort(stored), np.array_equal(stored, np.arange(classes))
 
@@ -190,13 +206,12 @@ class Outcomes:
             return ValueError(f"the model's outcomes are {_KINDS[kind]}, but the value at {at} is {shown}")
         wanted = f"class numbers from 0 to {len(order) - 1}" if isinstance(order, range) else listed(order)
         problem = f"{name} must hold {wanted}, but the value at {at} is {shown}."
+        advice = "If it marks items to leave out, say which label to ignore."
         if label == len(order) and isinstance(order, range):
-            return UnknownOutcome(
-                f"{problem} If they count from 1, say so.", classes=list(range(1, label + 1))
-            )
-        return UnknownOutcome(
-            f"{problem} If it marks items to leave out, say which label to ignore.", ignore_label=label
-        )
+            advice = f"If the classes count from 1, name them so. {advice}"
+        refusal = UnknownOutcome(f"{problem} {advice}", ignore_label=label)
+        refusal.label, refusal.problem = label, problem
+        return refusal
 
 
 _KINDS = {"counts": "counts, which are whole numbers", "reals": "finite real numbers"}
@@ -207,6 +222,15 @@ def count_classes(posterior: Posterior) -> int:
     if posterior.kind != "classes" or 0 in posterior.batch_shape:
         return 0
     return int(np.max(posterior.take(np.zeros(1, int)).predictive.support()[1])) + 1
+
+
+def look_like_counts(rows: Array, classes: int, fewest: int) -> bool:
+    """Whether at least `fewest` rows, with a column for each class, all have one sum, as one-hot rows do."""
+    if rows.shape[1] != classes or classes < 2 or len(rows) < fewest or not rows[:1000].min() >= 0:
+        return False
+    sums = rows[:1000].sum(axis=1, dtype=float)
+    unanimous = (rows[:1000] == rows[:1000, :1]).all()
+    return bool((sums == sums[0]).all() and not unanimous)
 
 
 def class_columns(
@@ -268,18 +292,10 @@ def _item_axes(
     raise ValueError(f"{name} must have the items' shape {batch}, {more}, not {given}")
 
 
-def _match_list(
-    values: Array, given: tuple[Array, list[str] | None], batch: tuple[int, ...], index: Any, classes: int
-) -> Matched:
-    """A single posterior serves as many items as are named."""
+def _read_list(
+    values: Array, given: tuple[Array, list[str] | None], batch: tuple[int, ...], index: Any
+) -> tuple[tuple[int, ...], int, Callable[[Array], Tally]]:
+    """A long table's shape, width and tally, as `Matched` has them. A single posterior serves any number of items."""
     shape = batch or (int(min(given[0].max(initial=0), max(len(values), 10**7))) + 1,)
     whole = Tally.of_list(math.prod(shape), names.item_numbers(*given, index, math.prod(shape)), values)
-    starts = np.searchsorted(whole.item, np.arange(whole.items + 1))
-
-    def tally(positions: Array) -> Tally:
-        lengths = starts[positions + 1] - starts[positions]
-        item = np.repeat(np.arange(len(positions)), lengths)
-        entries = np.arange(len(item)) + (starts[positions] - np.cumsum(lengths) + lengths)[item]
-        return Tally(len(positions), item, whole.value[entries], whole.count[entries])
-
-    return Matched(shape, classes, math.ceil(len(whole.item) / max(whole.items, 1)), tally)
+    return shape, math.ceil(len(whole.item) / max(whole.items, 1)), whole.take

@@ -49,7 +49,7 @@ def _crps(q: Distribution, item: Array, y: Array, total: Array | None) -> Array:
     if isinstance(forecast, Normal):
         return _normal_distance(forecast, y) - CRPS.entropy_of(forecast)
     if isinstance(forecast, MemberMixture) and isinstance(forecast.members, Normal):
-        distance = forecast._average(lambda members: _normal_distance(members, y))
+        distance = forecast.average(lambda members: _normal_distance(members, y))
         return np.maximum(distance - (CRPS.entropy_of(q) if total is None else total)[item], 0)
 
     def squared_gap(at: Array, p: Distribution, observed: Array) -> Array:

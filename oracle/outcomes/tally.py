@@ -52,6 +52,14 @@ class Tally:
         item, value = np.nonzero(counts)
         return cls(len(counts), item, value.astype(float), counts[item, value].astype(float))
 
+    def take(self, positions: Array) -> "Tally":
+        """Of the items at these positions."""
+        starts = np.searchsorted(self.item, positions)
+        lengths = np.searchsorted(self.item, positions, side="right") - starts
+        item = np.repeat(np.arange(len(positions)), lengths)
+        entries = np.arange(len(item)) + (starts - np.cumsum(lengths) + lengths)[item]
+        return Tally(len(positions), item, self.value[entries], self.count[entries])
+
     @cached_property
     def size(self) -> Array:
         """Each item's number of outcomes."""

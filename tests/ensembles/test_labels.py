@@ -52,9 +52,12 @@ def test_the_stated_bias_of_votes_is_their_real_bias():
     )
 
 
-def test_one_hot_labels_get_a_warning():
-    with pytest.warns(UserWarning, match="one-hot"):
-        oracle.decompose_ensemble(probabilities(items=6), LAYOUT, labels=np.eye(6))
+@pytest.mark.parametrize("rows", [np.eye(6), 3 * np.eye(6) + np.eye(6)[::-1]])
+def test_one_hot_rows_and_counts_are_refused_as_labels(rows):
+    with pytest.raises(ValueError, match=r"(?s)one-hot.*label_probabilities=.*vote_counts="):
+        oracle.decompose_ensemble(probabilities(items=6), LAYOUT, labels=rows)
+    padded = np.column_stack([rows, np.full(6, -1)])
+    assert oracle.decompose_ensemble(probabilities(items=6), LAYOUT, labels=padded).vote_entropy.all()
 
 
 @pytest.mark.parametrize(
@@ -63,20 +66,20 @@ def test_one_hot_labels_get_a_warning():
         ({"labels": [0, 1, 2]}, r"shape \(4,\)"),
         ({"labels": [0, 1, 6, 2]}, r"0 to 5.*\[2\] is 6"),
         ({"labels": [0, 1, 0.5, 2]}, r"\[2\] is 0.5"),
-        ({"labels": [0, np.nan, 0, 2]}, r"\[1\] is nan"),
+        ({"labels": [0, np.nan, 0, 2]}, r"(?s)item 1 no label.*ignore_label=nan"),
         ({"labels": [0, -1, 0, 2]}, "item 1 no label"),
         ({"labels": np.full((4, 6), 9)}, "vote_counts"),
-        ({"vote_counts": np.ones((4, 5))}, r"shape \(4, 6\)"),
+        ({"vote_counts": np.ones((4, 5))}, "5 columns.*6 classes"),
         ({"vote_counts": -np.ones((4, 6))}, "whole numbers"),
         ({"labels": [0, 255, 0, 2]}, "ignore_label=255"),
         ({"labels": [0, -100, 0, 2], "ignore_label": 255}, "ignore_label=-100"),
         ({"labels": [0, 1, 0, 2], "ignore_label": "none"}, "one number"),
         ({"labels": np.full((4, 6), 1 / 6)}, "label_probabilities"),
-        ({"labels": list("abab")}, "2 different names.*6 classes"),
+        ({"labels": list("abab")}, r"(?s)which is which.*classes="),
         ({"labels": list("abaz"), "classes": list("abcdef")}, r"\[3\] is 'z'"),
         ({"labels": list("abab"), "classes": list("abcdea")}, "6 different names"),
-        ({"labels": [0, None, 1, 2]}, "real numbers"),
-        ({"labels": [np.ma.masked_less([0, 1], 1)] * 4}, "masked"),
+        ({"labels": [0, None, 1, 2]}, "item 1 no label"),
+        ({"labels": [np.ma.masked_less([0, 1], 1)] * 3}, "shape"),
         ({"label_probabilities": np.full((4, 6), 0.5)}, "item 0 sum to 3"),
         ({"label_probabilities": np.full((4, 6), np.nan)}, r"\[0, 0\] is nan"),
         ({"label_probabilities": np.eye(4)}, r"shape \(4, 6\)"),
@@ -91,8 +94,8 @@ def test_bad_labels(given, message):
 
 def test_one_hot_labels_of_a_single_item():
     array = [[[0.7, 0.2, 0.1]], [[0.5, 0.3, 0.2]]]
-    with pytest.warns(UserWarning, match="one-hot.*label_probabilities="):
-        assert split(array, labels=[[0, 0, 1]]).log_loss == pytest.approx([0.803], abs=5e-4)
+    with pytest.raises(ValueError, match="label_probabilities="):
+        split(array, labels=[[0, 0, 1]])
     assert split(array, label_probabilities=[[0, 0, 1]]).log_loss == pytest.approx([-math.log(0.15)])
 
 
@@ -137,8 +140,9 @@ def test_ignored_pixels_keep_the_images_shape_and_all_may_be_ignored():
     ("given", "stated"),
     [
         ({"labels": [3, 1, 2, 3]}, "from 1"),
-        ({"labels": ["emu", "cat", "dog", "emu"]}, "sorted order.*'cat', 'dog', 'emu'"),
-        ({"labels": pd.Series(["emu", "cat", "dog", "emu"], dtype="category")}, "sorted order"),
+        ({"labels": pd.Categorical(["high", "low", "mid", "high"], ["low", "mid", "high"], True)}, None),
+        ({"labels": pd.Series(pd.Categorical([1, 3, 2, 1], [3, 2, 1], True))}, None),
+        ({"labels": ["2", "0", "1", "2"]}, None),
         ({"labels": pd.Series(["a", "z", "m", "a"]), "classes": ["z", "m", "a"]}, None),
         ({"labels": [3, 1, 2, 3], "classes": range(1, 4)}, None),
         ({"labels": [1, -1, 0, 1], "classes": [-1, 0, 1]}, None),
@@ -182,3 +186,52 @@ def test_the_log_loss_follows_the_weights():
     assert found.log_loss == pytest.approx(1000 + 30 * math.log(10))
     weights = np.arange(5) / 10
     assert_allclose(split(labels=[0] * 4, weights=weights).log_loss, -np.log(weights @ THREE[..., 0]), 1e-12)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["low", "high", "medium", "low"],
+        pd.Series(["low", "high", "medium", "low"], dtype="category"),
+        np.array([b"low", b"high", b"medium", b"low"]),
+    ],
+)
+def test_words_are_never_put_in_the_order_of_the_alphabet(labels):
+    with pytest.raises(ValueError, match="classes="):
+        split(labels=labels)
+    found = split(labels=labels, classes=["low", "medium", "high"]).log_loss
+    assert_allclose(found, LOSSES[range(4), [0, 2, 1, 0]], 1e-12)
+
+
+def test_numerals_past_nine_need_an_order_too():
+    array, labels = probabilities(items=12, classes=12), list(map(str, range(12)))
+    with pytest.raises(ValueError, match="classes="):
+        split(array, labels=labels)
+    assert_allclose(
+        split(array, labels=labels, classes=range(12)).log_loss, -np.log(array.mean(0).diagonal())
+    )
+
+
+def test_columns_of_counts_and_probabilities_go_by_name():
+    table = pd.DataFrame(np.eye(3)[[2, 0, 1, 2]], columns=["low", "medium", "high"]).sort_index(axis=1)
+    for form in ("vote_counts", "label_probabilities"):
+        with pytest.raises(ValueError, match="classes="):
+            split(**{form: table})
+        found = split(**{form: table}, classes=["low", "medium", "high"]).log_loss
+        assert_allclose(found, LOSSES[range(4), [2, 0, 1, 2]], 1e-12)
+
+
+def test_a_shuffled_index_is_a_question_where_the_predictions_have_no_ids():
+    shuffled = pd.Series([2, 0, 1, 2]).iloc[[3, 1, 0, 2]]
+    with pytest.raises(ValueError, match="shuffled index"):
+        split(labels=shuffled)
+    held_out = pd.Series([2, 0, 1, 2], index=[812, 3, 77, 40])  # these cannot be the predictions' rows
+    for labels in (shuffled.sort_index(), held_out):
+        assert_allclose(split(labels=labels).log_loss, LOSSES[range(4), [2, 0, 1, 2]], 1e-12)
+
+
+def test_outcomes_serve_as_labels_and_the_measure_gets_its_own_score():
+    array = np.tile([0.5, 0.25, 0.25], (2, 3, 1))
+    result = split(array, measure="brier", labels=oracle.Outcomes([0, 1, 2], items=[0, 0, 1]))
+    assert result.log_loss.tolist() == pytest.approx([1.5 * math.log(2), 2 * math.log(2), None])
+    assert result.score.tolist() == pytest.approx([0.625, 0.875, None])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from oracle.ensembles.finite import FEWEST_FOR_JACKKNIFE, EnsembleSplit, draws_in_chain
-from oracle.ensembles.labels import SCORES
+from oracle.ensembles.labels import IN_NATS
 from oracle.experiments.base import Report
 from oracle.io.predictions.files import Loaded
 from oracle.measures import resolve
@@ -66,8 +66,8 @@ def _columns(result: EnsembleSplit, unit: Unit) -> dict[str, Array]:
     named = parts(result.measure, unit)
     terms = {"total": result.total, named.within: result.within, named.between: result.between}
     terms |= {"bias": result.bias, "standard_error": result.standard_error}
-    terms |= {name: getattr(result, name) for name in SCORES}
-    scales = dict.fromkeys(SCORES, unit.convert(1.0))
+    terms |= {name: getattr(result, name) for name in IN_NATS}
+    scales = dict.fromkeys(IN_NATS, unit.convert(1.0))
     given = {name: values for name, values in terms.items() if values is not None}
     return {name: np.ravel(values) * scales.get(name, named.scale) for name, values in given.items()}
 
@@ -161,7 +161,7 @@ def _label_findings(
     votes = (
         f"The votes' own entropy averages {number(means['vote_entropy'])} {unit.name}"
         f"{against if 'expected_entropy' in means else ''}. Few votes understate the voters' true entropy: "
-        f"with {number(loaded.labels.mean_cast)} an item on average, by about {number(-means['vote_bias'])} "
+        f"with {number(loaded.labels.mean_votes)} an item on average, by about {number(-means['vote_bias'])} "
         "(Miller–Madow), and by more where classes that voters might choose drew no vote."
     )
     return {"log_loss": loss, "votes": votes}
