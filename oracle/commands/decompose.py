@@ -9,7 +9,7 @@ import numpy as np
 from oracle.commands import table_flags
 from oracle.commands.output import add_measure, print_json, print_notes, print_result
 from oracle.io.tables import Observations, Table
-from oracle.messages import NEGATIVE_ENTROPY, Refusal, listed, quoted
+from oracle.messages import NEGATIVE_ENTROPY, Question, listed, quoted
 from oracle.models.families import FAMILIES, Family
 from oracle.numerics import Array
 
@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("arguments", nargs="*", metavar="NAME=VALUE", help="the prior: shape=1, or alpha=1,2,3")
     add("--data", metavar="FILE", help="a CSV or xlsx file to update on")
     add("--column", metavar="NAME", help="its column of values, if it has several")
-    add("--counts", metavar="NAME", help="its column of counts, if it is a frequency table")
+    add("--counts", metavar="NAME", help="in a frequency table, its column of frequencies")
     for size, family in _SIZES.items():
         add(f"--{size}", metavar="NAME", help=f"for {family}: its column of each observation's {size}")
     add("--truth", help="a scipy.stats distribution, such as 'nbinom(n=2, p=0.25)'")
@@ -59,7 +59,7 @@ def _sized(
     """The observations whose exposure or trials are in `column`, and those, each checked in its row."""
     own = prior.declaration.per_observation
     assert own is not None
-    sizes = table.read(column)[0][np.searchsorted(table.rows, data.rows)]
+    sizes = table.floats(column)[np.searchsorted(table.rows, data.rows)]
     if not (known := ~np.isnan(sizes)).any():
         raise ValueError(f"No observation has a value under {quoted(column)}.")
     data, sizes = Observations(data.values[known], data.counts[known], data.rows[known]), sizes[known]
@@ -69,6 +69,18 @@ def _sized(
     return data, {own.name: sizes}
 
 
+def _column_of_values(table: Table, counts: str | None, size: str | None) -> str:
+    """The only column that can hold the values, or else a question."""
+    left = [name for name in table.columns if name not in (counts, size)]
+    others = [name for name in left if name in table.numeric_columns] or left
+    if table.may_be_frequencies and counts is None:
+        raise table.frequency_question("column", "counts")
+    if len(others) != 1:
+        answers = {f"Column {quoted(name)}": {"column": name} for name in others[:10]}
+        raise Question(f"Say which of these holds the values: {listed(table.columns, 20)}.", answers)
+    return others[0]
+
+
 def _updated(
     prior: Family, args: Namespace, size: str | None
 ) -> tuple[Family, dict[str, Any], list[str], list[str]]:
@@ -76,21 +88,19 @@ def _updated(
     from oracle.experiments import estimates
 
     table = table_flags.read(args.data, args, args.column, args.counts, size)
-    left = [name for name in table.columns if name not in (args.counts, size)]
-    others = [name for name in left if name in table.numeric_columns] or left
+    column = args.column or _column_of_values(table, args.counts, size)
     sizes: dict[str, Array] = {}
     try:
-        if args.column is None and len(others) != 1:
-            raise Refusal(f"Say which of these holds the values: {listed(table.columns, 20)}.", column=...)
-        column = args.column or others[0]
         data = table.observations(column, args.counts)
         if size is not None:
             if size in (column, args.counts):
                 raise ValueError(f"Column {quoted(size)} is given for two purposes.")
             data, sizes = _sized(prior, table, data, size)
         estimates.require_possible(prior, data, **sizes)
+    except Question:
+        raise
     except ValueError as error:  # a misreading is often the cause
-        raise Refusal(f"{error} {table.notes()[0]}", **getattr(error, "remedy", {})) from None
+        raise ValueError(f"{error} {table.notes()[0]}") from None
     estimated = asdict(estimates.estimate(prior, data, **sizes))
     found = {"n": data.counts.sum()} | {name: value for name, value in estimated.items() if value is not None}
     notes = [

@@ -1,11 +1,11 @@
-"""Users' tables. The reader says what it read, and the user may overrule it."""
+"""Users' tables. A reading is used only if the table or the user determines it; otherwise the reader asks."""
 
 from oracle.io.tables.limits import LARGEST_FILE, LIMITS, MOST_ROWS
 from oracle.io.tables.readers import read_pasted, read_table, sheet_names
+from oracle.io.tables.reading import DECIMALS, SEPARATORS, Reading
 from oracle.io.tables.table import Observations, Table
-from oracle.io.tables.text import SEPARATORS
 
 __all__ = [
-    "LARGEST_FILE", "LIMITS", "MOST_ROWS", "SEPARATORS", "Observations", "Table", "read_pasted", "read_table",
-    "sheet_names",
+    "DECIMALS", "LARGEST_FILE", "LIMITS", "MOST_ROWS", "SEPARATORS", "Observations", "Reading", "Table",
+    "read_pasted", "read_table", "sheet_names",
 ]  # fmt: skip

@@ -5,6 +5,7 @@ from itertools import islice
 
 from oracle.io.tables.limits import MOST_ROWS, require_at_most
 from oracle.io.tables.numerals import is_number, is_value
+from oracle.io.tables.reading import Reading
 from oracle.io.tables.rows import Row
 from oracle.io.tables.table import Table
 from oracle.messages import quoted
@@ -12,7 +13,7 @@ from oracle.messages import quoted
 _BRACKETED = re.compile(r"\s*(?:(?:np\.)?array|c)?[(\[{]+([^()\[\]{}]*)[)\]}]+\s*")
 
 
-def from_list(text: str) -> Table | None:
+def from_list(text: str, reading: Reading) -> Table | None:
     """One column named "value"; None if the text is a table."""
     if bracketed := _BRACKETED.fullmatch(text):
         text = "\n" * text.count("\n", 0, bracketed.start(1)) + bracketed[1].replace(",", " ")
@@ -32,7 +33,7 @@ def from_list(text: str) -> Table | None:
     item = re.compile(r"[^\s;]+" if inside else r"[^\s;,]+")
     rows = list(islice((Row(n, [cell[0]], 1) for n, s in lines for cell in item.finditer(s)), MOST_ROWS + 1))
     require_at_most(MOST_ROWS, len(rows), "values")
-    return Table(Row(0, ["value"], 1), rows) if rows else None
+    return Table(Row(0, ["value"], 1), rows, (), reading) if rows else None
 
 
 def _is_wrapped(lines: list[str]) -> bool:

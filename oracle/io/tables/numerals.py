@@ -7,7 +7,7 @@ _PLAIN = str.maketrans("−–－．，\xa0\u202f\u2009’", "---.,   '")
 _LONGEST = 400  # characters: any float64 written out in full
 _THREE = re.compile(r"\D\d{3}(?!\d)")  # a mark and three digits
 _TRUTH_VALUES = {"true": 1.0, "false": 0.0}
-_MISSING = re.compile(r"(?i)(#?n/?a|<na>|n\.a\.|nan|null|none|missing|\.)?")
+_MISSING = re.compile(r"(?i)(#?n/?a|<na>|n\.a\.|nan|null|(?-i:None)|missing|\.)?")
 _FAULTY = re.compile(r"(?i)[-–—.?]+|[+-]?inf(inity)?|#[a-z/0]+[!?]|=.+")  # A dash may mean 0.
 _QUANTITY = re.compile(r"[<>≤≥~≈$€£(='+−-]*\s?[.,]?\d[\d.,:/ -]*(\s?[^\d\s]{1,4})?")
 

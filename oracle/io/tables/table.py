@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oracle.io.tables import numerals
+from oracle.io.tables import numerals, summaries
+from oracle.io.tables.reading import DECIMALS, Reading
 from oracle.io.tables.rows import Row, left_out
-from oracle.messages import listed, quoted
+from oracle.messages import Question, listed, quoted
 
 Floats = NDArray[np.float64]
 _LARGEST_COUNT = 1e15  # float64 holds every whole number up to here
@@ -21,7 +22,7 @@ _SAMPLE = 200  # cells that decide what kind of column it is
 class Observations(NamedTuple):
     values: Floats
     counts: NDArray[np.int64]
-    """How often each value was seen: ones, unless a column of counts was named."""
+    """How often each value was seen: ones, unless a column of frequencies was named."""
     rows: NDArray[np.int64]
     """Where each value stands, as the user's editor numbers the rows."""
 
@@ -30,11 +31,10 @@ class Table:
     """Named columns of text. A column becomes numbers only when asked for, so others may hold anything."""
 
     def __init__(
-        self, head: Row | None, body: Sequence[Row], remarks: Sequence[str] = (),
-        separator: str | None = None, sheet: str | None = None,
-    ) -> None:  # fmt: skip
+        self, head: Row | None, body: Sequence[Row], remarks: Sequence[str], reading: Reading
+    ) -> None:
         self._cells: dict[str, NDArray[Any]] = {}
-        self._read: dict[tuple[str, bool], tuple[Floats, list[str]]] = {}
+        self._read: dict[tuple[str, bool], Floats] = {}
         columns = zip_longest(head.cells if head else (), *(row.cells for row in body), fillvalue="")
         for at, (name, *cells) in enumerate(columns, 1):
             if name or any(cells):
@@ -44,7 +44,8 @@ class Table:
                 # A quarter of the memory of Python's strings, and tables wait in caches.
                 self._cells[name] = np.array(cells, np.dtypes.StringDType())
         self.columns, self.rows = tuple(self._cells), np.array([row.number for row in body], np.int64)
-        self.remarks, self.separator, self.sheet = list(remarks), separator, sheet
+        self._remarks, self._reading = list(remarks), reading
+        self.separator, self.sheet = reading.separator, reading.sheet
         self._header_row = head.number if head else 0
         self.header = self._header_row > 0
         # The row names that pandas and R write.
@@ -61,6 +62,30 @@ class Table:
                 return names
         return ()
 
+    @cached_property
+    def may_be_frequencies(self) -> bool:
+        """Whether it looks like pandas' value_counts(), whose one column of numbers holds no observations."""
+        if len(self.columns) != 2 or self.numeric_columns != self.columns[1:]:
+            return False
+        name, cells = self.columns[1], self.cells(self.columns[1])
+        named = name.lower() in ("count", "proportion", "freq", "frequency")
+        counts = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 16]
+        falling = len(counts) == len(cells) > 2 and counts == sorted(counts, reverse=True)
+        return (named or falling) if self.index else (named and falling)
+
+    def frequency_question(self, values_option: str, frequencies_option: str | None) -> Question:
+        """For a table that `may_be_frequencies`, with the caller's names for the two columns' roles."""
+        values, last = self.columns
+        tally = (
+            {"A frequency table": {values_option: values, frequencies_option: last}}
+            if frequencies_option
+            else {}
+        )
+        return Question(
+            f"Column {quoted(last)} could hold the observations, or how often each value beside it was seen.",
+            tally | {"A row for each observation": {values_option: last}},
+        )
+
     def cells(self, column: str) -> list[str]:
         """One text for each of `rows`."""
         if column not in self._cells:
@@ -74,7 +99,7 @@ class Table:
 
     def numbers(self, *columns: str) -> tuple[Floats, NDArray[np.int64]]:
         """The values, (row, column), of the rows where none of these is missing; and those rows."""
-        values = np.stack([self.read(name)[0] for name in columns], axis=1)
+        values = np.stack([self.floats(name) for name in columns], axis=1)
         if not (whole := ~np.isnan(values).any(axis=1)).any():
             raise ValueError(f"No row has a value under {listed(columns)}.")
         return values[whole], self.rows[whole]
@@ -86,46 +111,57 @@ class Table:
     def observations(self, column: str, counts: str | None = None) -> Observations:
         """The numbers in `column`, in order, less the missing ones."""
         if counts == column:
-            raise ValueError(f"Column {quoted(column)} cannot be both the values and their counts.")
-        values = self.read(column)[0]
-        times = np.where(np.isnan(values), 0, 1.0 if counts is None else self.read(counts)[0])
+            raise ValueError(f"Column {quoted(column)} cannot be both the values and their frequencies.")
+        values = self.floats(column)
+        times = np.where(np.isnan(values), 0, 1.0 if counts is None else self.floats(counts))
         if counts is not None and (wrong := np.flatnonzero((times < 0) | (times != np.floor(times)))).size:
             if np.isnan(times[wrong[0]]):
-                raise ValueError(f"{self._place(column, wrong[0])} has nothing beside it as its count.")
-            raise ValueError(f"{self._place(counts, wrong[0])} is not a count: a whole number from 0.")
+                raise ValueError(f"{self._place(column, wrong[0])} has nothing beside it as its frequency.")
+            raise ValueError(f"{self._place(counts, wrong[0])} is not a frequency: a whole number from 0.")
         if not 0 < (total := times.sum()) <= _LARGEST_COUNT:
             raise ValueError(f"There must be from 1 to {_LARGEST_COUNT:.0e} observations, not {total:g}.")
         return Observations(values[times > 0], times[times > 0].astype(np.int64), self.rows[times > 0])
 
     def notes(self, *columns: str | None) -> list[str]:
-        """What was read, then what was left out or assumed in the table and these columns. Show all of it."""
-        notes, used = list(self.remarks), np.ones(len(self.rows), bool)
+        """What was read, then what was left out of the table and of these columns."""
+        notes, used = list(self._remarks), np.ones(len(self.rows), bool)
         for name in filter(None, columns):
-            values, said = self.read(name)
-            notes += left_out(self.rows[np.isnan(values)].tolist(), f"with no value in {quoted(name)}") + said
+            values = self.floats(name)
+            notes += left_out(self.rows[np.isnan(values)].tolist(), f"with no value in {quoted(name)}")
             used &= ~np.isnan(values)
         ways = {None: f"from the sheet {quoted(self.sheet)}" if self.sheet else "as a list"}
         how = (ways | {"none": "as one column"}).get(self.separator, f"separated by {self.separator}s")
         header = f"under the header in row {self._header_row}" if self.header else "with no header"
-        count = f"{used.sum():,} row{'s' * int(used.sum() != 1)}"
+        count = "1 row" if used.sum() == 1 else f"{used.sum():,} rows"
         return [f"Read {count} ({self.rows[0]} to {self.rows[-1]}), {how}, {header}.", *notes]
 
     def read(self, column: str, *, observed: bool = True) -> tuple[Floats, list[str]]:
-        """A number or NaN for each row, and what was assumed. Unless `observed`, there is no total to fear,
-        and -inf is a number: the logit of an impossible class."""
-        if known := self._read.get((column, observed)):
-            return known
+        return self.floats(column, observed=observed), []
+
+    def floats(self, column: str, *, observed: bool = True) -> Floats:
+        """A number or NaN for each row. Unless `observed`, there is no total to fear, and -inf is a number: the
+        logit of an impossible class."""
+        if (column, observed) in self._read:
+            return self._read[column, observed]
         cells = self.cells(column)
         numbers = {} if observed else dict.fromkeys(("-inf", "-infinity", "−inf"), -math.inf)
         distinct = [c for c in dict.fromkeys(cells) if not (numerals.is_missing(c) or c.lower() in numbers)]
-        mark, notes = self._decimal_mark(column, cells, distinct)
+        mark = DECIMALS.get(self._reading.decimal or "") or self._decimal_mark(column, cells, distinct)
         for cell in distinct:
             if (number := numerals.read(cell, mark)) is None or math.isinf(number):
-                raise ValueError(f"{self._place(column, cells.index(cell))} {_complaint(cell, observed)}")
+                raise ValueError(
+                    f"{self._place(column, cells.index(cell))} {_complaint(cell, mark, observed)}"
+                )
             numbers[cell.lower()] = number
         values = np.array([numbers.get(cell.lower(), math.nan) for cell in cells])
-        notes += self._check_for_total(column, values) if observed and distinct else []
-        return self._read.setdefault((column, observed), (values, notes))
+        if (
+            observed and not self._reading.rows and (self.separator or self.sheet)
+        ):  # a typed list has no total
+            others = [each for name, each in self._cells.items() if name != column]
+            if found := summaries.unlabelled(values, others, self._cells[self.columns[0]]):
+                finding = f"{self._place(column, found[0])} is the sum or the mean of other values."
+                raise summaries.question(self.rows.tolist(), self.rows[found].tolist(), finding)
+        return self._read.setdefault((column, observed), values)
 
     def _sample(self, column: str) -> list[str]:
         filled = self._cells[column][self._cells[column] != ""]
@@ -134,7 +170,7 @@ class Table:
     def _place(self, column: str, index: int) -> str:
         return f"Row {self.rows[index]}, column {quoted(column)}: {quoted(self._cells[column][index])}"
 
-    def _decimal_mark(self, column: str, cells: list[str], distinct: list[str]) -> tuple[str, list[str]]:
+    def _decimal_mark(self, column: str, cells: list[str], distinct: list[str]) -> str:
         """The mark that this column's own cells show, or else that of the other columns."""
         shown = numerals.witnesses(distinct)
         if len(shown) == 2:
@@ -144,44 +180,31 @@ class Table:
                 f"in row {self.rows[first]}. Write all of the column with points, or all with commas."
             )
         doubtful = [cell for cell in distinct if numerals.is_ambiguous(cell)]
-        if not doubtful:
-            return next(iter(shown), "."), []
-        shown = shown or numerals.witnesses(c for name in self.numeric_columns for c in self._sample(name))
-        if len(shown) == 1:
-            mark = next(iter(shown))
-            grouped = [cell for cell in doubtful if mark not in cell]
-            return mark, [self._reading(column, cell, mark) for cell in grouped[:1]]
-        # A point is a decimal point, except in the files of places that write decimal commas.
-        if refused := [cell for cell in doubtful if "," in cell or self.separator == "semicolon"]:
-            whole, decimal = refused[0].replace(",", "").replace(".", ""), refused[0].replace(",", ".")
-            raise ValueError(
-                f"{self._place(column, cells.index(refused[0]))} could be {whole} or the decimal {decimal}. "
-                f"Remove the thousands separators, or, if it is a decimal, write it as {refused[0]}0."
-            )
-        return ".", [self._reading(column, doubtful[0], ".")] if len(doubtful) < len(distinct) else []
-
-    def _reading(self, column: str, cell: str, mark: str) -> str:
-        meaning = "the decimal mark" if mark in cell else "a thousands separator"
-        return f"In column {quoted(column)}, the mark in numbers such as {cell} was read as {meaning}."
-
-    def _check_for_total(self, column: str, values: Floats) -> list[str]:
-        """A last value that is the sum of the rest is refused, unless that could well be chance."""
-        filled = np.flatnonzero(~np.isnan(values))
-        above, last = values[filled[:-1]], values[filled[-1]]
-        terms = np.count_nonzero(above)
-        with np.errstate(over="ignore", invalid="ignore"):
-            if terms < 2 or not math.isclose(above.sum(), last, rel_tol=1e-6):
-                return []
-        finding = f"{self._place(column, filled[-1])} is the sum of the values above it"
-        if terms >= 5 and abs(last) / 2 > np.abs(above).max():
-            raise ValueError(f"{finding}, like a total. Delete the row, or move it up if it was observed.")
-        return [f"{finding}. It was read as an observation; delete the row if it is a total."]
+        if doubtful and not shown:
+            shown = numerals.witnesses(cell for name in self.numeric_columns for cell in self._sample(name))
+        if len(shown) == 1 or not doubtful:
+            return next(iter(shown), ".")
+        # Three decimals in every cell are a fixed format, unless commas are the file's decimal mark or every
+        # number is round. Beside 950, 1.200 may be either.
+        fixed = len(doubtful) == len(distinct) and not all(cell.endswith("0") for cell in doubtful)
+        cell = next((cell for cell in doubtful if "," in cell), doubtful[0])
+        if fixed and "," not in cell and self.separator != "semicolon":
+            return "."
+        answers = {f"{numerals.read(cell, mark):g}": {"decimal": name} for name, mark in DECIMALS.items()}
+        raise Question(
+            f"{self._place(column, cells.index(cell))} could be {' or '.join(answers)}.",
+            {f"It is {number}": options for number, options in answers.items()},
+        )
 
 
-def _complaint(cell: str, observed: bool) -> str:
+def _complaint(cell: str, mark: str, observed: bool) -> str:
     if cell.startswith("="):
-        return "is a formula that was never computed. Open the file in a spreadsheet, and save it again."
-    if numerals.is_number(cell):
+        return (
+            "is a formula that was never computed. Recalculate the file in a spreadsheet, and save it again."
+        )
+    if numerals.read(cell, mark) is not None:
         return "is too large to compute with. Correct it, or delete the row."
-    missing = ", or NA if it is missing" * observed
+    if numerals.is_number(cell):
+        return f"is not a number if the decimal mark is {quoted(mark)}."
+    missing = ", or NA if it is missing" if observed else ""
     return f"is not a number. Write it in digits with no unit, such as 12 or 0.5{missing}."

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from statistics import median_high
 
@@ -11,36 +12,31 @@ from oracle.io.tables.header import find_header
 from oracle.io.tables.layout import arrange
 from oracle.io.tables.limits import LAST_ROW, MOST_CELLS, MOST_MARGIN, MOST_ROWS, require_at_most
 from oracle.io.tables.numerals import is_number
-from oracle.io.tables.rows import sift
+from oracle.io.tables.reading import SEPARATORS, Reading
+from oracle.io.tables.rows import Row, sift
 from oracle.io.tables.table import Table
-from oracle.messages import Refusal, quoted
+from oracle.messages import Question, quoted
 
-# Text that holds a NUL is refused, so that character splits nothing.
-SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " ", "none": "\0"}
 _DECLARED = re.compile(r'"?sep=(.)"?(?=[\r\n])')  # Excel's first line
 
 
-def from_text(text: str, separator: str | None, header: bool | None) -> Table:
+def from_text(text: str, reading: Reading) -> Table:
     if "\0" in text:
         raise ValueError("This is not text in UTF-8, UTF-16 or Windows-1252. Save the table as CSV or xlsx.")
     require_at_most(LAST_ROW, max(map(text.count, "\r\n")), f"lines, or {MOST_ROWS:,} rows of data")
+    separator = reading.separator
     if declared := _DECLARED.match(text):
         text = text[declared.end() :]
         separator = separator or {mark: name for name, mark in SEPARATORS.items()}.get(declared[1])
-    separator, rivals = (separator, []) if separator else _choose(text)
-    if separator not in SEPARATORS:
-        raise ValueError(f"The separator must be one of {', '.join(SEPARATORS)}, not {quoted(separator)}.")
+    separator = separator or _choose(text)
     require_at_most(MOST_CELLS, text.count(SEPARATORS[separator]) // 2 * (separator != "space"), "cells")
-    table = arrange(_records(text, SEPARATORS[separator]), header, separator)
-    table.remarks += [f"The rows could also be split at {rival}s." for rival in rivals]
-    return table
+    return arrange(_records(text, SEPARATORS[separator]), replace(reading, separator=separator))
 
 
-def _records(text: str, mark: str, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
+def _records(text: str, mark: str, *, strict: bool = True) -> Iterator[Row]:
     lines = enumerate(io.StringIO(text, newline=None), 1)
     for number, line in lines:
         if line == "\n":
-            yield number, []
             continue
         line = line.strip() + "\n" if mark == " " else line
         more = () if line.startswith("#") else (later for _, later in lines)  # for a quoted line break
@@ -55,20 +51,21 @@ def _records(text: str, mark: str, *, strict: bool = True) -> Iterator[tuple[int
             raise ValueError(
                 f'Row {number} has a very long cell, or a quotation mark (") that is never closed. Remove it.'
             ) from None
-        yield number, cells
+        yield Row.of(number, cells, line.startswith('"'))
 
 
-def _choose(text: str) -> tuple[str, list[str]]:
-    """The best separator, and those that suit the rows as well.
+def _choose(text: str) -> str:
+    """The separator that splits most rows alike.
 
-    It must split most rows alike. The header decides; then the rows that it leaves free of other separators.
+    Among several, the header decides; then the rows that each leaves free of other separators.
     """
     scores, doubtful = {}, None
     lines = enumerate(islice(io.StringIO(text, newline=None), 5000), 1)
     lone = {number for number, line in lines if is_number(line.strip())}  # such as 1,5 or 1 500
     for name, mark in SEPARATORS.items():
-        records = (record for record in _records(text, mark, strict=False) if record[1])
-        rows, comments, _ = sift(islice(records, 4 * MOST_MARGIN) if mark in text else ())
+        rows, comments = sift(
+            islice(_records(text, mark, strict=False), 4 * MOST_MARGIN) if mark in text else ()
+        )
         later = rows[len(rows) // 2 :]
         if not rows or (width := median_high(row.width for row in later)) == 1:
             continue
@@ -78,15 +75,20 @@ def _choose(text: str) -> tuple[str, list[str]]:
         body, named = rows[rows.index(top) + (head is top) :], head is not None and head.width == width
         if not named and 4 * sum(row.number in lone for row in body) > 3 * len(body):
             if all(row.width == width for row in body) and all(row.width > 1 for row in rows):
-                doubtful = f"Row {body[0].number}: {quoted(mark.join(body[0].cells))} could be"
+                doubtful = name, body[0]
             continue
         other, alike = re.compile("[\t;|,]".replace(mark, "")), [r.cells for r in rows if r.width == width]
         clean = sum(all(is_number(c) and c[-1] != "," for c in filter(other.search, r)) for r in alike)
         adjoins = head is not None and any(row.number == head.number + 1 for row in body)
         scores[name] = named and adjoins, clean, len(alike)
     if doubtful and not scores:
-        raise Refusal(f"{doubtful} one number or several. Choose the separator, or none.", separator=...)
-    best = max(scores, key=scores.__getitem__, default="none")
-    return best, [
-        name for name in scores if name not in (best, "space") and scores[name][1] >= scores[best][1]
-    ]
+        name, row = doubtful
+        raise Question(
+            f"Row {row.number}: {quoted(SEPARATORS[name].join(row.cells))} could be one number or several.",
+            {"One number": {"separator": "none"}, "Several": {"separator": name}},
+        )
+    best = [name for name in scores if scores[name] == max(scores.values())] or ["none"]
+    if len(tied := [name for name in best if name != "space"]) > 1:
+        answers = {f"At {name}s": {"separator": name} for name in tied}
+        raise Question("The rows can be split into columns in more than one way.", answers)
+    return best[0]

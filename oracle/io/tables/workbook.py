@@ -2,15 +2,19 @@
 
 import io
 import math
+import re
 import zipfile
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 from oracle.io.tables.layout import arrange
 from oracle.io.tables.limits import LARGEST_UNPACKED, LAST_ROW, MOST_CELLS, require_at_most
 from oracle.io.tables.numerals import is_ambiguous, is_number
+from oracle.io.tables.reading import Reading
+from oracle.io.tables.rows import Row
 from oracle.io.tables.table import Table
-from oracle.messages import Refusal, listed, quoted
+from oracle.messages import Question, listed, quoted
 
 _DAMAGED = "This xlsx file is damaged, or is not a workbook. Open it in a spreadsheet and save it again."
 
@@ -20,21 +24,34 @@ def titles(content: bytes) -> list[str]:
         return [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
 
 
-def read(content: bytes, header: bool | None, sheet: str | None) -> Table:
-    """The sheet named, or else the first that holds a table of numbers."""
-    names = titles(content)
+def read(content: bytes, reading: Reading) -> Table:
+    """The sheet named, or else the only one that holds a table of numbers."""
+    names, sheet = titles(content), reading.sheet
     if sheet is not None and sheet not in names:
         raise ValueError(f"There is no sheet {quoted(sheet)}. The sheets are {listed(names)}.")
-    for title in names[:10] if sheet is None else [sheet]:
-        rows = _rows(content, title)
-        if any(cell.startswith("=") for row in rows for cell in row):
-            both = zip(_rows(content, title, results=True), rows, strict=True)
-            rows = [[result or cell for result, cell in zip(*pair, strict=True)] for pair in both]
-        if sheet or len(names) == 1 or sum(any(map(is_number, row)) for row in rows[:200]) > 1:
-            table = arrange(enumerate(rows, 1), header, None, title)
-            table.remarks += [f"The workbook has {len(names)} sheets: {listed(names)}."] * (len(names) > 1)
-            return table
-    raise Refusal(f"No table of numbers was found. Choose among the sheets {listed(names)}.", sheet=...)
+    if sheet is None:
+        tables = [name for name in names if _has_numbers(content, name)] if 1 < len(names) <= 10 else []
+        if len(tables := tables or names) != 1:
+            answers = {f"Sheet {quoted(name)}": {"sheet": name} for name in tables[:10]}
+            raise Question(f"Which sheet holds the data? The workbook has {listed(names)}.", answers)
+        (sheet,) = tables
+    rows = _rows(content, sheet)
+    if any(cell.startswith("=") for row in rows for cell in row):
+        # A library that cannot compute a formula stores 0 for it, and asks the spreadsheet to compute them all.
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            parts = (archive.read(name) for name in archive.namelist() if name.endswith("workbook.xml"))
+            absent = ("", "0") if re.search(rb'fullCalcOnLoad="(1|true)"', b"".join(parts)) else ("",)
+        both = (
+            zip(*pair, strict=True) for pair in zip(_rows(content, sheet, results=True), rows, strict=True)
+        )
+        rows = [[cell if result in absent else result for result, cell in row] for row in both]
+    records = (Row.of(number, cells, quoted=True) for number, cells in enumerate(rows, 1))
+    return arrange(records, replace(reading, sheet=sheet))
+
+
+def _has_numbers(content: bytes, title: str) -> bool:
+    rows = _rows(content, title, results=True, most=200)
+    return sum(any(map(is_number, row)) for row in rows) > 1
 
 
 def _open(content: bytes, results: bool = False) -> Any:
@@ -54,13 +71,13 @@ def _open(content: bytes, results: bool = False) -> Any:
     )
 
 
-def _rows(content: bytes, title: str, results: bool = False) -> list[list[str]]:
+def _rows(content: bytes, title: str, results: bool = False, most: int | None = None) -> list[list[str]]:
     rows: list[list[str]] = []
     cells = 0
     with closing(_open(content, results)) as book:
         book[title].reset_dimensions()  # Some programs declare a wrong size, which would cut the table short.
         try:
-            for row in book[title].iter_rows():
+            for row in book[title].iter_rows(max_row=most):
                 if (cells := cells + len(row) + 1) > 2 * MOST_CELLS or len(rows) > LAST_ROW:
                     break
                 rows.append(list(map(_text, row)))

@@ -19,7 +19,7 @@ def preset(title, **changes):
 
 
 def own(text, **settings):
-    table = read_pasted(text)
+    table = read_pasted(text, header=False if text.startswith("0\n") else None)
     return EXPERIMENT.scenario(
         {"source": "own", **measured.table_settings(table, table.columns[0]), **settings}
     )

@@ -17,7 +17,7 @@ CLAIMS = "claims,years\n3,1.5\n0,0.5\n7,4\n3,1.5\n2,NA"
 
 
 def own(text, columns, **settings):
-    table = read_pasted(text)
+    table = read_pasted(text, header=False if text.startswith("0\n") else None)
     given = measured.table_settings(table, table.columns[0], **columns)
     return EXPERIMENT.scenario({"source": "own", **given, **settings})
 

@@ -77,8 +77,8 @@ def test_one_column(text, name, values):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("y\n12\n1,234\n", r"Row 3.*'1,234' could be 1234 or the decimal 1.234"),
-        ("x;y\n1;12\n2;1.234\n", r"Row 3.*'1.234' could be 1234"),
+        ("y\n12\n1,234\n", r"Row 3.*'1,234' could be 1234 or 1.234"),
+        ("x;y\n1;12\n2;1.234\n", r"Row 3.*'1.234' could be 1.234 or 1234"),
         ("1,5\n2,5\n", r"Row 1: '1,5' could be one number or several"),
         ("x,y\n1,12\n2,1,234\n3,4\n", r"Row 3 has 3 cells"),
         ("x;y\n1;1.5\n2;2,5\n", r"Row 3.*'2,5'.*'1.5' in row 2"),
@@ -86,7 +86,7 @@ def test_one_column(text, name, values):
         ("y\n-\n1\n2\n", r"Row 2.*'-'.*NA if it is missing"),
         ("y\n1\n#DIV/0!\n2\n", r"Row 3.*'#DIV/0!'"),
         ("x y z\nA 3 10\n  4 11\nC 5 12\n", "Row 3 has 2 cells"),
-        ("x y z\n  3 10\n  4 11\nC 5 12\n", "Row 2 has 2 cells"),
+        ("x y z\n  3 10\n  4 11\n7 5 12\n", "Row 2 has 2 cells"),
         ("  3 10\n2 4 11\n3 5 12\n", "Row 1 has 2 cells"),
         ("y\n1 # seen\n2\n", "Row 2.*'1 # seen'"),
         ("g,y,h\nP,,a\nQ,absent,a\nR,3,b\nS,5,b\n", "Row 3.*'absent'"),
@@ -98,7 +98,7 @@ def test_one_column(text, name, values):
         ("y\n1\n1e999\n", r"Row 3.*too large"),
         ("y\n1\n1_0\n", r"Row 3.*'1_0'"),
         ("y\n3\n4\n5\n3\n4\n19\n", r"Row 7.*'19' is the sum"),
-        ("g,y\na,1\nSubtotal,1\nb,2\n", r"Row 3: 'Subtotal'"),
+        ("g,y\na,1\nSubtotal,1\nb,2\n", r"Row 3, 'Subtotal 1'"),
         ('y,z\n1,"a\n2,b\n3,c\n', r"Row 2.*quotation mark"),
         ("y\n", "no values below the header"),
         ("\n\n", "nothing to read"),
@@ -111,16 +111,13 @@ def test_doubt_is_refused_with_its_place(text, message):
 
 
 def test_what_is_left_out_or_assumed_is_said():
-    table = read("Survey\ng,y\na,1\nb,\nc,2\nd,3\nTotal,6\n")
+    table = read("Survey\ng,y\na,1\nb,\nc,2\nd,5\nTotal,8\n")
     assert table.observations("y").rows.tolist() == [3, 5, 6]
-    said, title, total, empty, chance = table.notes("y")
-    assert "row 1" in title and "row 7" in total and "row 4" in empty and "Row 6" in chance
+    said, title, total, empty = table.notes("y")
+    assert "row 1" in title and "row 7" in total and "row 4" in empty
     assert said == "Read 3 rows (3 to 6), separated by commas, under the header in row 2."
     assert read("x,y\n1,2\n3,4\n").notes("x", "y", None)[1:] == []
-    assert read("1\n\n2\n").notes() == [
-        "Read 2 rows (1 to 3), as one column, with no header.",
-        "Left out: row 2, empty.",
-    ]
+    assert read("1\n\n2\n").notes() == ["Read 2 rows (1 to 3), as one column, with no header."]
     assert table.head(2) == {"row": [3, 4], "g": ["a", "b"], "y": ["1", ""]}
 
 
@@ -143,7 +140,7 @@ def test_a_column_with_units_is_offered_so_that_it_can_be_refused():
 def test_counts():
     values, counts, rows = read("y,n\n0,3\n1,0\n2,5\n").observations("y", "n")
     assert (values.tolist(), counts.tolist(), rows.tolist()) == ([0, 2], [3, 5], [2, 4])
-    for cell, message in [("1.5", "not a count"), ("-1", "not a count"), ("", "nothing beside it")]:
+    for cell, message in [("1.5", "not a frequency"), ("-1", "not a frequency"), ("", "nothing beside it")]:
         with pytest.raises(ValueError, match=f"Row 3.*{message}"):
             read(f"y;n\n0;3\n1;{cell}\n2;7\n").observations("y", "n")
 
@@ -186,7 +183,7 @@ def test_workbook():
     table = read_table(workbook([["Read me"]], rows), "Data.XLSX")
     values, _, numbers = table.observations("y")
     assert (table.columns, values.tolist(), numbers.tolist()) == (("x", "y"), [1.234, 7], [4, 6])
-    assert "sheet 'Sheet1'" in table.notes()[0] and "2 sheets" in table.notes()[-1]
+    assert "sheet 'Sheet1'" in table.notes()[0]
 
 
 @pytest.mark.slow
@@ -229,7 +226,7 @@ def test_written_numbers_are_read_back(values, style, title):
     separator, mark = style
     lines = [f"0{mark}5{separator}{repr(value).replace('.', mark)}" for value in values]
     table = read(title + "\n".join([f"x{separator}y", *lines]))
-    assert table.observations("y").values.tolist() == values
+    assert table.floats("y", observed=False).tolist() == values
 
 
 @given(st.text('0123456789,.;-e \t\n"xNA#[]', max_size=40))
@@ -239,7 +236,7 @@ def test_any_text_gives_finite_numbers_or_a_message(text):
             table = reader(text)
             columns = [table.observations(name).values for name in table.numeric_columns]
         except ValueError as error:
-            assert str(error).endswith(".")
+            assert str(error).endswith((".", "?"))
         else:
             assert all(np.isfinite(values).all() for values in columns)
 
@@ -256,36 +253,28 @@ def test_any_text_gives_finite_numbers_or_a_message(text):
         ("#,count / 1,5 / 2,7", "count", [5, 7], "header in row 1"),
         ("# x,y / 1,5 / 2,7", "y", [5, 7], "header in row 1"),
         ("# 0,900 / 1;5 / 2;7", "column 2", [5, 7], "no header"),
-        ("dept;admit / 1;A;12 / 2;B;7 / 3;C;9", None, [12, 7, 9], "row names"),
-        ("dept;admit / a;A;1,5 / b;B;7,5", None, [1.5, 7.5], "row names"),
-        ('"dept" "admit" / "1" "A b" 12 / "2" "B" NA / "3" "C" 9', None, [12, 9], "row names"),
-        ('"x" / "1" 500 / "2" 300', None, [500, 300], "row names"),
+        ("dept;admit / 1;A;12 / 2;B;7 / 3;C;9", None, [12, 7, 9], "header in row 1"),
+        ("dept;admit / a;A;1,5 / b;B;7,5", None, [1.5, 7.5], "header in row 1"),
+        ('"dept" "admit" / "1" "A b" 12 / "2" "B" NA / "3" "C" 9', None, [12, 9], "header in row 1"),
+        ('"x" / "1" 500 / "2" 300', None, [500, 300], "header in row 1"),
         ('"","x" / "1",5 / "2",3', None, [5, 3], "commas"),
         ('"","x" / "1","no" / "2","yes"', "column 1", [1, 2], "header in row 1"),
         ("n,team / ,red / 3,blue / 5,red", None, [3, 5], "header in row 1"),
-        ("x,y, / 1,2,3 / 2,5,6", "y", [2, 5], "commas"),
         ("x,y / 1,2, / 2,5,", "y", [2, 5], "commas"),
-        ("site,2024 / A,2 / B,6 / C,9", None, [2, 6, 9], "as the header"),
-        ("Sales / site,2023,2024 / A,2,1 / B,6,3", "2024", [1, 3], "as the header"),
+        ("Sales / site,2023,2024 / A,2,1 / B,6,3", "2024", [1, 3], "header in row 2"),
         ("Site:,Ulm / Year:,2024 / g,n / a,1 / b,3", None, [1, 3], "rows 1, 2, above"),
-        ("A,2 / B,6 / C,9", None, [2, 6, 9], "as data"),
-        ("A,2024 / B,1990 / C,2003", None, [2024, 1990, 2003], "as data"),
+        ("A,2 / B,6 / C,9", None, [2, 6, 9], "no header"),
+        ("A,2024 / B,1990 / C,2003", None, [2024, 1990, 2003], "no header"),
         ("x,source / 1,Smith; 1990 / 4,Jones; 1995 / 7,Lee; 2003", None, [1, 4, 7], "commas"),
         ('x,source / 1,"a; b" / 4,"c; d"', None, [1, 4], "commas"),
         ("x,source / 1,a|2 / 4,b|3", None, [1, 4], "commas"),
-        ("1,a; 2 / 4,b; 3", "column 2", [2, 3], "also be split at commas"),
         ("Trial 3, May / By A, B / x;y / 1;2,5 / 2;3,5", "y", [2.5, 3.5], "semicolons"),
         ("mass, kg;height, m / 1,5;2,5 / 3,5;4,5", "mass, kg", [1.5, 3.5], "semicolons"),
         ("when,n / 2024-01-01 10:00,3 / 2024-01-02 11:00,4", None, [3, 4], "commas"),
         ("name,team,score / P,red, / Q,blue,3 / R,red,5", None, [3, 5], "row 2, with no value"),
         (",0 / 0,5 / 1,3 / 2,7", None, [5, 3, 7], "header in row 1"),
-        ("0 / 0.5 / 0.25", None, [0.5, 0.25], "as the header"),
-        ("0,1 / 3,0.5 / 4,0.25", "0", [3, 4], "as the header"),
-        ("0 / 5 / 3", None, [0, 5, 3], "as data. Check it: pandas"),
-        ("0 / 0.5 / 1 / 1.25", None, [0, 0.5, 1, 1.25], "as data. Check it: pandas"),
-        ("name,n / Ann,3 / Ben,7 / Max,7", None, [3, 7, 7], "'Max', was kept"),
+        ("0 / 0.5 / 1 / 1.25", None, [0, 0.5, 1, 1.25], "no header"),
         ("name,n / Ann,3 / Max,7 / Total,10", None, [3, 7], "row 4, below"),
-        ("name,n / Ann,3 / Ben,7 / Min,3 / Max,7", None, [3, 7], "rows 4, 5, below"),
         ("day,n / 1,3 / 2,7 / Max,7", "n", [3, 7], "row 4, below"),
     ],
 )
@@ -311,7 +300,6 @@ def test_a_table_is_read_rightly_and_says_how(reader, lines, column, values, not
 def test_the_user_overrules(text, choices, column, values):
     table = read(text, **choices)
     assert table.observations(column).values.tolist() == values
-    assert "Check it" not in " ".join(table.notes())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -330,7 +318,10 @@ def test_as_pandas_saves_it(index, columns, style):
     )
     file = io.BytesIO()
     frame.to_csv(file, index=index, **style) if style is not None else frame.to_excel(file, index=index)
-    table = read_table(file.getvalue(), "a.xlsx" if style is None else "a.csv")
+    stated = (
+        {"header": True} if style is None and not index and columns[0] == 0 else {}
+    )  # a workbook has no 1.0
+    table = read_table(file.getvalue(), "a.xlsx" if style is None else "a.csv", **stated)
     assert table.numeric_columns == tuple(map(str, columns))
     assert table.observations(str(columns[0])).values.tolist() == [0.5, 1, 2.25]
 
@@ -340,7 +331,7 @@ def test_sheets_and_formulas():
     assert sheet_names(content, "a.xlsx") == ["Sheet", "Sheet1"] and sheet_names(b"", "a.csv") == []
     assert read_table(content, "a.xlsx", sheet="Sheet1").observations("y").values.tolist() == [4, 5]
     with pytest.raises(ValueError, match=r"Row 4.*never computed"):
-        read_table(content, "a.xlsx").observations("y")
+        read_table(content, "a.xlsx", sheet="Sheet").observations("y")
     with pytest.raises(ValueError, match="The sheets are 'Sheet', 'Sheet1'"):
         read_table(content, "a.xlsx", sheet="Data")
     for stored, values in [
@@ -350,7 +341,8 @@ def test_sheets_and_formulas():
         with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(file := io.BytesIO(), "w") as new:
             for name in old.namelist():
                 new.writestr(name, re.sub(rb'"A4"><f>.*?(?=</c>)', stored, old.read(name)))
-        assert read_table(file.getvalue(), "a.xlsx").observations("y").values.tolist() == values
+        table = read_table(file.getvalue(), "a.xlsx", sheet="Sheet")
+        assert table.observations("y").values.tolist() == values
 
 
 def test_rows_with_a_missing_value_are_left_out_of_every_column():

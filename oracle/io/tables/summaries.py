@@ -1,0 +1,168 @@
+"""Tells totals, means and footnotes from observations, by a table's structure and arithmetic.
+
+A row is left out only if two kinds of evidence agree. One kind alone makes a question.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from itertools import pairwise, zip_longest
+
+import numpy as np
+
+from oracle.io.tables.numerals import is_missing, is_number, is_value, read
+from oracle.io.tables.rows import Row, as_ranges, in_words
+from oracle.messages import Question, quoted
+from oracle.numerics import Array
+
+_LONGEST = 12  # rows of statistics below a table
+_TOTAL = re.compile(r"(?i)\b((sub)?total[se]?|sum(me|a)?|(ins)?gesamt|totaal|somme)\b")
+_STATISTIC = re.compile(r"(?i)\b(mean|median|avg|mittelwert|std|stdev)\b")
+# These are names and categories too, so they count only beside the statistic that they name.
+_EVERYDAY = {"all": "sum", "average": "mean", "min": "min", "max": "max", "sd": "spread", "count": "count"}
+_COMPUTED = {"sum", "mean", "spread"}  # an observation often equals the others, such as the maximum
+_DIGIT = re.compile(r"\d")
+
+
+def question(numbers: Sequence[int], doubtful: Sequence[int], finding: str) -> Question:
+    """Whether the `doubtful` among the rows with these `numbers` are observations."""
+    return Question(
+        f"{finding} Is it an observation, or a summary of other rows?",
+        {
+            f"Leave out {in_words(doubtful)}": {"rows": as_ranges(numbers, doubtful)},
+            "Every row is an observation": {"rows": as_ranges(numbers)},
+        },
+    )
+
+
+def without_footer(body: list[Row]) -> list[Row]:
+    """The rows above any footnotes and labelled statistics."""
+    if not any(is_number(cell) for row in body[:50] for cell in row.cells):
+        return body
+    while len(body) > 1 and _is_footnote(body[-1], body[-2]):
+        body = body[:-1]
+    gaps = [below.number for above, below in pairwise(body) if below.number > above.number + 1]
+    numbers = [row.number for row in body]
+    for cut in range(max(2, len(body) - _LONGEST), len(body)):
+        above, first = body[:cut], body[cut]
+        apart = gaps[:1] == [first.number]
+        if (certain := _is_summary(first, above, apart)) is False:
+            continue
+        others = (row for row in body[cut + 1 :] if any(map(is_number, row.cells)))
+        if not (certain and all(_is_summary(row, above, True) or _is_unlike(row, above) for row in others)):
+            totals = [row.number for row in above if _TOTAL.search(row.filled[0])]
+            raise question(numbers, totals + numbers[cut:], _described(first))
+        body = above
+        break
+    if totals := [row.number for row in body if _TOTAL.search(row.filled[0]) and row.filled[1:]]:
+        raise question(numbers[: len(body)], totals, _described(body[numbers.index(totals[0])]))
+    return body
+
+
+def _described(row: Row) -> str:
+    return f"Row {row.number}, {quoted(' '.join(row.filled))}, stands out from the other rows."
+
+
+def _is_footnote(row: Row, above: Row) -> bool:
+    text, *others = row.filled
+    prose = row.number > above.number + 1 or text.startswith("```") or (above.width > 1 and " " in text)
+    return prose and not others and not is_value(text)
+
+
+def _is_unlike(row: Row, above: list[Row]) -> bool:
+    """Whether a word stands where the rows above have a number, a date or an id."""
+    label, labels = row.filled[0], [other.filled[0] for other in above[-50:]]
+    return not (_DIGIT.search(label) or is_value(label)) and all(map(_DIGIT.search, labels))
+
+
+def _is_summary(row: Row, above: list[Row], apart: bool) -> bool | None:
+    """None if there is evidence, but too little."""
+    label = row.filled[0]
+    named, unlike = bool(_TOTAL.search(label) or _STATISTIC.search(label)), _is_unlike(row, above)
+    everyday = _EVERYDAY.get(label.lower().rstrip(":"))
+    if not (named or everyday or unlike or apart) or not any(map(is_number, row.cells)):
+        return False
+    if not named and any(other.filled[0] == label for other in above if not is_value(label)):
+        return False  # a category
+    columns = zip_longest(*(each.cells[:30] for each in (*above, row)), fillvalue="")
+    found = set[str]().union(*(statistics(_numbers(cells)) for cells in columns))
+    agrees = everyday in found or (named and bool(found & {"median", *_COMPUTED}))
+    if named or agrees:
+        return unlike or apart or (agrees and (named or "striking" in found)) or None
+    if unlike:
+        return "striking" in found or None
+    return (
+        None if apart and found & _COMPUTED and not _DIGIT.search(label if row.filled[1:] else "") else False
+    )
+
+
+def _numbers(cells: Iterable[str]) -> Array:
+    """The cells under the decimal mark that reads more of them, and NaN for the rest."""
+    readings = (np.array([read(cell, mark) for cell in cells], float) for mark in ".,")
+    return max(readings, key=lambda values: np.isfinite(values).sum())
+
+
+def _resolution(value: float) -> float:
+    return 10.0 ** min(0, int(Decimal(str(value)).normalize().as_tuple().exponent))
+
+
+def statistics(values: Array) -> set[str]:
+    """What the last value is of the others, to its own digits; and "striking" if chance would rarely give that."""
+    last, above = values[-1], values[:-1][np.isfinite(values[:-1])]
+    if not math.isfinite(last) or len(above) < 2 or np.abs(above).max() > 1e150:
+        return set()
+    unit, count, mean, sd = _resolution(last), len(above), above.mean(), above.std(ddof=1)
+    candidates = {
+        "sum": [above.sum()], "mean": [mean], "median": [np.median(above)], "count": [count],
+        "spread": [sd, above.std(), sd**2, sd / math.sqrt(count)], "min": [above.min()], "max": [above.max()],
+    }  # fmt: skip
+    error = 0.51 * unit + 1e-9 * abs(last)
+    found = {
+        name for name, options in candidates.items() if np.abs(np.subtract(options, last)).min() <= error
+    }
+    finest = min(map(_resolution, above[-200:]))
+    rounding = finest * math.sqrt(count) if finest < 1 and abs(last) > 2 * np.abs(above).max() else 0
+    is_sum = np.count_nonzero(above) > 1 and math.isclose(above.sum(), last, rel_tol=1e-6, abs_tol=rounding)
+    exact = math.isclose(mean, last) and np.ptp(above) >= 20 * finest
+    is_mean = "mean" in found and count > 2 and (exact or unit < finest)
+    return found | {"sum", "striking"} if is_sum else found | {"striking"} if is_mean else found
+
+
+def unlabelled(values: Array, others: Sequence[Array], first: Array) -> list[int]:
+    """Where a column's values may be sums or means of its other values. `others` are the table's other columns,
+    and `first` is the one that would hold a row's label."""
+    places = np.flatnonzero(~np.isnan(values))
+    if not np.diff(values[places], 2).any():  # such as 1, 2, 3
+        return []
+    for found in _candidates(values[places]):
+        at, size = places[found[0]], np.abs(values[places])
+        if np.count_nonzero(size) > 5 and size[found[0]] > 2 * np.delete(size, found).max():
+            return places[found].tolist()
+        # A row with an id or a measurement of its own is no summary.
+        own = (cells for cells in others if _DIGIT.search(cells[at]) and _DIGIT.search(first[at]))
+        labelled = not (_DIGIT.search(first[at]) or is_missing(first[at]))
+        if (at or labelled) and all(statistics(_numbers(cells[: at + 1])) & _COMPUTED for cells in own):
+            return places[found].tolist()
+    return []
+
+
+def _candidates(values: Array) -> Iterator[list[int]]:
+    """Subtotals that close every group; a sum or a mean, with any statistics below it; and a total at the top."""
+    subtotals, total, terms, count = list[int](), 0.0, 0, len(values)
+    for at, value in enumerate(values.tolist()):
+        if terms > 1 and math.isclose(total, value):
+            subtotals.append(at)
+            total, terms = 0.0, 0
+        else:
+            total, terms = total + value, terms + (value != 0)
+    if subtotals[1:] and subtotals[-1] == count - 1:
+        yield subtotals
+    if subtotals[1:] and subtotals[-1] == count - 2 and math.isclose(values[subtotals].sum(), values[-1]):
+        yield [*subtotals, count - 1]
+    for cut in range(max(count - 4, min(3, count - 1)), count):
+        rest = (statistics(np.append(values[:cut], value)) & _COMPUTED for value in values[cut + 1 :])
+        if "striking" in statistics(values[: cut + 1]) and all(rest):
+            yield list(range(cut, count))
+    if {"sum", "striking"} <= statistics(values[::-1]):
+        yield [0]
