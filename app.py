@@ -113,8 +113,12 @@ def disagreement(report: Report) -> None:
 
 def figures(scenario: Scenario) -> None:
     report = ui.run(scenario)
-    growth(report, scenario["n"])
     ui.finding(report.findings["answer"], frames=dict(report.tables["answers"].to_numpy()))
+    growth(report, scenario["n"])
+    ui.prose(
+        "Expected entropy is the noise that the model assumes. Mutual information is how much its hypotheses "
+        "disagree, and is often mistaken for the real error: how far its forecast is from the truth, in KL divergence."
+    )
     ui.sentence(report.findings["limit"])
     identity()
     disagreement(report)
@@ -123,9 +127,12 @@ def figures(scenario: Scenario) -> None:
 ui.page("Is “aleatoric uncertainty” the noise in your data?")
 ui.prose(
     "Not unless the model is right. Here a Poisson model learns from counts that vary more than any Poisson's do. "
-    "Expected entropy is the noise that it assumes. Mutual information is how much its hypotheses disagree, and is "
-    "often mistaken for the real error: how far its forecast is from the truth, in KL divergence. Drag the slider."
+    "Drag the slider."
 )
+with st.container(key="ways"):
+    ui.link("Explorer", "See the argument", "Any truth against any model, with exact numbers.")
+    ui.link("Your_ensemble", "Check my model on my data", "Are my ensemble's two terms any good?")
+    ui.link("Testbed", "Grade my method", "On tasks whose right answers are known.")
 ui.controls(EXPERIMENT, main=["n"], figures=figures, ahead=["n"])
 
 st.header("Three choices make both numbers", anchor=False)
@@ -139,7 +146,6 @@ ui.link("Reducible", "More data.", "What a model promises to lose, beside what i
 ui.link("Out_of_distribution", "Out-of-distribution detection.", "Exact answers can fail it.")
 ui.link("Active_learning", "Active learning.", "Exact mutual information can lose to chance.")
 ui.link("Networks", "Neural networks.", "Width, decay and training time act as an unstated prior.")
-ui.link("Testbed", "A direct test.", "Grade a method's two terms against the exact ones.")
 ui.link("Explorer", "Now try your own.", "Any truth against any model, or your own data.")
 
 st.header("What the terms mean", anchor=False)

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from oracle.io.source import Source
-from oracle.messages import quoted
+from oracle.io.tables import Table
+from oracle.messages import Question, quoted
 from oracle.scenarios.fields import Field, as_text
 from oracle.scenarios.scenario import Scenario
 
@@ -20,6 +21,8 @@ class Role(NamedTuple):
     label: str
     without: str = ""
     help: str = ""
+    name: str = ""
+    """A column of this name states its own role."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +44,31 @@ class OwnData:
         return {f"source.{each.name}": each.default for each in (*self.fields, *self.attached)}
 
     def columns(self, source: Source) -> dict[str, str | None]:
-        """The user's choices. The rest are filled in only if no other columns of numbers are left over."""
-        columns = {role: source.columns.get(role) for role in self.roles}
-        needed = [role for role, each in self.roles.items() if not each.without and not columns[role]]
-        numeric = source.table.numeric_columns if source.table else ()
-        left = [name for name in numeric if name not in columns.values()]
-        return columns | dict(zip(needed, left, strict=True)) if len(needed) == len(left) else columns
+        """The user's choices, and for a role that needs a column, the only one that can be meant."""
+        columns, table = {role: source.columns.get(role) for role in self.roles}, source.table
+        needed = [role for role, each in self.roles.items() if not each.without]
+        if not table or table.may_be_frequencies or len(table.numeric_columns) != len(needed):
+            return columns
+        named = {self.roles[role].name: role for role in needed}
+        if named.keys() == set(table.numeric_columns) and not any(columns.values()):
+            return columns | {role: name for name, role in named.items()}
+        left = [name for name in table.numeric_columns if name not in columns.values()]
+        open_roles = [role for role in needed if not columns[role]]
+        return columns | {open_roles[0]: left[0]} if len(open_roles) == len(left) == 1 else columns
+
+    def _question(self, table: Table) -> Question | None:
+        """Where no column is chosen yet and there are only two ways to choose, each is one answer."""
+        (first, role), *others = self.roles.items()
+        if table.may_be_frequencies and not role.name:
+            return table.frequency_question(first, "counts" if "counts" in self.roles else None)
+        if role.name and len(names := table.numeric_columns) == 2:
+            second, other = others[0]
+            answers = {
+                f"{role.name} is {quoted(a)}, {other.name} is {quoted(b)}": {first: a, second: b}
+                for a, b in (names, names[::-1])
+            }
+            return Question(f"Which column is {role.name}, and which is {other.name}?", answers)
+        return None
 
     def select(self, source: Source, before: Source | None) -> Source:
         """`source` with the settings that its columns give. Choices last only while the header is as `before`."""
@@ -54,7 +76,8 @@ class OwnData:
             return replace(source, columns={}, settings={})
         same = before and before.table and before.table.columns == table.columns
         chosen = {**before.columns, **source.columns} if before and same else {}
-        source = replace(source, columns=chosen, settings={}, notes=tuple(table.notes()), refusal="")
+        blank: dict[str, Any] = {"settings": {}, "refusal": "", "question": None, "recovered": False}
+        source = replace(source, columns=chosen, notes=tuple(table.notes()), **blank)
         columns = self.columns(source)
         names = [name for name in columns.values() if name]
         try:
@@ -67,10 +90,10 @@ class OwnData:
             ]:
                 if len(table.columns) < len(names) + len(needed):
                     raise ValueError(f"The table has no column left for “{needed[-1]}”. Check the separator.")
-                return source
+                return source if names else replace(source, question=self._question(table))
             return replace(source, settings=self.settings(table, **columns), notes=tuple(table.notes(*names)))
         except ValueError as error:
-            return replace(source, refusal=str(error))
+            return source.refused(error)
 
     def describes(self, source: Source | None, scenario: Scenario) -> bool:
         """Whether `source` gives the very numbers that the scenario holds, or neither has any."""
@@ -91,4 +114,11 @@ class OwnData:
         source = Source("from the link or scenario file", **given).read(separator="comma", header=True)
         columns = dict(zip(stored, source.table.columns if source.table else (), strict=False))
         settings = {f"source.{each.name}": scenario[f"source.{each.name}"] for each in self.fields}
-        return replace(source, columns=columns, settings=settings, notes=(), refusal="")
+        return replace(source, columns=columns, settings=settings, notes=(), refusal="", recovered=True)
+
+    def as_shown(self, source: Source | None, scenario: Scenario) -> Scenario:
+        """A link keeps the row numbers of a file that did not come with it. Messages name the rows on the page."""
+        if not (source and source.recovered and source.table and "source.rows" in scenario):
+            return scenario
+        rows = tuple(map(float, source.table.rows[: len(scenario["source.rows"])]))
+        return Scenario(scenario.experiment, {**scenario, "source.rows": rows})

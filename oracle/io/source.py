@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from oracle.io.tables import Table, read_pasted, read_table, sheet_names
+from oracle.messages import Question
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,15 +19,19 @@ class Source:
     text: str = field(default="", repr=False)
     """What was pasted, if there are no files."""
     reading: Mapping[str, Any] = field(default_factory=dict)
-    """The separator, header and sheet, where the user overruled the reader."""
+    """What the user stated about the table, as keywords of `read_table`."""
     table: Table | None = None
     sheets: tuple[str, ...] = ()
     columns: Mapping[str, str | None] = field(default_factory=dict)
     """The column that the user chose for each role."""
     settings: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """The numbers in those columns, as a scenario holds them."""
+    recovered: bool = False
+    """Whether the table was written from those numbers, which came in a link or a scenario file."""
     notes: tuple[str, ...] = ()
     refusal: str = ""
+    question: Question | None = None
+    """What the user must answer before there is a result."""
 
     @cached_property
     def digest(self) -> str:
@@ -39,9 +44,16 @@ class Source:
     def has_arrays(self) -> bool:
         return any(name.lower().endswith((".npy", ".npz")) for name in self.files)
 
+    def refused(self, error: ValueError) -> Self:
+        # A copy, since a traceback would keep every row that was read alive.
+        question = Question(str(error), error.answers) if isinstance(error, Question) else None
+        return replace(self, refusal=str(error), question=question)
+
     def read(self, **reading: Any) -> Self:
         """The same source with its table, or else the refusal. Of several files the first is read, and no array."""
-        new = replace(self, reading={**self.reading, **reading}, table=None, notes=(), refusal="")
+        new = replace(
+            self, reading={**self.reading, **reading}, table=None, notes=(), refusal="", question=None
+        )
         if self.has_arrays:
             return new
         try:
@@ -53,4 +65,4 @@ class Source:
                 table = read_pasted(new.text, **new.reading)
             return replace(new, table=table, notes=tuple(table.notes()))
         except ValueError as error:
-            return replace(new, refusal=str(error))
+            return new.refused(error)

@@ -10,6 +10,7 @@ from oracle.ui.colours import tex
 from oracle.ui.controls import Entry, controls
 from oracle.ui.frame import link, page
 from oracle.ui.marks import Axis, Band, Bars, Heat, Line, Mark, Points, ReferenceLine, Steps
+from oracle.ui.questions import ask
 from oracle.ui.running import run
 from oracle.ui.scene import columns, place, text
 from oracle.ui.state import change, current

@@ -52,9 +52,7 @@ def controls(
     if (opened := state.kept("opened").pop("for", experiment.name)) != experiment.name:
         frame.redirect(opened)
     elif problems := state.kept("problems").get(experiment.name):
-        words.warning(
-            "Not all of these settings could be used. " * (problems != [state.LOST]) + " ".join(problems)
-        )
+        words.warning(" ".join(["Not all of these settings could be used.", *problems]))
     else:
         st.empty()
     if len(experiment.presets) > 1:
@@ -103,7 +101,7 @@ class _Panel:
     main: Sequence[Item]
     items: Sequence[Item]
     elsewhere: Sequence[str]
-    outline: list[Entry] | None = None
+    outline: list[object] | None = None
     """As it was drawn, or None if each change reruns the whole page. If it changes, so does the layout."""
     parts: dict[str, tuple[Callable[[], Iterable[Widget]], object]] = field(default_factory=dict)
 
@@ -111,7 +109,7 @@ class _Panel:
         scenario = state.current(self.experiment)
         return None if callable(entry) else widgets.locate(self.experiment, scenario, entry)[0]
 
-    def quick_outline(self) -> list[Entry] | None:
+    def quick_outline(self) -> list[object] | None:
         """A fragment cannot interrupt long work or a typed formula, nor redraw a warning or the open link."""
         scenario = state.current(self.experiment)
         entries = _entries(self.items, scenario)
@@ -121,7 +119,8 @@ class _Panel:
             or state.kept("problems").get(self.experiment.name)
             or st.session_state.get("share")
         )
-        return None if whole else [*_entries(self.main, scenario), *filter(callable, entries)]
+        outline = [*_entries(self.main, scenario), *filter(callable, entries), state.fits_link(scenario)]
+        return None if whole else outline
 
     def draw(self, items: Sequence[Item]) -> None:
         for item in items:

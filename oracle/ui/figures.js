@@ -23,12 +23,13 @@ const change = (name, ...values) => {
   redraw();
 };
 
+const movedSliders = () =>
+  [...sliders.values()].filter(({ held, field }) => held !== undefined && held !== frame?.settings[field.key]);
+
 // The whole frame for the controls if there is one, or else the stop that some of the blocks can follow.
 const wanted = () => {
   if (!coming || frame?.begun !== begun || changes.some(([, name]) => !sliders.has(name))) return {};
-  const moved = [...sliders.values()].filter(
-    ({ held, field }) => held !== undefined && held !== frame.settings[field.key],
-  );
+  const moved = movedSliders();
   if (!moved.length) return coming.run === frame.run ? frame : {};
   const [{ held, field }] = moved;
   const others = frame.others[field.key];
@@ -56,6 +57,7 @@ const showBlock = async (block, slot, index, stop) => {
 const draw = async () => {
   const { slots: blocks, stop } = wanted();
   root.dataset.figures = "stale";
+  root.dataset.moved = movedSliders().length > 0;
   if (!blocks) return;
   const { run } = frame;
   await Promise.all(
@@ -170,6 +172,8 @@ const receive = (mount) => {
 addEventListener("click", ({ target }) => {
   if (target.matches(".go-on")) tell.page("told", true);
   if (target.matches(".save[value]")) (file = target.value), ask();
+  // On a phone the menu covers the page, and Streamlit closes it only at a press outside.
+  if (target.closest(".stSidebar a")) document.body.dispatchEvent(new MouseEvent("mousedown", { bubbles: true }));
 });
 
 // Streamlit would send a request together with what the visitor has just done, so it waits.

@@ -44,7 +44,7 @@ def page(question: str) -> None:
 def _query(file: str) -> dict[str, str] | None:
     """A link holds its page's settings. Were they added on arrival, Back would have two steps to take."""
     name = next((name for name in PAGE_OF if PAGE_OF[name] == file), None)
-    return state.link(state.current(experiments.find(name))) if name else None
+    return state.address(state.current(experiments.find(name))) if name else None
 
 
 def sidebar(experiment: str = "") -> None:

@@ -20,7 +20,7 @@ def share(experiment: Experiment, scenario: Scenario) -> None:
 
 def _contents(experiment: Experiment, scenario: Scenario) -> None:
     if state.fits_link(scenario):
-        st.caption("This link, which is also in the address bar, holds every setting.")
+        st.caption("This link holds every setting.")
         st.code(f"{st.context.url or ''}?{urlencode(scenario.to_query())}", language=None)
     else:
         st.caption("Your data are too many for a link. The scenario file holds them.")
@@ -45,7 +45,7 @@ def _open_file(experiment: Experiment) -> None:
             except ValueError as error:
                 opened["error"] = f"{error} Your settings are unchanged."
             else:
-                state.replace(scenario, problems)
+                state.load(scenario, problems)
                 opened["for"] = scenario.experiment
 
     st.file_uploader(

@@ -10,10 +10,10 @@ from oracle.ui.marks import Axis, Band, Bars, Heat, Line, Mark, Points, Referenc
 
 Spec = dict[str, Any]
 
-# d3's own formats would print 1e-7 as "100n" or as "0.0".
+# d3's own formats would print 1e-7 as "100n" or as "0.0". Four digits have no comma, as they may be a year.
 _LABEL = (
-    "datum.label === '' ? '' : datum.value == 0 ? '0' : "
-    "replace(format(datum.value, abs(datum.value) > 1e5 || abs(datum.value) < 1e-3 ? '.9~e' : ',.9~r'), '+', '')"
+    "datum.label === '' ? '' : datum.value == 0 ? '0' : replace(format(datum.value, "
+    "abs(datum.value) > 1e5 || abs(datum.value) < 1e-3 ? '.9~e' : abs(datum.value) < 1e4 ? '.9~r' : ',.9~r'), '+', '')"
 )
 _BOTTOM, _LEGEND_ROW, _SHADE_LEGEND = 48, 21, 62  # pixels
 _DECADES = [0, *(10**power for power in range(10))]

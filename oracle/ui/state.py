@@ -7,14 +7,13 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from oracle.experiments.base import Experiment
+from oracle.io.source import Source
 from oracle.scenarios.scenario import Scenario, check_version, settle
+from oracle.ui.history import DataState, History
 
 LONGEST_LINK = 6000  # characters; common proxies refuse a request line over 8,000
 _DATA = "source"  # the choice under which a visitor's data lie
-LOST = (
-    "Your data were too many for the address, so they did not come back with it. Give them again, or open a "
-    "saved scenario file."
-)
+_IDENTITY = "data"  # in the address, beside the settings
 
 
 def kept(name: str) -> dict[Any, Any]:
@@ -34,6 +33,10 @@ def current(experiment: Experiment) -> Scenario:
     return scenarios[experiment.name]
 
 
+def history(experiment: str) -> History:
+    return kept("histories").setdefault(experiment, History())
+
+
 def _under(settings: Mapping[str, Any], choice: str) -> dict[str, Any]:
     return {key: value for key, value in settings.items() if key.startswith(choice + ".")}
 
@@ -46,7 +49,23 @@ def replace(scenario: Scenario, problems: list[str] | None = None) -> None:
         if scenario.get(key, value) != value and (left := _under(before, key)):
             kept("options")[name, key, value] = left
     kept("scenarios")[name], kept("problems")[name] = scenario, problems or []
+    if (data := _under(scenario, _DATA)) != history(name).now.settings:
+        history(name).advance(dict(history(name).now.sources), data, fits_link(scenario))
     pass_link(name)
+
+
+def load(scenario: Scenario, problems: list[str] | None = None) -> None:
+    """A preset, a link or a file sets everything anew, even what was mistyped."""
+    kept("mistyped").clear()
+    replace(scenario, problems)
+
+
+def give(experiment: str, key: str, source: Source | None) -> None:
+    """Put a visitor's source, or none, in the control with this key."""
+    now, scenario = history(experiment).now, kept("scenarios").get(experiment)
+    sources = {name: each for name, each in (now.sources | {key: source}).items() if each}
+    history(experiment).advance(sources, now.settings, not scenario or fits_link(scenario))
+    pass_link(experiment)
 
 
 def _chosen(experiment: Experiment, key: str, value: Any) -> dict[str, Any]:
@@ -83,19 +102,20 @@ def follow_link(experiment: Experiment) -> None:
     try:
         version = check_version(query.pop("version", None))
     except ValueError as error:
-        replace(experiment.scenario(), [f"{error} It fell back on the first preset."])
+        load(experiment.scenario(), [f"{error} It fell back on the first preset."])
         return
-    scenario, problems = settle(experiment.name, experiment.fields, query, complete=True, version=version)
-    if query.get(_DATA) == "own" and any(
-        problem.startswith(f"{_DATA}.") and "is missing" in problem for problem in problems
-    ):
-        own = _chosen(experiment, _DATA, "own")
-        rest = {key: value for key, value in scenario.items() if key not in _under(scenario, _DATA)}
-        scenario = experiment.scenario(rest | own)
-        problems = [problem for problem in problems if not problem.startswith(f"{_DATA}.")] + [LOST] * (
-            not own
-        )
-    replace(scenario, problems)
+    identity, past = query.pop(_IDENTITY, "")[:16], history(experiment.name)
+    known = past.states.get(identity) if identity else None
+    left_out = query.get(_DATA) == "own" and not _under(query, _DATA)
+    given = {**query, **known.settings} if known and left_out else query
+    scenario, problems = settle(experiment.name, experiment.fields, given, complete=True, version=version)
+    load(scenario, [each for each in problems if not (left_out and each.startswith(f"{_DATA}."))])
+    data = _under(scenario, _DATA)
+    unknown = DataState(identity, {}, data, gone=bool(identity) or left_out, numbers_gone=left_out)
+    if not (identity or left_out or fits_link(scenario)):  # a long address that somebody wrote by hand
+        past.advance({}, data, fits_link=False)
+        return
+    past.now = known if known and known.settings == data else unknown
 
 
 def link(scenario: Scenario) -> dict[str, str]:
@@ -112,9 +132,18 @@ def fits_link(scenario: Scenario) -> bool:
     return link(scenario).keys() >= scenario.keys()
 
 
+def address(scenario: Scenario) -> dict[str, str]:
+    """The link for this visitor, who also has data that no link can hold."""
+    query, data = link(scenario), history(scenario.experiment).now
+    if data.numbers_gone:  # the address stays as it came, or Back would never get past it
+        query = {key: text for key, text in query.items() if not key.startswith(f"{_DATA}.")}
+    return query | {_IDENTITY: data.identity} if data.identity else query
+
+
 def write_link(scenario: Scenario) -> None:
     """A request's address may already be right, and yet give way to the last one written, which it crossed."""
-    query, written = link(scenario), kept("written")
+    query, written = address(scenario), kept("written")
+    history(scenario.experiment).remember()
     if not st.query_params.to_dict() == query == written.get(scenario.experiment, query):
         st.query_params.from_dict(query)
     written[scenario.experiment] = query

@@ -78,7 +78,7 @@ def _widget(experiment: Experiment, scenario: Scenario, key: str) -> Widget:
         try:
             state.change(experiment, {key: field.read(typed or given)})
         except ValueError as error:
-            mistyped[name] = given, f"{field.label} {error}. It is still {as_text(now[key])}."
+            mistyped[name] = now[key], given, f"{field.label} {error}. It is still {as_text(now[key])}."
             state.pass_link(experiment.name)
 
     # The value is also the default, to which a browser falls back if it misses the run that set it.
@@ -97,8 +97,8 @@ def _widget(experiment: Experiment, scenario: Scenario, key: str) -> Widget:
         return Widget(name, value, take, drawn)
     if isinstance(field, Flag):
         return Widget(name, value, take, element(st.toggle, value))
-    if name in mistyped:
-        text, message = mistyped[name]
+    if name in mistyped and mistyped[name][0] == value:  # and no other control has changed it since
+        _, text, message = mistyped[name]
         return Widget(name, text, take, element(st.text_input, text), message, partial(words.error, message))
     text = as_text(value).replace(",", ", ") if isinstance(field, Numbers) else as_text(value)
     return Widget(name, text, take, element(st.text_input, text))
@@ -115,8 +115,7 @@ def for_presets(experiment: Experiment) -> Iterator[Widget]:
 
     def take(title: str | None) -> None:
         if title:
-            state.replace(_of_preset(experiment, presets[title]))
-            state.kept("mistyped").clear()
+            state.load(_of_preset(experiment, presets[title]))
 
     menu = partial(
         st.selectbox, "Preset", presets, index=None, placeholder="Your own settings", filter_mode=None

@@ -49,7 +49,8 @@ def define(shown: str) -> None:
 
 def lesson(markdown: str) -> None:
     """A preset's caption. It comes and goes, so it defines the real error for itself alone."""
-    st.caption(_painted_markdown(_REAL_ERROR.sub(rf"\g<0> ({_DEFINITION})", markdown, count=1)))
+    defined = _REAL_ERROR.sub(rf"\g<0> ({_DEFINITION})", markdown, count=1)
+    st.container(key="lesson").caption(_painted_markdown(defined))
 
 
 def prose(markdown: str) -> None:

@@ -6,6 +6,7 @@ The widgets own nothing. The uploader hands its file over and is emptied, and al
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
@@ -15,21 +16,31 @@ from oracle.experiments.own_data import OwnData
 from oracle.io import tables
 from oracle.io.source import Source
 from oracle.scenarios.scenario import Scenario
-from oracle.ui import binding, running, scene, state, words
+from oracle.ui import binding, questions, running, scene, state, words
 
 Settings = Mapping[str, Any]
 _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 12, 30
+_GONE = (
+    "The data that this address stood for did not come back with it: they are kept only for a while, and only "
+    "until a reload. Give them again, or open a saved scenario file."
+)
+_YES_OR_NO = {True: "yes", False: "no"}
 
 
 @dataclass
 class _Held:
-    source: Source | None = None
+    key: str
+    shown: Source | None = None
+    """The source that the control last had."""
     earlier: tuple[Source, Settings] | None = None
     """The source that was displaced last, with its settings."""
-    recent: Sequence[Source] = ()
-    """Those two as they were lately read and chosen from, for Back to find. The latest is first."""
     turn: int = 0
     """Part of each widget's name, so that no widget outlives the source that it showed."""
+
+    @property
+    def recent(self) -> list[Source]:
+        states = state.history(self.key.partition("/")[0]).latest_first()
+        return [source for each in states if (source := each.sources.get(self.key)) and not source.refusal]
 
 
 @dataclass(frozen=True)
@@ -40,7 +51,7 @@ class YourData:
     """
 
     key: str
-    """The experiment's name, for a page's main data."""
+    """The experiment's name; for a page's further data, such as labels, 'ensemble/labels'."""
     title: str = "Your data"
     help: str = tables.LIMITS
     types: Sequence[str] = ("csv", "tsv", "txt", "xlsx")
@@ -50,11 +61,20 @@ class YourData:
 
     @property
     def _held(self) -> _Held:
-        return state.kept("data").setdefault(self.key, _Held())
+        return state.kept("data").setdefault(self.key, _Held(self.key))
 
     @property
     def source(self) -> Source | None:
-        return self._held.source
+        return state.history(self._page).now.sources.get(self.key)
+
+    @property
+    def _page(self) -> str:
+        return self.key.partition("/")[0]
+
+    @property
+    def recent(self) -> list[Source]:
+        """The sources that Back can still find, the latest first."""
+        return self._held.recent
 
     @property
     def earlier(self) -> Source | None:
@@ -62,10 +82,8 @@ class YourData:
 
     def use(self, source: Source | None, settings: Settings | None = None) -> None:
         """Every change passes through here. `settings` are those of a source that is brought back."""
-        held, digests = self._held, [each.digest for each in (source, self.earlier) if each]
-        usable = [each for each in (source, *held.recent) if each and not each.refusal]
-        held.source, held.recent = source, [each for each in usable if each.digest in digests][:10]
-        state.pass_link(self.key)
+        self._held.shown = source
+        state.give(self._page, self.key, source)
 
     def owned(self) -> Settings:
         """The settings that go and come back with the source."""
@@ -93,29 +111,41 @@ class YourData:
             words.note(source.notes[0])
         if source.notes[1:]:
             words.warning(" ".join(source.notes[1:]))
-        if source.refusal:
+        if source.question:
+            questions.ask(source.question, f"{self.key}/{self._held.turn}", self._for_source(self.answer))
+        elif source.refusal:
             words.error(source.refusal)
+
+    def answer(self, source: Source, options: Mapping[str, Any]) -> None:
+        """Read the source again with these options. Row numbers belong to one sheet."""
+        kept = {} if "sheet" in options else source.reading
+        stated = {name: value for name, value in {**kept, **options}.items() if value not in (None, "")}
+        self.use(self.read(replace(source, reading=stated)))
+
+    def _for_source(self, take: Callable[[Source, Any], object]) -> Callable[[Any], object]:
+        """`take` with the current source. A late choice for another source is dropped."""
+        held, turn = self._held, self._held.turn
+        return lambda chosen: held.turn == turn and self.source and take(self.source, chosen)
 
     def menu(
         self, label: str, options: Any, value: Any, take: Callable[[Source, Any], object], **rest: Any
     ) -> None:
-        """It shows `value`, or its placeholder for None. A late choice for another source is dropped."""
-        held, turn = self._held, self._held.turn
-        widget = f"{self.key}/{turn}/{scene.digest((label, list(options)))}"
-        binding.bind(
-            widget, value, lambda chosen: held.turn == turn and held.source and take(held.source, chosen)
-        )
+        """It shows `value`, or its placeholder for None."""
+        widget = f"{self.key}/{self._held.turn}/{scene.digest((label, list(options)))}"
+        binding.bind(widget, value, self._for_source(take))
         st.selectbox(label, options, index=None, key=widget, filter_mode=None, **rest)
 
     def __call__(self) -> None:
-        held = self._held
-        if not self.describes(held.source):  # a link, a scenario file or Back brought other data
-            source = next(filter(self.describes, held.recent), None) or self.recovered()
-            if not (source and held.source and source.digest == held.source.digest):
+        held, source, now = self._held, self.source, state.history(self._page).now
+        if not self.describes(source):  # a link or a scenario file brought other data
+            source = next(filter(self.describes, self.recent), None) or self.recovered()
+            now.sources = {key: each for key, each in (now.sources | {self.key: source}).items() if each}
+        if source is not held.shown:
+            if not (source and held.shown and source.digest == held.shown.digest):
                 self._set_aside({})
-            held.source, held.turn = source, held.turn + 1
+            held.shown, held.turn = source, held.turn + 1
         with st.container(border=True, key=f"data/{self.key}"):
-            source, (left, right) = held.source, st.columns(2)
+            left, right = st.columns(2)
             with left:
                 self._inbox()
                 if source and (source.table or source.refusal) and not source.has_arrays:
@@ -133,11 +163,13 @@ class YourData:
                 with st.container(horizontal=True):
                     self.choices(source)
                 self.remarks(source)
+            elif now.gone:
+                words.warning(_GONE)
 
     def _set_aside(self, settings: Settings) -> None:
         """The source in use can be brought back later, unless it was refused."""
-        if self.source and not self.source.refusal:
-            self._held.earlier = self.source, settings
+        if (shown := self._held.shown) and not shown.refusal:
+            self._held.earlier = shown, settings
 
     def _give(self, source: Source | None, settings: Settings | None = None) -> None:
         self._set_aside(self.owned())
@@ -150,7 +182,11 @@ class YourData:
             label, list(self.types), self.several, f"{name}/upload", self.help, max_upload_size=self.megabytes
         )
         if given:
-            files = {file.name: file.getvalue() for file in (given if self.several else [given])}
+            files: dict[str, bytes] = {}
+            for place, file in enumerate(given if self.several else [given], 1):
+                path, content = PurePath(file.name), file.getvalue()  # two folders' chains may share a name
+                taken = files.get(file.name, content) != content
+                files[f"{path.stem} ({place}){path.suffix}" if taken else file.name] = content
             self._give(self.read(Source(", ".join(files), files)))
             st.rerun()
         if self.paste:
@@ -159,28 +195,42 @@ class YourData:
 
     def _pasted(self, text: str) -> None:
         before = self.source or Source("")
-        reading = before.reading if before.text.splitlines()[:1] == text.splitlines()[:1] else {}
+        same = before.text.splitlines()[:1] == text.splitlines()[:1]
+        reading = {name: value for name, value in before.reading.items() if same and name != "rows"}
         self._give(Source("pasted text", text=text).read(**reading) if text.strip() else None)
 
     def _overrules(self, source: Source) -> None:
-        def overrule(name: str, label: str, options: Mapping[Any, str]) -> None:
-            def take(now: Source, value: Any) -> None:
-                self.use(self.read(replace(now, reading={**now.reading, name: value})))
+        def taking(name: str) -> Callable[[Source, Any], None]:
+            return lambda now, value: self.answer(now, {name: value})
 
+        def overrule(name: str, label: str, options: Mapping[Any, str]) -> None:
             found = options.get(getattr(source.table, name, None))
             shown = {"format_func": options.get, "placeholder": f"Auto: {found}" if found else "Auto"}
-            self.menu(label, options, source.reading.get(name), take, **shown)
+            self.menu(label, options, source.reading.get(name), taking(name), **shown)
 
         if source.sheets:
             overrule("sheet", "Sheet", {name: name for name in source.sheets})
         else:
             overrule("separator", "Separator", {name: name for name in tables.SEPARATORS})
-        overrule("header", "Header row", {True: "yes", False: "no"})
+        overrule("header", "Header row", _YES_OR_NO)
+        widget = f"{self.key}/{self._held.turn}/rows"
+        binding.bind(widget, source.reading.get("rows", ""), self._for_source(taking("rows")))
+        st.text_input("Rows of data", key=widget, placeholder="Auto", help="Such as 2-5,7 or 3-.")
+        # These are set by answering a question, and can then be changed.
+        for name, label, options in (
+            ("decimal", "Decimal mark", {name: name for name in tables.DECIMALS}),
+            ("comments", "Rows with # are comments", _YES_OR_NO),
+            ("row_names", "Row names", _YES_OR_NO),
+        ):
+            if name in source.reading:
+                overrule(name, label, options)
 
     def _status(self) -> None:
         source, earlier = self.source, self._held.earlier
         with st.container(horizontal=True, vertical_alignment="center"):
-            status = "Refused" if source and source.refusal else "In use"
+            status = (
+                "In use" if not (source and source.refusal) else "Waiting" if source.question else "Refused"
+            )
             words.sentence(f"{status}: {source.name[:200]}" if source else "Nothing is given yet.")
             if source:
                 st.button("Clear", f"{self.key}/clear", on_click=self._give, args=(None,))
@@ -213,6 +263,18 @@ class YourTable(YourData):
                 self.experiment, {**self.own.empty, **(settings or (source.settings if source else {}))}
             )
 
+    def answer(self, source: Source, options: Mapping[str, Any]) -> None:
+        """Another reading or other columns. Points that were added to these very numbers come back with them."""
+        if options.keys() <= self.own.roles.keys():
+            self.use(replace(source, columns=options))
+        else:
+            super().answer(source, options)
+        if self.source and (numbers := self.source.settings):
+            past = (each.settings for each in state.history(self.key).latest_first()[1:])
+            state.change(
+                self.experiment, next((each for each in past if numbers.items() <= each.items()), {})
+            )
+
     def owned(self) -> Settings:
         return {key: value for key, value in state.current(self.experiment).items() if key in self.own.empty}
 
@@ -225,11 +287,11 @@ class YourTable(YourData):
     def choices(self, source: Source) -> None:
         def take(role: str, now: Source, column: str | None) -> None:
             if now.table and column in (None, *now.table.columns):
-                self.use(replace(now, columns={role: column}))
+                self.answer(now, {role: column})
 
         if source.table:
             for role, column in self.own.columns(source).items():
-                label, without, help = self.own.roles[role]
+                label, without, help, _ = self.own.roles[role]
                 shown = {"placeholder": without or "Choose one", "help": help or None}
                 self.menu(label, source.table.columns, column, partial(take, role), **shown)
 
@@ -245,4 +307,4 @@ class YourTable(YourData):
         """The scenario's report. After a refusal, which the control shows, the page ends here."""
         if scenario["source"] == "own" and self.source and self.source.refusal:
             scene.end()
-        return running.run(scenario)
+        return running.run(self.own.as_shown(self.source, scenario))

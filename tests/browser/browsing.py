@@ -70,6 +70,11 @@ def query(page):
     return dict(parse_qsl(urlsplit(page.url).query, keep_blank_values=True))
 
 
+def settings(page):
+    """The address's query, less the identity of the visitor's data."""
+    return {key: value for key, value in query(page).items() if key != "data"}
+
+
 def blocks(page):
     """Each block's content and whether it is dimmed, once fading and resizing are over."""
     page.wait_for_function(_AT_REST)

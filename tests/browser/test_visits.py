@@ -9,17 +9,21 @@ from browser.browsing import (
     FINDING,
     LABELS,
     MAIN_SLIDER,
+    choose,
     download,
+    drag,
     expect,
+    follow,
     give_scenario,
     needs_chromium,
     press,
     query,
     still,
+    type_into,
     visit,
 )  # fmt: skip
 
-from benchmarks.serving import redrawn, serve, settled
+from benchmarks.serving import fetched, redrawn, serve, settled
 from oracle import experiments
 
 pytestmark = needs_chromium
@@ -79,6 +83,48 @@ def test_start_fits_its_slider_and_curves_on_a_phones_first_screen(page, server)
     for seen in (page.locator(MAIN_SLIDER), chart.locator("svg")):
         expect(seen).to_be_in_viewport(ratio=0.99)
     assert {"Mutual information", "Real error"} <= set(chart.locator("text").all_text_contents())
+
+
+@pytest.mark.parametrize("size", [(390, 740), (1360, 700)])
+def test_starts_first_screen_has_the_ways_in_and_the_sentence_during_a_drag(page, server, size):
+    page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
+    visit(page, server.url)
+    drag(page, page.locator(MAIN_SLIDER), 1)
+    expect(page.locator(FINDING)).to_contain_text("After 1,000,000")
+    ways = ("See the argument", "Check my model on my data", "Grade my method")
+    for seen in (page.locator(FINDING), *(page.get_by_role("link", name=way) for way in ways)):
+        expect(seen).to_be_in_viewport(ratio=0.99)
+    page.mouse.up()
+
+
+def test_a_phones_menu_closes_after_a_choice(page, server):
+    page.set_viewport_size({"width": 390, "height": 740})
+    visit(page, server.url)
+    page.get_by_test_id("stExpandSidebarButton").click()
+    still(page)
+    follow(page, "Explorer")
+    expect(page.locator(".stSidebar")).to_have_attribute("aria-expanded", "false")
+
+
+def test_a_presets_sentence_is_dimmed_while_a_drag_leaves_the_preset(page, server):
+    visit(page, f"{server.url}/Classification")
+    choose(page, "Preset", "More cells")
+    fetched(page)
+    drag(page, page.locator(MAIN_SLIDER).first, 0)
+    expect(page.locator(".st-key-lesson")).to_have_css("opacity", "0.3")
+    page.mouse.up()
+
+
+def test_a_refused_typed_value_goes_when_a_scenario_is_opened(page, server):
+    visit(page, f"{server.url}/Explorer")
+    press(page, "Type exact values")
+    type_into(page, "Amount of data", "many")
+    expect(page.get_by_role("alert")).to_contain_text("It is still 200")
+    press(page, "Link, file and Python")
+    with redrawn(page):
+        give_scenario(page, experiments.find("explorer").scenario({"n": 37}).to_json().encode())
+    expect(page.get_by_role("textbox", name="Amount of data")).to_have_value("37")
+    expect(page.get_by_text("It is still")).to_have_count(0)
 
 
 def test_the_keyboard_moves_the_slider_and_the_link_brings_it_back(page, server):

@@ -13,7 +13,7 @@ from benchmarks.serving import ROOT
 from oracle import experiments
 from oracle.experiments import checks
 from oracle.experiments.explorer import EXPERIMENT
-from oracle.ui import running, state, words
+from oracle.ui import running, state
 from oracle.ui.frame import PAGE_OF, PAGES
 
 
@@ -186,11 +186,11 @@ def test_data_too_many_for_the_address_stay_in_the_session_and_their_loss_is_exp
     scenario = own(list(range(1400)))
     query = state.link(scenario)
     assert not state.fits_link(scenario) and not any(key.startswith("source.") for key in query)
-    assert visit("pages/Explorer.py", query).warning[0].value == words.plain(state.LOST)
+    assert "did not come back" in visit("pages/Explorer.py", query).warning[0].value
 
     app = visit("pages/Explorer.py", scenario.to_query())
-    app.query_params["unit"] = "bits"  # as on going Back to another address without the data
-    assert words.plain(state.LOST) not in [each.value for each in ran(app).warning]
+    app.query_params["unit"] = "bits"  # as on going Back to another address that names these data
+    assert not [each for each in ran(app).warning if "did not come back" in each.value]
     assert app.session_state["kept/scenarios"]["explorer"] == EXPERIMENT.scenario(
         {**scenario, "unit": "bits"}
     )

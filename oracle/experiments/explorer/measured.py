@@ -30,7 +30,7 @@ _MOST_SIZES = 500  # over which a drawn predictive is averaged
 _ROLES = {
     "values": Role("Column of values"),
     "counts": Role(
-        "Column of counts", "None: 1 each", "How often each value was seen, in a frequency table."
+        "Column of frequencies", "None: 1 each", "Only for a frequency table: how often each value was seen."
     ),
 } | {
     size.name: Role(f"Column of {size.name}", "None: all alike", f"For the {title} model. {size.meaning}")

@@ -124,4 +124,5 @@ def nearest(places: pd.DataFrame, x: float, y: float) -> dict[str, float]:
 def stretch(low: float, high: float) -> str:
     """Such as 'from 2.40 to 14.6', with enough digits to tell the two apart."""
     digits = next((d for d in range(3, 16) if number(low, d) != number(high, d)), 3)
-    return f"from {number(low, digits)} to {number(high, digits)}"
+    text = f"from {number(low, digits)} to {number(high, digits)}"
+    return text.replace(",", "") if max(abs(low), abs(high)) < 10_000 else text  # years have no comma

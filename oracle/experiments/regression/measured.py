@@ -98,7 +98,7 @@ def own_settings(table: Table, x_name: str, y_name: str) -> dict[str, Any]:
 
 OWN_DATA = OwnData(
     OWN,
-    {"x_name": Role("Column for x"), "y_name": Role("Column for y")},
+    {"x_name": Role("Column for x", name="x"), "y_name": Role("Column for y", name="y")},
     own_settings,
     lambda scenario: {f"{k}_name": (scenario[f"source.{k}_name"], scenario[f"source.{k}"]) for k in "xy"},
     attached=ADDED,
