@@ -13,6 +13,7 @@ from oracle import progress
 from oracle.arrays import as_array as as_array
 from oracle.messages import quoted
 from oracle.numerics import Array, unravel
+from oracle.numerics.chains import FEWEST_DRAWS
 
 AXES = ("member", "item", "class")
 SAMPLER_AXES = ("chain", "draw")
@@ -63,7 +64,6 @@ class MemberArray:
     index: Any = None
     """The items' names as a pandas index, if the input had any."""
     class_names: tuple[Any, ...] | None = None
-    notes: tuple[str, ...] = ()
 
     def __init__(self, array: Array, names: tuple[str, ...]) -> None:
         if len(names) != array.ndim:
@@ -80,6 +80,12 @@ class MemberArray:
         if not self.members or not self.width:
             raise ValueError(f"the array has no {'classes' if self.members else 'members'}: {array.shape}")
         self._order = [axis for name in AXES for axis in self._axes[name]]
+
+    @property
+    def chain_length(self) -> int:
+        """The length of the "draw" axis, or 0 if there is none long enough to show an autocorrelation."""
+        draws = self.array.shape[self.names.index("draw")] if "draw" in self.names else 0
+        return draws if draws >= FEWEST_DRAWS else 0
 
     def part(self, index: tuple[slice, ...]) -> Array:
         """The values under a slice for each of the array's own axes. `read` touches them by no other way."""

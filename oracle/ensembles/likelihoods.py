@@ -6,18 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oracle.arrays import as_array
 from oracle.distributions import Distribution, Kind, Normal
 from oracle.distributions.mixture import MemberMixture
 from oracle.distributions.scipy import Frozen, adapt, from_family, invalid, is_frozen, parameters_of
-from oracle.ensembles.layout import SAMPLER_AXES, MemberArray, parse, positions, role
-from oracle.messages import Refusal, quoted
+from oracle.ensembles import named
+from oracle.ensembles.layout import MemberArray, parse, positions
 from oracle.numerics import Array
 
 _WORDS = ("member", "item")
 _LARGEST_MEAN = 1e150  # so that a squared distance is a float
 _BLOCK = 2**16  # values
-_ROLES = {"chain": "member", "draw": "member", "member": "member", "sample": "member", "item": "item"}
 
 
 class Likelihoods(MemberArray):
@@ -90,8 +88,10 @@ class Gaussians(Likelihoods):
     """Normal members, read from the caller's own means and variances a block at a time. `array` holds the means."""
 
     def __init__(self, means: ArrayLike, variances: ArrayLike, layout: str) -> None:
-        MemberArray.__init__(self, as_array(means, "means"), parse(layout, _WORDS))
-        given, shape = as_array(variances, "variances"), self.array.shape
+        names = parse(layout, _WORDS)
+        arrays, outline = named.aligned({"means": means, "variances": variances}, names)
+        MemberArray.__init__(self, arrays["means"], names)
+        given, shape, self.index = arrays["variances"], self.array.shape, outline.item_index(names)
         if given.ndim != len(shape) and given.shape == self.member_shape != self.item_shape:
             given = np.expand_dims(given, [axis for axis, name in enumerate(self.names) if name == "item"])
         # Broadcasting any other shorter shape would guess which axis was meant.
@@ -137,62 +137,10 @@ def from_distribution(given: Any, layout: str) -> Likelihoods:
     if is_frozen(given):
         if given.dist.name == "vonmises":
             raise ValueError("stats.vonmises is for angles; outcomes here are counts or lie on a line")
-        arrays, index = _aligned(parameters_of(given), names)
+        arrays, outline = named.aligned(parameters_of(given), names)
+        named.refuse_ambiguous_axes(arrays, names)
+        index = outline.item_index(names)
         given = from_family(given.dist, arrays)
     source = Likelihoods(adapt(given), names)
     source.index = index
     return source
-
-
-def _aligned(parameters: dict[str, Any], names: tuple[str, ...]) -> tuple[dict[str, Array], Any]:
-    """The parameters as arrays, and the items' coordinates as a pandas index if they have any.
-
-    Those with named dimensions, such as xarray's, are matched by name, in the order of the one that has most.
-    """
-    arrays = {key: as_array(each, key) for key, each in parameters.items()}
-    named = {
-        key: each for key, each in parameters.items() if hasattr(each, "dims") and hasattr(each, "coords")
-    }
-    if not any(each.dims for each in named.values()):
-        return arrays, None
-    widest_first = sorted(named.values(), key=lambda each: -len(each.dims))
-    dims = tuple(dict.fromkeys(dim for each in widest_first for dim in each.dims))
-    _check_dimensions(dims, names)
-    sizes: dict[str, int] = {}
-    labels: dict[str, Any] = {}
-    for key, each in named.items():
-        for dim, size in zip(each.dims, arrays[key].shape, strict=True):
-            own = each.indexes.get(dim)
-            if sizes.setdefault(dim, size) != size or (
-                own is not None and not labels.setdefault(dim, own).equals(own)
-            ):
-                raise ValueError(f"{key} has other coordinates along {quoted(dim)} than the other parameters")
-        ordered = arrays[key].transpose([each.dims.index(dim) for dim in dims if dim in each.dims])
-        arrays[key] = ordered.reshape([sizes[dim] if dim in each.dims else 1 for dim in dims])
-    items = [dim for dim, name in zip(dims, names, strict=True) if name == "item"]
-    if not items:
-        return arrays, None
-    import pandas as pd
-
-    axes = [labels.get(dim, pd.RangeIndex(sizes[dim], name=dim)) for dim in items]
-    index = (
-        axes[0]
-        if len(axes) == 1
-        else pd.MultiIndex.from_product([a.to_flat_index() for a in axes], names=items)
-    )
-    return arrays, index
-
-
-def _check_dimensions(dims: tuple[str, ...], names: tuple[str, ...]) -> None:
-    def fits(dim: str, name: str) -> bool:
-        if dim in SAMPLER_AXES:
-            return dim == name
-        # Beside a sampler's own axes, any other counts items.
-        return _ROLES.get(dim, "item" if "draw" in dims else role(name)) == role(name)
-
-    if len(dims) != len(names) or not all(map(fits, dims, names)):
-        likely = [dim if dim in SAMPLER_AXES else _ROLES.get(dim, "item") for dim in dims]
-        raise Refusal(
-            f"The layout {' '.join(names)!r} does not fit the parameters, whose dimensions are {quoted(dims)}.",
-            layout=" ".join(likely) if set(likely) != {"item"} else ...,
-        )

@@ -2,18 +2,19 @@
 
 import copy
 import warnings
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from oracle.distributions import Distribution, Kind
-from oracle.ensembles import finite, likelihoods, mixtures, routes, terms
+from oracle.ensembles import convergence, finite, jackknife, likelihoods, mixtures, routes, terms
 from oracle.ensembles.finite import EnsembleSplit
 from oracle.ensembles.labels import Labels
 from oracle.ensembles.layout import in_blocks, positions
 from oracle.ensembles.likelihoods import Likelihoods
-from oracle.ensembles.predictions import UNCHECKED, Predictions
+from oracle.ensembles.predictions import Predictions
 from oracle.measures import Average, Measure, Terms, resolve
 from oracle.numerics import Array
 from oracle.posterior import Posterior, Summand
@@ -40,13 +41,17 @@ class Members(Posterior):
     weights: Array | None
     """One for each member, summing to 1; None if they are equal."""
     origin: str = ""
+    cautions: tuple[str, ...] = ()
+    """What a subclass's user must know. A result's notes start with these, and `decompose` warns of them."""
 
     def __init__(
         self, distribution: Any, layout: str, weights: ArrayLike | None = None, *, origin: str = ""
     ) -> None:
         source: Source
         if isinstance(distribution, Distribution) and distribution.kind == "classes":
-            source = Predictions(distribution.probabilities(), f"{layout} class", "probabilities")
+            source = Predictions(
+                distribution.probabilities(), f"{layout} class", "probabilities", checked=True
+            )
         else:
             source = likelihoods.from_distribution(distribution, layout)
         vars(self).update(source=source, weights=finite.weights_of(weights, source), origin=origin)
@@ -113,7 +118,11 @@ class Members(Posterior):
         return self.members.take(np.asarray(theta) * self.source.items + items)
 
     def take(self, index: Array) -> Self:
-        return self._with(source=self.source.subset(index))
+        return self._with(source=self.source.subset(index), _stuck_chains=self._stuck_chains)
+
+    @cached_property
+    def _stuck_chains(self) -> str:
+        return convergence.stuck_chains(self.source)
 
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         chosen = generator.choice(self.count, shape[0], p=self.weights)
@@ -136,16 +145,21 @@ class Members(Posterior):
     ) -> EnsembleSplit:
         """Split each item's uncertainty into parts within and between members.
 
+        From 100 effective members on, `between` has a `standard_error`. Chains that have not converged are refused.
+
         jackknife: also estimate the `bias` of `between`, from three members on.
         labels: the observed outcome of each item, which gives `log_loss`. For classes, the other keywords of
             `decompose_ensemble` are taken too.
         """
         given = {name: value for name, value in labels.items() if value is not None}
-        result = self.split(measure, jackknife=jackknife, labels=Labels(self, **given) if given else None)
-        for note in result.notes:
-            if note != UNCHECKED:  # that holds for all logits, and is no sign of a mistake
-                warnings.warn(note, stacklevel=2)
+        scored = Labels(self, **given) if given else None
+        result = self.split(measure, jackknife=jackknife, labels=scored)
+        for note in (*self._cautions(), *(scored.notes if scored else ())):
+            warnings.warn(note, stacklevel=2)
         return result
+
+    def _cautions(self) -> tuple[str, ...]:
+        return (*self.cautions, finite.ONE_MEMBER) if self.count == 1 else self.cautions
 
     def split(
         self,
@@ -155,13 +169,11 @@ class Members(Posterior):
         labels: Any = None,
         items: slice | None = None,
     ) -> EnsembleSplit:
-        """As `decompose`, but warnings stay in the notes. With `items`, flat arrays for that range alone."""
-        chains, classes = bool(finite.draws_in_chain(self.source)), self.kind == "classes"
+        """As `decompose`, but with no warning. With `items`, flat arrays for that range alone."""
         labels = labels if labels is None or isinstance(labels, Labels) else Labels(self, labels)
-        bias = jackknife or (chains and classes)
-        return self._split(
-            resolve(measure), errors=bias or not classes, bias=bias, labels=labels, items=items
-        )
+        # For a sampler's draws of classes the bias costs little, and so comes unasked.
+        bias = jackknife or (self.kind == "classes" and bool(self.source.chain_length))
+        return self._split(resolve(measure), errors=True, bias=bias, labels=labels, items=items)
 
     def _split(
         self,
@@ -174,32 +186,44 @@ class Members(Posterior):
     ) -> EnsembleSplit:
         source, weights = self.source, self.weights
         measure.require(self.kind)
-        errors = errors and finite.allows_jackknife(self.count, weights)
-        bias, chains = bias and errors, errors and bool(finite.draws_in_chain(source))
+        if self._stuck_chains:
+            raise convergence.refusal(source, self._stuck_chains)
+        errors = errors and jackknife.is_possible(source, weights)
+        bias, no_errors = bias and errors, jackknife.without_errors(source, weights) if errors else ""
+        estimates = errors and not jackknife.is_grouped(source) and (bias or not no_errors)
         if isinstance(source, Predictions):
-            route = routes.choose(source, weights, measure, drifts=bias, mean=labels is not None)
+            route = routes.choose(source, weights, measure, drifts=estimates, mean=labels is not None)
         else:
             route = mixtures.choose(source, weights, measure, drifts=bias)
         first, stop, _ = (items or slice(None)).indices(source.items)
         scores = labels.columns(measure) if labels else ()
-        names = ["within", "between", *scores, *["standard_error"] * errors, *["bias"] * bias]
-        columns = {name: np.empty(stop - first) for name in [*names, *["r_hat"] * chains]}
+        columns = {name: np.empty(stop - first) for name in ("within", "between", *scores)}
+        if estimates or bias or (errors and source.chain_length):
+            columns["standard_error"] = np.full(stop - first, np.nan)
+        if bias:
+            columns["bias"] = np.full(stop - first, np.nan)
+        withheld = np.zeros(stop - first, np.int8)
 
         @np.errstate(under="ignore")
         def work(place: slice) -> None:
             some = slice(first + place.start, first + place.stop)
+            traces = source.traces(some) if source.chain_length else []
+            convergence.require_agreement(source, traces, some.start)
             block = route.split(some)
             between = terms.average(block.shares, weights if len(block.shares) > 1 else None)
             found = {"within": block.within, "between": between}
-            if errors:
-                traces = source.traces(some) if chains else []
-                found |= finite.errors(source, block.shares, block.drifts, weights, traces)
+            if estimates:
+                found["bias"], error, cause = jackknife.estimate(
+                    source, measure, block.shares, block.drifts, weights, traces if bias else []
+                )
+                if not no_errors:
+                    found["standard_error"], withheld[place] = error, cause
             if labels:
                 found |= labels.score(
                     source.mixture(weights, some, block.mean), some, measure, block.within + between
                 )
-            for name, column in columns.items():
-                column[place] = found[name]
+            for name in columns.keys() & found:
+                columns[name][place] = found[name]
 
         # Class predictions are quick, and a caller that asks for a range reports its own progress.
         is_long = self.kind != "classes" or source.array.size >= routes.COMPILED_FROM
@@ -209,11 +233,8 @@ class Members(Posterior):
         ceiling = finite.ceiling(measure, self.count, weights, self.kind)
         np.clip(columns["between"], 0, ceiling, out=columns["between"])
         columns["total"] = columns["within"] + columns["between"]
-        if bias and np.isnan(columns["bias"]).any():
-            del columns["bias"]
-        notes = [*[finite.ONE_MEMBER] * (self.count == 1), *source.notes]
-        notes += finite.error_notes(source, columns.pop("r_hat", None)) if errors else ()
-        if self.kind != "classes" and (infinite := np.count_nonzero(np.isinf(columns["total"]))):
+        notes = [*self._cautions(), *([no_errors] if no_errors else jackknife.notes(withheld))]
+        if infinite := np.count_nonzero(np.isinf(columns["total"])):
             notes.append(
                 f"The total is infinite at {infinite:,} of {stop - first:,} items: a member's tail is too heavy "
                 "for this measure, or one member rules out what another allows."

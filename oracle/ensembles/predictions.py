@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from scipy import special
 
-from oracle.arrays import as_array
 from oracle.distributions import Categorical, Kind
-from oracle.ensembles import terms
-from oracle.ensembles.layout import AXES, SAMPLER_AXES, MemberArray, in_blocks, parse, role, select
+from oracle.ensembles import named, terms
+from oracle.ensembles.layout import MemberArray, in_blocks, parse, role, select
 from oracle.messages import Refusal, quoted
 from oracle.numerics import Array
 
@@ -22,9 +20,8 @@ SURELY_WITHIN = (
     SLACK - 1e-4
 )  # a sum further off is checked in float64, so that every route draws the same line
 FEW_CLASSES = 32  # an inner loop follows memory, and is slow over no more than these
-UNCHECKED = "The class axis of logits cannot be checked, as any axis gives rows that sum to 1. Make sure of the layout."
-_NOT_LOGITS = "These were read as logits, but the first rows look like probabilities. If they are, the results are wrong."
 _SAMPLE = 16  # items
+_FEWEST_DISTINCT = 7  # values; fewer, such as 0.9 and 0.1, sum to 1 in many a small example
 _BLOCK = 2**16  # values
 _UNDERFLOW = 1e-286  # a smaller probability may have lost digits
 
@@ -49,20 +46,18 @@ class Predictions(MemberArray):
     outcome_kind: Kind = "classes"
     has_density = True
 
-    def __init__(self, array: Any, layout: str, kind: str) -> None:
+    def __init__(self, array: Any, layout: str, kind: str, *, checked: bool = False) -> None:
+        """`checked` is for values whose kind and layout are beyond doubt, such as a part of other predictions."""
         if kind not in KINDS:
             raise ValueError(
                 f"kind must be 'probabilities' or 'logits' (log-probabilities are logits), not {quoted(kind)}"
             )
-        super().__init__(as_array(array, "array"), parse(layout))
-        dims = getattr(array, "dims", ())  # xarray's
-        if any(
-            dim in (*AXES, *SAMPLER_AXES) and name not in (dim, role(dim))
-            for dim, name in zip(dims, self.names, strict=False)
-        ):
-            raise ValueError(
-                f"layout {quoted(layout)} does not fit the array's own dimensions, {quoted(dims)}"
-            )
+        names = parse(layout)
+        arrays, outline = named.aligned({"array": array}, names)
+        super().__init__(arrays["array"], names)
+        self.index = outline.item_index(names)
+        if "class" in names and (classes := outline.names_along(names.index("class"))) is not None:
+            self.class_names = tuple(classes.tolist())
         self.kind, self.logits = kind, kind == "logits"
         self.binary = "class" not in self.names
         self.classes = 2 if self.binary else self.width
@@ -73,6 +68,8 @@ class Predictions(MemberArray):
                 f"the class axis has length 1 in shape {self.array.shape}. For a binary model with a single "
                 "output, drop that axis and leave 'class' out of the layout"
             )
+        if self.items and not checked:
+            self._refuse_misreading()
 
     def unchecked(self, items: slice, dtype: Any = np.float64) -> Array:
         """These items' values, (member, item, class). They may be the user's own memory."""
@@ -155,8 +152,9 @@ class Predictions(MemberArray):
     def subset(self, index: Array) -> "Predictions":
         """A copy of the items with these numbers, in the shape of `index`."""
         names = (*self.member_names, *["item"] * np.ndim(index), *["class"] * (not self.binary))
-        subset = Predictions(self.gather(index), " ".join(names), self.kind)
-        subset.notes = self.notes  # a few items chosen from many are no sign of a wrong layout
+        subset = Predictions(self.gather(index), " ".join(names), self.kind, checked=True)
+        subset.index = None if self.index is None else self.index[np.ravel(index)]
+        subset.class_names = self.class_names
         return subset
 
     def precise_rows(self, items: slice, chosen: Array) -> Array:
@@ -177,57 +175,64 @@ class Predictions(MemberArray):
         with np.errstate(divide="ignore"):
             return np.log(values / values.sum(axis=2, keepdims=True))
 
-    @cached_property
-    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
-        """Signs that the layout or the kind is wrong, where the values allow a result all the same."""
-        found = [_NOT_LOGITS] if self.logits and self._look_like_probabilities() else []
-        if self.items and (self.binary or self.unverified) and (other := self._other_class_axis()):
-            found.append(other + ".")
-        if "draw" not in self.names and self.items > 1 and self.members >= max(10 * self.items, 50):
-            found.append(
-                f"There are {self.members:,} members for only {self.items:,} items. Check that the layout has "
-                "not swapped those axes. A sampler's draws go on an axis named 'draw'."
-            )
-        return (*found, *[UNCHECKED] * self.unverified)
-
-    @cached_property
-    def unverified(self) -> bool:
-        """Whether nothing in the values confirms the class axis: they are logits, but not log-probabilities."""
-        return self.logits and not self.binary and not self._sum_to_one(self.first_items(), 2)
-
     def first_items(self) -> Array:
         """The values of a few items, unchecked, from which to judge the look of the whole."""
         return self.read(slice(0, max(1, min(_SAMPLE, 2**18 // (self.members * self.width))))).astype(float)
+
+    def _refuse_misreading(self) -> None:
+        """Values that contradict the kind or the layout, though they would give a result."""
+        if self.logits and self._look_like_probabilities():
+            way_out = (
+                "give two columns, 0 and the logit" if self.binary else "subtract 1, which changes nothing"
+            )
+            raise Refusal(
+                f"These were said to be logits, but they are probabilities by their look: "
+                f"{'they fill the range from 0 to 1' if self.binary else 'each row lies in 0 to 1 and sums to 1'}. "
+                f"If they are logits all the same, {way_out}.",
+                kind="probabilities",
+            )
+        if self.binary or (self.logits and not self._sum_to_one(self.first_items(), 2)):
+            way_out = (
+                "give both classes' values on a class axis" if self.binary else "subtract 1 from the logits"
+            )
+            self._refuse_other_class_axis("", f" If the layout is right all the same, {way_out}.")
+
+    def _look_like_probabilities(self) -> bool:
+        sample = self.first_items()
+        if not (sample.min() >= 0 and sample.max() <= 1):
+            return False
+        if self.binary:
+            return bool(len(np.unique(sample)) >= 2 * _SAMPLE and np.ptp(sample) > 0.8)
+        return np.allclose(sample.sum(axis=2), 1, 0, LIMIT)
 
     def _sum_to_one(self, values: Array, axis: int) -> bool:
         with np.errstate(all="ignore"):
             sums = (np.exp(values) if self.logits else values).sum(axis=axis)
         return bool((np.abs(sums - 1) <= LIMIT).all())
 
-    def _look_like_probabilities(self) -> bool:
-        sample = self.first_items()
-        if not (sample.size and sample.min() >= 0 and 0 < sample.max() <= 1):
-            return False
-        return sample.size >= 2 * _SAMPLE or (
-            not self.binary and np.allclose(sample.sum(axis=2), 1, 0, LIMIT)
-        )
-
-    def _other_class_axis(self) -> str | None:
+    def _refuse_other_class_axis(self, before: str, after: str = "") -> None:
+        """If the probabilities sum to 1 along an axis of members or items, beyond any chance."""
         for axis, (name, length) in enumerate(zip(self.names, self.array.shape, strict=True)):
             if name == "class" or not 1 < length <= 2**18:
                 continue
-            corner = self.part(tuple(slice(None if other == axis else 3) for other in range(len(self.names))))
-            # Two numbers, such as 0.9 and 0.1, sum to 1 by chance, in a small table of them too.
-            if (corner.size > 4 or len(np.unique(corner)) > 2) and self._sum_to_one(
-                corner.astype(float), axis
-            ):
-                names = [name if own == "class" else own for own in self.names]
-                names[axis] = "class"
-                return (
-                    f"The layout may have the wrong class axis: the probabilities of the {name} axis sum to 1, "
-                    f"as classes do. That is axis {axis}, as in {' '.join(names)!r}"
-                )
-        return None
+            side = max(2, int(min(64, 2**18 // length) ** (1 / max(len(self.names) - 1, 1))))
+            corner = self.part(
+                tuple(slice(None if other == axis else side) for other in range(len(self.names)))
+            )
+            rows = np.moveaxis(corner, axis, -1).reshape(-1, length).astype(float)
+            if len(np.unique(rows)) < _FEWEST_DISTINCT or not self._sum_to_one(rows, 1):
+                continue
+            rows = np.exp(rows) if self.logits else rows
+            # Values that hardly vary, such as two members near ½, sum to nearly 1 by accident.
+            if np.abs(rows.sum(axis=1) - 1).max() > 0.2 * rows.std(axis=0).max():
+                continue
+            names = [name if own == "class" else own for own in self.names]
+            names[axis] = "class"
+            raise Refusal(
+                f"{before}The layout seems to have the wrong class axis: the probabilities of the {name} axis "
+                f"sum to 1, as classes do. That is axis {axis}, as in {' '.join(names)!r}.{after}",
+                layout=" ".join(names) if "member" in map(role, names) else ...,
+            )
 
     def _check(self, items: slice) -> None:
         """Refuse the earliest bad item, if there is one, so that the message does not depend on the blocks."""
@@ -255,8 +260,7 @@ class Predictions(MemberArray):
         else:
             problem = f"the row at {place} sums to {rows[member].sum():.6g}, more than {SLACK} from 1."
             check = " Check which is the class axis in the layout, and that no class is cut off."
-            if other := self._other_class_axis():
-                raise ValueError(f"{problem} {other}")
+            self._refuse_other_class_axis(f"{problem} ")
         if _look_like_logits(rows):
             raise Refusal(
                 f"{problem} If these are logits or log-probabilities, say so.{check}", kind="logits"

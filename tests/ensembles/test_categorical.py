@@ -151,11 +151,6 @@ def test_one_member_gives_zero_and_a_warning():
     assert result.bias is None
 
 
-def test_probabilities_called_logits_get_a_warning():
-    with pytest.warns(UserWarning, match="read as logits"):
-        oracle.decompose_ensemble(probabilities(), LAYOUT, "logits")
-
-
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 @pytest.mark.parametrize("own", [2, 1e-3])
 @pytest.mark.parametrize("classes", [3, 40])
@@ -238,6 +233,7 @@ def test_a_memory_map_is_read_in_blocks_that_agree_with_single_items(tmp_path):
 )
 def test_a_bad_value_is_refused_with_its_position(dtype, own, kind, value, message):
     array = probabilities(4, 30_000, 3, shared=1, own=own).astype(dtype).swapaxes(0, 1)
+    array -= kind == "logits"
     array[29_000, 2, 1] = array[29_500, 0, 0] = value
     with pytest.raises(ValueError, match=message):
         oracle.decompose_ensemble(array, "item member class", kind)
@@ -260,7 +256,7 @@ def test_rows_may_be_two_hundredths_from_one(dtype):
         (probabilities(), ["member class class"], "layout must"),
         (probabilities(), [None], "layout must"),
         (probabilities(), [LAYOUT, "log-probabilities"], "kind must"),
-        (probabilities(), [LAYOUT, "logits", "kl"], "measure must"),
+        (probabilities(), [LAYOUT, "probabilities", "kl"], "measure must"),
         (logits(classes=1), [LAYOUT, "logits"], "leave 'class' out"),
         (np.empty((0, 2, 2)), [LAYOUT], "no members"),
         ([[0.5, 1.5]], ["item member"], r"\[0, 1\].* is 1.5.*logits"),
@@ -282,16 +278,15 @@ def test_the_jackknife_is_that_of_leaving_members_out(measure, own):
     array = probabilities(shared=1, own=own)
     result = oracle.decompose_ensemble(array, LAYOUT, measure=measure, jackknife=True)
     expected = naive.jackknife(lambda kept: naive.terms(array[kept], measure=measure)[2], 5)
-    assert_allclose([result.bias, result.standard_error], expected, 1e-8)
+    assert_allclose(result.bias, expected[0], 1e-8)
 
 
-def test_the_jackknife_accounts_for_the_shortfall_and_spread_of_posterior_draws():
+def test_the_jackknife_accounts_for_the_shortfall_of_posterior_draws():
     posterior = oracle.DirichletCategorical(alpha=[2, 3, 4])
     draws = posterior.sample(40_000, seed=0).reshape(10, 4000, 3)
     result = oracle.decompose_ensemble(draws, LAYOUT, jackknife=True)
     shortfall = result.between.mean() - posterior.decompose().mutual_information
     assert result.bias.mean() == pytest.approx(shortfall, rel=0.2)
-    assert np.sqrt(np.mean(result.standard_error**2)) == pytest.approx(result.between.std(), rel=0.2)
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
@@ -329,23 +324,28 @@ def test_logits_are_suggested_only_where_the_values_look_like_them(array, layout
         (probabilities()[0], "item member", "probabilities", "member axis sum to 1.*'item class'"),
         (probabilities(), "member item item", "probabilities", "item axis sum to 1.*'member item class'"),
         (np.log(probabilities()), "class item member", "logits", "member axis sum to 1"),
-        (probabilities(200, 5), LAYOUT, "probabilities", "200 members for only 5 items"),
-        (stats.poisson([[90], [110]]).pmf(np.arange(100)), "member class", "logits", "read as logits"),
-        (probabilities(10)[..., 0], "member item", "logits", "read as logits"),
+        (probabilities().astype("f2"), LAYOUT, "logits", "said to be logits.*subtract 1"),
+        (stats.poisson([[90], [110]]).pmf(np.arange(200)), "member class", "logits", "said to be logits"),
+        (probabilities(10, 8, 2)[..., 0], "member item", "logits", "said to be logits.*two columns"),
     ],
 )
-def test_a_likely_mistake_gets_a_warning(array, layout, kind, message):
-    with pytest.warns(UserWarning, match=message):
-        oracle.decompose_ensemble(array, layout, kind)
+def test_values_that_contradict_the_layout_or_the_kind_are_refused(array, layout, kind, message):
+    with pytest.raises(ValueError, match=message):
+        oracle.Ensemble(array, layout, kind)
 
 
 @pytest.mark.filterwarnings("error")
-def test_sound_layouts_get_no_warning_and_logits_get_a_note():
-    assert not oracle.decompose_ensemble([0.9, 0.1], "member").notes
-    assert not oracle.decompose_ensemble([[0.9, 0.1], [0.9, 0.1]], "member item").notes
-    assert not oracle.decompose_ensemble(probabilities(200, 5), "draw item class").notes
-    assert not oracle.decompose_ensemble(np.log(probabilities()), LAYOUT, "logits").notes
-    assert (
-        "class axis of logits cannot be checked"
-        in oracle.decompose_ensemble(logits(), LAYOUT, "logits").notes[0]
-    )
+@pytest.mark.parametrize(
+    ("array", "layout", "kind"),
+    [
+        ([[0.9, 0.1, 0.5], [0.1, 0.9, 0.5]], "member item", "probabilities"),
+        (0.5 + 0.001 * logits(2, 50, 1)[..., 0], "member item", "probabilities"),
+        (probabilities(200, 5), LAYOUT, "probabilities"),
+        (0.5 + 0.02 * logits(100, 3, 1)[..., 0], "member item", "logits"),
+        (probabilities() - 1, LAYOUT, "logits"),
+        (np.log(probabilities()), LAYOUT, "logits"),
+    ],
+)
+def test_sound_input_is_read_as_stated(array, layout, kind):
+    ensemble = oracle.Ensemble(array, layout, kind)
+    assert ensemble[:1].decompose().between == pytest.approx(ensemble.decompose().between[0])

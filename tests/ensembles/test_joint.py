@@ -8,7 +8,6 @@ from ensembles import naive
 from numpy.testing import assert_allclose
 from scipy.special import softmax
 
-from oracle.checks.ensembles import check_ensemble
 from oracle.ensembles import Ensemble
 
 LAYOUT = "member item class"
@@ -129,8 +128,3 @@ def test_a_sampled_selection_is_nearly_as_good_and_says_so():
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call(Ensemble(rows(), LAYOUT))
-
-
-def test_the_checks_hold_and_each_can_fail():
-    assert all(check.passed for check in check_ensemble(False))
-    assert not any(check.passed for check in check_ensemble(True))

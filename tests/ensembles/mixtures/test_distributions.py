@@ -1,7 +1,7 @@
 import mpmath as mp
 import numpy as np
 import pytest
-from ensembles.draws import own
+from ensembles.mixtures import own
 from numpy.testing import assert_allclose
 from scipy import stats
 

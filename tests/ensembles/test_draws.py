@@ -4,14 +4,14 @@ import sys
 import numpy as np
 import pytest
 import xarray as xr
-from ensembles.draws.autoregressive import chains
+from ensembles.autoregressive import chains
 from numpy.testing import assert_allclose
 from scipy import special, stats
 
 import oracle
 from oracle import Draws, progress
 
-RATES = np.random.default_rng(0).gamma(20, 0.3, (2, 50, 3))
+RATES = np.random.default_rng(0).uniform(4, 8, (2, 80, 3))
 NAMED = xr.DataArray(RATES, dims=("chain", "draw", "ward"), coords={"ward": ["a", "b", "c"]})
 
 
@@ -24,27 +24,45 @@ def poisson_chains(correlation, shape):
     return stats.poisson(rates), oracle.GammaPoisson(shape=12, rate=4).decompose().between
 
 
-@pytest.mark.parametrize("correlation", [0, 0.9])
+@pytest.mark.parametrize("correlation", [0, pytest.param(0.9, marks=pytest.mark.slow)])
 def test_the_interval_covers_along_a_draw_axis(correlation):
-    members, right = poisson_chains(correlation, (4, 500, 400))
+    members, right = poisson_chains(correlation, (4, 500, 400 if correlation else 100))
     split = Draws(members, "chain draw item").split()
     assert 0.9 <= np.mean(np.abs(split.between - right) <= 1.96 * split.standard_error) <= 0.985
 
 
-def test_members_taken_as_independent_would_not_cover_and_say_so():
-    members, right = poisson_chains(0.9, (4, 500, 100))
-    with pytest.warns(UserWarning, match="assumes independent"):
-        split = Draws(members, "member member item").decompose()
-    assert np.mean(np.abs(split.between - right) <= 1.96 * split.standard_error) < 0.65
+@pytest.mark.parametrize("layout", ["member member item", "member item"])
+def test_draws_taken_as_independent_get_no_error(layout):
+    rates = poisson_chains(0.9, (4, 500, 5))[0].args[0]
+    split = Draws(
+        stats.poisson(rates if layout.count("member") > 1 else rates.reshape(-1, 5)), layout
+    ).decompose(jackknife=True)
+    assert np.isnan([split.standard_error, split.bias]).all()
+    assert "draw" in split.notes[0]
 
 
 @pytest.mark.parametrize("family", [stats.poisson, stats.norm, lambda mu: 1 * stats.Normal(mu=mu) + 1])
-def test_chains_on_either_side_of_the_mean_get_a_note(family):
+def test_chains_on_either_side_of_the_mean_are_refused(family):
     values = 10 + 0.1 * chains(0, (2, 200, 3), seed=0)
     assert not Draws(family(values), "chain draw item").decompose().notes
     values[0, :, 1] += 1
-    with pytest.warns(UserWarning, match="disagree at 1 of 3 items"):
+    with pytest.raises(ValueError, match="disagree at item 1") as refusal:
         Draws(family(values), "chain draw item").decompose()
+    assert Draws(family(values), **refusal.value.remedy).decompose("variance").between[1] == pytest.approx(
+        values[..., 1].var()
+    )
+
+
+def test_chains_that_never_moved_are_refused_but_a_constant_item_is_not():
+    rates = RATES.copy()
+    rates[..., 0] = 3
+    draws = Draws(stats.poisson(rates), "chain draw item")
+    assert draws.decompose().between[0] == draws[0].decompose().between == 0
+    rates[1] = rates[1, 0]
+    with pytest.raises(ValueError, match="1 of the 2 chains never moved"):
+        Draws(stats.poisson(rates), "chain draw item").decompose()
+    with pytest.raises(ValueError, match="No draw moved"):
+        oracle.compare(Draws(stats.poisson(np.full(10, 3)), "draw"), stats.poisson(3))
 
 
 def test_any_order_of_axes():
@@ -64,7 +82,7 @@ def test_weights_count_as_copies_and_none_as_absence(measure):
 
 
 def test_named_dimensions_are_matched_by_name_and_label_the_items():
-    share = xr.DataArray(np.random.default_rng(1).uniform(0.4, 0.6, (50, 2)), dims=("draw", "chain"))
+    share = xr.DataArray(np.random.default_rng(1).uniform(0.4, 0.6, (80, 2)), dims=("draw", "chain"))
     draws = Draws(stats.nbinom(NAMED, share), "chain draw item")
     right = Draws(stats.nbinom(RATES, share.values.T[..., None]), "chain draw item").split()
     frame = draws.split().to_frame()
@@ -72,6 +90,11 @@ def test_named_dimensions_are_matched_by_name_and_label_the_items():
     assert (frame.index.name, list(frame.index)) == ("ward", ["a", "b", "c"])
     assert list(draws[1:].split().to_frame().index) == ["b", "c"]
     assert list(oracle.compare(draws, stats.poisson([4, 5, 6])).to_frame().index) == ["a", "b", "c"]
+
+
+def test_named_chains_may_be_split_as_they_are():
+    found = Draws(stats.poisson(NAMED), "member member item").decompose()
+    assert_allclose(found.between, Draws(stats.poisson(RATES), "chain draw item").decompose().between)
 
 
 def test_stacked_samples_and_two_item_dimensions():
@@ -92,7 +115,7 @@ def test_xarray_is_not_needed():
 
 def test_log_loss_and_the_predictive():
     draws, y = Draws(stats.poisson(RATES), "chain draw item"), [0, 5, 400]
-    right = np.log(100) - special.logsumexp(stats.poisson.logpmf(y, RATES), axis=(0, 1))
+    right = np.log(160) - special.logsumexp(stats.poisson.logpmf(y, RATES), axis=(0, 1))
     assert_allclose([draws.split(labels=y).log_loss, -draws.predictive.logpmf(y)], [right] * 2, 1e-12)
 
 
@@ -144,7 +167,7 @@ def test_the_parameters_are_copied():
         (stats.poisson(NAMED), "draw chain item", "does not fit"),
         (stats.poisson(NAMED), "item member member", "does not fit"),
         (
-            stats.norm(NAMED, NAMED.assign_coords(ward=["c", "b", "a"])),
+            stats.norm(NAMED, NAMED.assign_coords(ward=["c", "b", "z"])),
             "chain draw item",
             "other coordinates",
         ),

@@ -1,0 +1,164 @@
+"""The bias and standard error of `between`, as an estimate of its value for infinitely many members.
+
+A standard error is given only where ±1.96 of it holds that value at least 90% of the time. The limits below come
+from `benchmarks/coverage.py`.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+
+from oracle.ensembles import terms
+from oracle.ensembles.finite import FEWEST_FOR_JACKKNIFE
+from oracle.ensembles.layout import MemberArray
+from oracle.measures import ENTROPY, Measure
+from oracle.numerics import Array, chains
+
+FEWEST_FOR_ERROR = 100  # effective members
+_FEWEST_CARRYING = 10  # members that the error's own estimate effectively rests on
+_MOST_BIAS = 0.1  # of `between`
+
+
+class Withheld(IntEnum):
+    """Why an item has no standard error."""
+
+    NO = 0
+    AUTOCORRELATED = 1
+    ORDERED = 2
+    OUTLIERS = 3
+    BIASED = 4
+
+
+_CAUSES = {
+    Withheld.AUTOCORRELATED: f"the draws are worth fewer than {FEWEST_FOR_ERROR} independent ones",
+    Withheld.ORDERED: "neighbouring members are alike, as a sampler's are on an axis not named 'draw'",
+    Withheld.OUTLIERS: "too few members carry the disagreement, and rarer ones may carry more",
+    Withheld.BIASED: "the members are too few for how far apart they lie",
+}
+
+
+def is_possible(source: MemberArray, weights: Array | None) -> bool:
+    """Whether enough is left of the ensemble without any one member."""
+    if weights is None:
+        return source.members >= FEWEST_FOR_JACKKNIFE
+    return bool(np.count_nonzero(weights) >= FEWEST_FOR_JACKKNIFE and weights.max() < 1 - 1e-6)
+
+
+def effective_members(count: int, weights: Array | None) -> float:
+    """Kish's effective sample size."""
+    return count if weights is None else float(1 / (weights @ weights))
+
+
+def is_grouped(source: MemberArray) -> bool:
+    return not source.chain_length and sum(length > 1 for length in source.member_shape) > 1
+
+
+def without_errors(source: MemberArray, weights: Array | None) -> str:
+    """Why no item can have a standard error, or "" if they can."""
+    if is_grouped(source):
+        return (
+            "The term between members has no standard error or bias: the members lie on several axes, and those "
+            "of one group may be alike. Put independent members on one axis, and a sampler's on 'chain draw'."
+        )
+    if (effective := effective_members(source.members, weights)) >= FEWEST_FOR_ERROR:
+        return ""
+    these = (
+        f"there are {source.members:,}"
+        if weights is None
+        else f"these weights leave {effective:.3g} in effect"
+    )
+    return (
+        f"The term between members has no standard error: a reliable one needs {FEWEST_FOR_ERROR} members, "
+        f"and {these}."
+    )
+
+
+def notes(withheld: Array) -> list[str]:
+    """The causes among the items' `Withheld` codes."""
+    counts = {cause: np.count_nonzero(withheld == code) for code, cause in _CAUSES.items()}
+    places = {cause: f" at {count:,} of {withheld.size:,} items" for cause, count in counts.items() if count}
+    return [
+        f"The term between members has no standard error{place if withheld.size > 1 else ''}: {cause}."
+        for cause, place in places.items()
+    ]
+
+
+@np.errstate(all="ignore")
+def estimate(
+    source: MemberArray,
+    measure: Measure,
+    shares: Array,
+    drifts: Array | None,
+    weights: Array | None,
+    traces: list[Array],
+) -> tuple[Array, Array, Array]:
+    """The bias, standard error and `Withheld` code of `between`, the mean of `shares` (member, item).
+
+    Leaving a member out changes it by (between − share) × odds − drift, where odds is the member's weight over
+    the others', and the drift is the divergence by which the mean moves. For a variance or covariance that is
+    share × odds². That also stands in, to first order, where `drifts` is None, or NaN for unknown.
+
+    Along a "draw" axis both grow with the autocorrelation. The bias comes from the variance of the mean
+    prediction, and so follows that of the `traces`, if there are any.
+    """
+    count, odds = len(shares), terms.odds(len(shares), weights)[:, None]
+    between = terms.average(shares, weights).astype(float)
+    unknown = drifts is not None and np.isnan(drifts).any(axis=0)
+    if drifts is None or np.all(unknown):
+        # Relative to `between`, so that no fourth power leaves float64.
+        changes = odds - shares * (odds + odds**2) / between
+        mean_drift = between * np.mean(odds**2) if weights is None else (odds**2 * shares).mean(axis=0)
+    else:
+        changes, mean_drift = odds - (shares * odds + drifts) / between, drifts.mean(axis=0).clip(0)
+    changes[:, ~(np.isfinite(between) & (between > 0))] = 0
+    centre = changes.mean(axis=0)
+    # With equal weights the first part of the changes sums to 0, and would only add rounding.
+    bias = (count - 1) * (0.0 - mean_drift if weights is None else centre * between)
+
+    changes -= centre
+    squares = np.square(changes)
+    spread = squares.sum(axis=0)
+    error = between * np.sqrt(spread * (count - 1) / count)
+    carrying = spread**2 / np.einsum("mn,mn->n", squares, squares)
+    if source.chain_length:
+        time = _autocorrelation_time(source, changes)
+        centred = ((trace - terms.average(trace, weights)) * odds for trace in traces)
+        bias = bias * np.max([_autocorrelation_time(source, each) for each in centred] or [time], axis=0)
+        # The time is estimated too, and falls short in just those runs whose `between` does.
+        error = error * np.sqrt(time) * (1 + 25 * (time - 1) / count)
+        carrying = carrying / np.sqrt(time)
+        dependent = effective_members(count, weights) / time < FEWEST_FOR_ERROR
+    else:
+        lag_one = np.einsum("mn,mn->n", changes[1:], changes[:-1]) / spread
+        dependent = lag_one > 4 / np.sqrt(count) + 0.05
+
+    # The interval is centred on `between`, so it must leave room for the bias too.
+    margin = 2 * np.abs(bias)
+    if drifts is None and measure is ENTROPY:
+        # The drift is a χ² divergence, which is at least expm1 of the KL, and more where rare outcomes differ.
+        margin = margin * 2 * np.expm1(between) / between
+    withheld = np.select(
+        [
+            np.isinf(between),
+            dependent,
+            margin > 2 * _MOST_BIAS * between,
+            ~((carrying >= _FEWEST_CARRYING) | (margin > error)),
+        ],
+        [
+            Withheld.NO,
+            Withheld.AUTOCORRELATED if source.chain_length else Withheld.ORDERED,
+            Withheld.BIASED,
+            Withheld.OUTLIERS,
+        ],
+    )
+    error = np.maximum(error, margin)
+    return (
+        np.select([np.isinf(between), unknown | (withheld == Withheld.ORDERED)], [-np.inf, np.nan], bias),
+        np.select([np.isinf(between), withheld != Withheld.NO], [np.inf, np.nan], error),
+        withheld,
+    )
+
+
+def _autocorrelation_time(source: MemberArray, values: Array) -> Array:
+    """At least 1: an estimate of anticorrelation is too noisy to narrow an interval by."""
+    return np.maximum(source.members / chains.effective_sample_size(source.by_chain(values), "mean"), 1)
