@@ -3,12 +3,12 @@
 import argparse
 import io
 import os
+import re
 import shlex
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from oracle import progress
 from oracle.commands import app
@@ -23,7 +23,6 @@ _COMMANDS = {
     "draws": ("draws", "split a sampler's draws under a likelihood"),
     "testbed": ("testbed", "grade a method's uncertainty against exact answers"),
 }
-_DELAY = 0.5  # seconds of work before a bar appears
 
 
 class _Parser(argparse.ArgumentParser):
@@ -53,57 +52,40 @@ def _dispatch(words: list[str]) -> int:
         words[1:]
     )
     try:
-        with _progress_bar():
+        with progress.bar():
             return command.run(args)
     except Question as question:
-        lines = [
-            f"\n  {reading}: "
-            + " ".join(filter(None, (_flag(*each, vars(args)) for each in options.items())))
-            for reading, options in question.answers.items()
-        ]
+        answers = {reading: _flags(options, vars(args)) for reading, options in question.answers.items()}
+        lines = (f"\n  {reading}: {' '.join(flags)}" for reading, flags in answers.items() if flags)
         raise ValueError(str(question) + "".join(lines)) from None
     except Refusal as refusal:
-        flags = [flag for remedy in refusal.remedy.items() if (flag := _flag(*remedy, vars(args)))]
-        raise ValueError(str(refusal) + f" (Use {' or '.join(flags)}.)" * bool(flags)) from None
+        flags = " or ".join(_flags(refusal.remedy, vars(args), placeholder=""))
+        raise ValueError(f"{refusal} (Use {flags}.)" if flags else str(refusal)) from None
     except MemoryError:
-        advice = " With --output, a .npy of class predictions is split a part at a time."
         streamable = words[0] == "ensemble" and not (args.output or args.csv)
-        raise ValueError("There is not enough memory for this input." + advice * streamable) from None
+        advice = (
+            " With --output, a .npy of class predictions is split a part at a time." if streamable else ""
+        )
+        raise ValueError("There is not enough memory for this input." + advice) from None
 
 
-def _flag(name: str, value: object, options: dict[str, object]) -> str | None:
-    """A remedy as this command spells it, if it can. A value such as "logits" may be a flag of its own."""
-    if name not in options:
-        return f"--{value}" if value in options else None
-    if isinstance(value, list):
-        return " ".join(filter(None, (_flag(name, each, options) for each in value)))
-    shown = f"{value:g}" if isinstance(value, float) else shlex.quote(str(value))
-    return f"--{name.replace('_', '-')}" + f" {shown}" * (value is not ...)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[None]:
-    """A bar on stderr for work that reports its progress and takes a while. It goes when the work is done."""
-    bar: Any = None
-
-    def show(fraction: float, doing: str) -> None:
-        nonlocal bar
-        if bar is None and fraction < 1:
-            from tqdm import tqdm
-
-            look, interval = "{l_bar}{bar}| {elapsed}<{remaining}", 0.1 if sys.stderr.isatty() else 1
-            bar = tqdm(total=1, bar_format=look, delay=_DELAY, mininterval=interval, miniters=0, leave=False)
-        if fraction < 1:
-            bar.set_description(doing, refresh=False)
-            bar.update(fraction - bar.n)
-        elif bar is not None:
-            bar = bar.close()
-
-    try:
-        with progress.listening(show):
-            yield
-    finally:
-        show(1, "")
+def _flags(options: Mapping[str, object], known: Collection[str], placeholder: str = " …") -> list[str]:
+    """The options as this command spells them, where it can. A value such as "logits" may be a flag of its own."""
+    flags = []
+    for name, given in options.items():
+        flag = name.replace("_", "-")
+        for value in given if isinstance(given, list) else [given]:
+            if name not in known:
+                flags += [f"--{value}"] if value in known else []
+            elif isinstance(value, bool):
+                flags.append(f"--{flag}" if value else f"--no-{flag}")
+            elif value is ...:
+                flags.append(f"--{flag}{placeholder}")
+            else:
+                text = f"{value:g}" if isinstance(value, float) else shlex.quote(str(value))
+                # argparse would take -1,1 for a flag.
+                flags.append(f"--{flag}{'=' if re.match(r'-(?![0-9.]+$)', str(value)) else ' '}{text}")
+    return flags
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from oracle.commands import items
+from oracle.commands import items, reading
 from oracle.commands.output import print_json
 
 
@@ -14,13 +14,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--logits", action="store_true", help="the values are logits or log-probabilities")
     add("--array", default="", metavar="NAME", help="which array of a .npz holds the predictions")
     add("--variances", default="", help="of Gaussian members: a number, a .npy file, or an array's name")
-    label = parser.add_argument_group("labels").add_argument
-    label("--labels", metavar="FILE", help="each item's class or votes; for means, the observed value")
-    label("--label-probabilities", metavar="FILE", help="each item's one-hot or soft label")
-    label("--vote-counts", metavar="FILE", help="each item's number of votes for each class")
-    label("--ignore-label", metavar="LABEL", help="items with this label, such as 255, have no log loss")
-    label("--classes", metavar="A,B,…", help="the classes' names, in the order in which they are numbered")
+    add(
+        "--members", action="append", default=[], metavar="COLUMNS",
+        help="a wide table's members: names between commas, a glob as 'run*', or a pattern as '{member}_p{class}'",
+    )  # fmt: skip
     add("--audit-cases", action="store_true", help="print the audit's inputs and exact answers as JSON")
+    reading.add_arguments(parser)
     items.add_arguments(parser)
 
 
@@ -30,24 +29,19 @@ def run(args: Namespace) -> int:
 
     if bool(args.file) == args.audit_cases:
         raise ValueError("Give either a FILE of predictions or --audit-cases.")
-    if len(given := list(filter(None, (args.labels, args.label_probabilities, args.vote_counts)))) > 1:
-        raise ValueError("Give only one of --labels, --label-probabilities and --vote-counts.")
     if args.audit_cases:
         if args.csv or args.output:
             raise ValueError("--csv and --output cannot go with --audit-cases.")
         print_json(export(args.layout or "member item class"))
         return 0
-    (file,), labels = items.files(args, [args.file], given[0] if given else None, args.variances)
+    (file,), labels = reading.files(args, [args.file], args.variances)
     try:
         variances: File | str | float = float(args.variances)
     except ValueError:
-        path = Path(args.variances)
-        variances = File(path.name, path, file.largest) if path.suffix.lower() == ".npy" else args.variances
-    classes = args.classes and [name.strip() for name in args.classes.split(",")]
-    loaded = load(
-        file, args.layout, "logits" if args.logits else None, key=args.array, variances=variances,
-        labels=labels, counted=bool(args.vote_counts), soft=bool(args.label_probabilities),
-        ignore_label=args.ignore_label, classes=classes, streamed=True,
-    )  # fmt: skip
-    items.report(loaded, args)
+        is_file = Path(args.variances).suffix.lower() == ".npy"
+        variances = reading.file(args, args.variances) if is_file else args.variances
+    kind, options = "logits" if args.logits else None, reading.options(args)
+    items.report(
+        load(file, args.layout, kind, options, labels=labels, variances=variances, streamed=True), args
+    )
     return 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -9,16 +10,16 @@ import streamlit as st
 
 from oracle.experiments.base import Queue, Report
 from oracle.experiments.ensemble import EXPERIMENT, own, study
+from oracle.io.predictions.source import READING, stated_reading
 from oracle.io.source import Source
+from oracle.messages import Question
 from oracle.scenarios.scenario import Scenario
-from oracle.ui import running, scene, state, widgets, words
+from oracle.ui import questions, running, scene, state, widgets, words
 from oracle.ui.your_data import Settings, YourData
 
-_FILES: dict[str, Any] = {
-    "types": ("npy", "npz", *YourData.types),
-    "megabytes": study.LARGEST_UPLOAD,
-    "paste": False,
-}
+_ARRAYS = ("npy", "npz", *YourData.types)
+_FILES: dict[str, Any] = {"megabytes": study.LARGEST_UPLOAD, "paste": False}
+_MOST_ROLES = 24  # menus; the members of a wider table are named by a glob
 _NOT_KEPT = (
     "Your files stay in this session. After a reload or from a link, give them again, and the settings apply."
 )
@@ -30,22 +31,43 @@ def _say(settings: Settings) -> None:
 
 
 def _remembered(name: str, inputs: Hashable, work: Callable[[], Any], queue: Queue = "short") -> Any:
-    """What `work` gave, or its complaint as text. It is done again only when `inputs` change."""
+    """What `work` gave, its `Question`, or its complaint as text. It is done again only when `inputs` change."""
     kept = state.kept("ensemble")
     if kept.get(name, (None,))[0] != inputs:
         try:
             kept[name] = inputs, running.working(work, queue)
         except ValueError as error:
-            kept[name] = inputs, own.complaint(error)
+            is_asked = isinstance(error, Question) and name not in ("head", "variables")
+            # A copy, since the traceback would keep all that was read alive.
+            kept[name] = inputs, Question(str(error), _offered(error)) if is_asked else own.complaint(error)
     return kept[name][1]
 
 
+def _offered(question: Any) -> dict[str, Any]:
+    """The answers, less those that want a second table's rows typed: its own control has a box for that."""
+    return {words: each for words, each in question.answers.items() if "=…" not in str(each.get("read"))}
+
+
 def _needed(*arguments: Any) -> Any:
-    """As `_remembered`, but a complaint ends the page."""
-    if isinstance(result := _remembered(*arguments), str):
+    """As `_remembered`, but a question or a complaint ends the page."""
+    result = _remembered(*arguments)
+    if isinstance(result, Question):
+        questions.ask(result, "ensemble/question", _answer)
+        scene.end()
+    if isinstance(result, str):
         words.error(result)
         scene.end()
     return result
+
+
+def _answer(options: Mapping[str, Any]) -> None:
+    for control in (PREDICTIONS, _LABELS, _INPUTS):
+        reading = stated_reading(options.get("read", ()), control.table)
+        reading |= {name: options[name] for name in READING if name in options and control is PREDICTIONS}
+        if reading and control.source:
+            control.answer(control.source, reading)
+    _say({})
+    _say(own.answered(options, _now()))
 
 
 def _ask(*keys: str) -> None:
@@ -53,39 +75,89 @@ def _ask(*keys: str) -> None:
         next(widgets.for_setting(EXPERIMENT, key, ())).draw(None)
 
 
+def _ask_if_answered(*keys: str) -> None:
+    """These are set by answering a question, and can then be changed."""
+    _ask(*(key for key in keys if _now()[key] != own.BLANK[key]))
+
+
+@dataclass(frozen=True)
 class _Files(YourData):
+    table: str = ""
+    """"labels" or "inputs", or nothing for the predictions."""
+
     def read(self, source: Source) -> Source:
         return own.read(source)
 
+    def answer(self, source: Source, options: Mapping[str, Any]) -> None:
+        super().answer(source, options)
+        before, after = (each and each.table and each.table.columns for each in (source, self.source))
+        if before and before != after:
+            _say(own.without_roles(_now(), self.table))
 
-class _Labels(_Files):
+    def choices(self, source: Source) -> None:
+        """A menu of roles for each column."""
+        if source.refusal:
+            return
+        found = own.roles_in(source, self.table, _now())
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            for column in own.role_columns(found, _now())[:_MOST_ROLES]:
+                role, is_stated = found.assigned.get(column), column in found.stated
+                self.menu(
+                    words.plain(f"Role of {column[:40]}"),
+                    list(own.role_names(self.table, _now())),
+                    role if is_stated else None,
+                    partial(self._take_role, column),
+                    placeholder=f"Auto: {role}" if role and not is_stated else "Auto",
+                    width=165,
+                )
+            if own.has_roles(_now(), self.table):
+                st.button(
+                    "Reset the roles", f"{self.key}/roles", type="tertiary",
+                    on_click=lambda: _say(own.without_roles(_now(), self.table)),
+                )  # fmt: skip
+
+    def _take_role(self, column: str, source: Source, role: str | None) -> None:
+        _say({})
+        _say(own.with_role(own.roles_in(source, self.table, _now()), column, role, _now()))
+
+
+class _Companion(_Files):
+    """Labels or inputs. What was said of one file of them does not apply to the next."""
+
     def use(self, source: Source | None, settings: Settings | None = None) -> None:
-        replaced = self.source and not (source and source.digest == self.source.digest)
-        _say({key: own.BLANK[key] for key in own.OF_LABELS if replaced})
+        _say({})
+        if self.source and not (source and source.digest == self.source.digest):
+            blank = {key: own.BLANK[key] for key in own.OF_LABELS if self.table == "labels"}
+            _say(blank | own.without_roles(_now(), self.table))
         super().use(source)
 
 
-def _labels(predictions: Source) -> YourData:
-    """Each set of predictions has a place of its own for labels."""
-    return _Labels(f"labels-{predictions.digest}", "Labels", own.LABEL_FORMS, **_FILES)
+_LABELS = _Companion("ensemble/labels", "Labels", own.LABEL_FORMS, _ARRAYS, table="labels", **_FILES)
+_INPUTS = _Companion("ensemble/inputs", "Inputs", own.INPUT_FORMS, table="inputs", **_FILES)
 
 
 class _Predictions(_Files):
     def describes(self, source: Source | None) -> bool:
         if source:
             return source.digest == _now()["view.file"]
-        return not any(map(self.describes, self._held.recent))
+        return not any(map(self.describes, self.recent))
 
     def owned(self) -> Settings:
         return {key: value for key, value in _now().items() if key in own.BLANK}
 
     def use(self, source: Source | None, settings: Settings | None = None) -> None:
+        """Labels and inputs belong to one set of predictions, and come back with it."""
+        past = (each.sources for each in state.history("ensemble").latest_first())
+        same = (
+            each for each in past if source and self.key in each and each[self.key].digest == source.digest
+        )
+        is_known = settings is not None or (source and self.source and source.digest == self.source.digest)
+        companions = next(same, {}) if is_known else {}
         super().use(source)
+        for control in (_LABELS, _INPUTS):
+            state.give("ensemble", control.key, companions.get(control.key))
         _say({})
         _say(settings or own.settings_for(source, _now()))
-        held, wanted = state.kept("data"), [_labels(each).key for each in (source, self.earlier) if each]
-        for key in [key for key in held if key.startswith("labels-") and key not in wanted]:
-            del held[key]
 
     def head(self, source: Source) -> Mapping[str, list[Any]]:
         if source.table or source.refusal:
@@ -96,8 +168,20 @@ class _Predictions(_Files):
 
     def choices(self, source: Source) -> None:
         file, kind = own.files(source)[0], _now()["view.kind"]
-        _ask("view.kind", *{"means": ["view.variances"], "draws": ["view.likelihood"]}.get(kind, []))
-        _ask(*["view.layout"] * (file.is_table != (kind == "draws")))
+        super().choices(source)
+        _ask("view.kind")
+        if kind == "draws":
+            _ask("view.likelihood", "view.log_prior")
+            _ask_if_answered("view.warmup", "view.thin", "view.indices_from")
+        else:
+            _ask(
+                *(["view.variances"] if kind == "means" else []), *(["view.members"] if file.is_table else [])
+            )
+        if file.suffix == ".npz" and kind == "draws":
+            _ask("view.layout")
+        elif file.is_table or kind == "draws":
+            _ask_if_answered("view.layout")
+        _ask_if_answered("view.items")
         with suppress(ValueError):  # the figures say why
             if kind != "draws" and len(names := file.candidates()) > 1:
                 chosen = next((name for name in names if name == _now()["view.array"]), None)
@@ -126,34 +210,38 @@ class _Predictions(_Files):
         words.note(_NOT_KEPT)
 
 
-PREDICTIONS = _Predictions("ensemble", "Predictions", study.LIMITS, several=True, **_FILES)
+PREDICTIONS = _Predictions("ensemble", "Predictions", study.LIMITS, ("nc", *_ARRAYS), several=True, **_FILES)
 
 
 def ask() -> None:
     PREDICTIONS()
-    if not (source := PREDICTIONS.source):
+    if not PREDICTIONS.source:
         (words.warning if _now()["view.file"] else words.note)(_NOT_KEPT)
         words.caption(own.FORMS)
         return
-    labels = _labels(source)
-    with st.expander("Labels, if you have them", expanded=bool(labels.source)):
-        labels()
-        if _now()["view.kind"] in ("probabilities", "logits"):
-            with st.container(horizontal=True):
-                _ask(*own.OF_LABELS[not labels.source :])
+    if _now()["view.kind"] == "draws":
+        with st.expander("Inputs, if the likelihood has covariates", expanded=bool(_INPUTS.source)):
+            _INPUTS()
+    with st.expander("Labels, if you have them", expanded=bool(_LABELS.source)):
+        _LABELS()
+        with st.container(horizontal=True):
+            if _now()["view.kind"] != "means":
+                _ask(*(["view.labels"] if _LABELS.source else []), "view.classes")
+            _ask("view.ignore_label")
+            _ask_if_answered("view.match", "view.labels_from")
 
 
 def report(scenario: Scenario) -> Report:
     """The page ends here until the files can be read and every question about them has its answer."""
-    source = PREDICTIONS.source
-    labels = source and _labels(source).source
-    if not source or source.refusal or (labels and labels.refusal):
+    source, labels = PREDICTIONS.source, _LABELS.source
+    covariates = _INPUTS.source if scenario["view.kind"] == "draws" else None
+    if not source or any(each and each.refusal for each in (source, labels, covariates)):
         scene.end()
     if question := own.question(source, scenario):
         words.sentence(question)
         scene.end()
-    inputs, measure = (source, labels, *scenario.under("view").values()), scenario["measure"]
-    loaded = _needed("loaded", inputs, partial(own.loaded, source, labels, scenario))
+    inputs, measure = (source, labels, covariates, *scenario.under("view").values()), scenario["measure"]
+    loaded = _needed("loaded", inputs, partial(own.loaded, source, labels, covariates, scenario))
     split = _needed("split", (inputs, measure), partial(study.split, loaded, measure), study.queue(loaded))
     result = _needed("report", (inputs, scenario), partial(study.study, loaded, scenario, known=split))
     words.sentence(

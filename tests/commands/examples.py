@@ -42,7 +42,7 @@ def prepare(folder):
         "claims.csv": "claims,years\n3,1.5\n0,0.5\n7,4\n",
         "germination.csv": "sprouted,sown\n3,10\n8,20\n",
         "series.csv": "0\n5\n3\n7\n",
-        "members.csv": "item,forest,network,boosting,label\nA,0.9,0.6,0.8,1\nB,0.2,0.4,0.1,0\n",
+        "members.csv": "item,forest,network,boosting,outcome\nA,0.9,0.6,0.8,1\nB,0.2,0.4,0.1,0\n",
         "gaussian.csv": "member,item,mean,variance\n0,A,1,0.5\n1,A,1.5,0.4\n2,A,2.5,0.6\n",
         "explorer.json": re.findall(r"```json\n(.*?)```", FORMATS.read_text(encoding="utf-8"), re.S)[0],
     }

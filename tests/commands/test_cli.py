@@ -82,7 +82,8 @@ def test_bad_input_gets_one_message_and_status_2(words, cause, capsys, tmp_path,
     (tmp_path / "two.csv").write_text("a,b\n1,2\n3,-4\n")
     assert main(words) == 2
     output, message = capsys.readouterr()
-    assert not output and cause in message and message.count("\n") == 1
+    assert not output and cause in message
+    assert all(answer.startswith("  ") and ": --" in answer for answer in message.splitlines()[1:])
 
 
 @pytest.mark.slow
@@ -107,7 +108,7 @@ def test_the_library_loads_no_interface_and_no_sympy_until_asked():
     [
         ("day,count / 1,3 / # 2,900 / 3,4 / 4,2", ["--column", "count"], 10, 4),
         (",0 / 0,5 / 1,3 / 2,7", [], 16, 4),
-        ("0 / 5 / 3", [], 9, 4),
+        ("0 / 5 / 3", ["--no-header"], 9, 4),
         (",count / 3,2 / 5,1", ["--counts", "count"], 12, 4),
         ("0 / 5 / 3", ["--header"], 9, 3),
         ("site,2024 / A,2", ["--no-header"], 2027, 3),

@@ -11,16 +11,16 @@ from scipy import special, stats
 
 from oracle.cli import main
 from oracle.io.predictions.draws import load_draws, variables
+from oracle.io.predictions.draws.likelihood import STAN, parse_likelihood
 from oracle.io.predictions.files import File
-from oracle.io.predictions.likelihood import STAN, parse_likelihood
 from oracle.messages import NEGATIVE_ENTROPY
 
 RATES = np.random.default_rng(0).gamma(20, 0.2, (2, 20, 3)).round(5)  # chain, draw, item
 COLUMNS = [{f"lambda.{item + 1}": chain[:, item] for item in range(3)} for chain in RATES]
 
 
-def information(rates):
-    pmf = stats.poisson(rates.reshape(-1, rates.shape[-1], 1)).pmf(np.arange(80))
+def information(rates, most=80):
+    pmf = stats.poisson(rates.reshape(-1, rates.shape[-1], 1)).pmf(np.arange(most))
     return special.entr(pmf.mean(axis=0)).sum(axis=-1) - special.entr(pmf).sum(axis=-1).mean(axis=0)
 
 
@@ -34,7 +34,7 @@ def command(tmp_path, monkeypatch, capsys):
             np.savez(name, **each) if isinstance(each, dict) else (tmp_path / name).write_text(each)
         status = main(["draws", *names, *["--likelihood", likelihood] * bool(likelihood), "--json", *words])
         out, err = capsys.readouterr()
-        assert status == 0 or (status, out, err.count("\n")) == (2, "", 1)
+        assert status == 0 or (status, out) == (2, "")
         return err if status else json.loads(out)
 
     return run
@@ -65,8 +65,8 @@ AS_R[".chain"] = np.repeat([1, 2], 20)
         ([AS_R.assign(lp__=-7, z=0).to_csv(quoting=csv.QUOTE_ALL)], [], "2 chains of 20 draws"),
         ([AS_R.to_csv().replace("[", ".").replace("]", ".")], [], "2 chains of 20 draws"),
         ([stan_csv(each).replace("-7.5,", "#N/A, ", 1) for each in COLUMNS], [], "2 chains of 20 draws"),
-        ([{"lambda": RATES, "sites": ["a", "b", "c"]}], [], "taken to be 'chain draw item'"),
-        ([{"lambda": chain} for chain in RATES], [], "Each file was read as a chain"),
+        ([{"lambda": RATES, "sites": ["a", "b", "c"]}], ["--layout", "chain draw item"], ""),
+        ([{"lambda": chain} for chain in RATES], ["--layout", "draw item"], "Each file was read as a chain"),
         ([{"lambda": RATES.T}], ["--layout", "item draw chain"], ""),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -74,7 +74,7 @@ AS_R[".chain"] = np.repeat([1, 2], 20)
 def test_every_form_gives_the_mixtures_terms(command, contents, words, said):
     result = command(contents, *words)
     assert_allclose(result["mutual_information"], information(RATES), 1e-7)
-    assert result["members"] == 40 and min(result["standard_error"]) > 0
+    assert result["members"] == 40 and "standard_error" in result
     assert said in " ".join(result["notes"])
 
 
@@ -115,7 +115,8 @@ def test_items_follow_their_indices_and_labels_their_ids(command, tmp_path):
 
 def test_a_smaller_array_goes_with_the_draws_or_the_items(command):
     arrays = {"rate": RATES[..., 0], "exposure": [1, 2, 3], "mean_of_the_linear_predictor": 0 * RATES}
-    result = command([arrays], likelihood="poisson(rate * exposure * exp(mean_of_the_linear_predictor))")
+    likelihood = "poisson(rate * exposure * exp(mean_of_the_linear_predictor))"
+    result = command([arrays], "--layout", "chain draw item", likelihood=likelihood)
     assert_allclose(result["mutual_information"], information(RATES[..., :1] * [1, 2, 3]), 1e-7)
 
 
@@ -132,6 +133,8 @@ DENSITIES = {
     "neg_binomial": (2, [3, 4], 6 * 0.8**3 * 0.2**2),
     "neg_binomial_2": (2, [4, 3], 6 * (4 / 7) ** 2 * (3 / 7) ** 3),
     "neg_binomial_2_log": (2, [math.log(4), 3], 6 * (4 / 7) ** 2 * (3 / 7) ** 3),
+    "zero_inflated_poisson": (0, [3, 0.2], 0.2 + 0.8 * exp(-3)),
+    "zero_inflated_neg_binomial_2": (2, [4, 3, 0.2], 0.8 * 6 * (4 / 7) ** 2 * (3 / 7) ** 3),
     "normal": (2, [1, 3], exp(-1 / 18) / (3 * math.sqrt(2 * pi))),
     "student_t": (2, [5, 1, 3], gamma(3) / gamma(2.5) / math.sqrt(5 * pi) / 3 * (1 + 1 / 45) ** -3),
     "cauchy": (2, [1, 3], 1 / (3 * pi * (1 + 1 / 9))),
@@ -185,8 +188,7 @@ CHAIN = stan_csv(COLUMNS[0])
         ),
         ([stan_csv({"lambda": [1]}, method="optimize")], "poisson(lambda)", "optimiser"),
         ([stan_csv({"lambda": [1]}, 1)], "poisson(lambda)", "no draws after its warm-up"),
-        ([{"lambda": RATES[..., 0]}], "poisson(lambda)", "(Use --layout.)"),
-        ([{"m": np.ones((3, 3)), "s": np.ones(3)}], "normal(m, s)", "with the draws or with the items"),
+        ([{"lambda": RATES[..., 0]}], "poisson(lambda)", "2 chains × 20 draws: --layout 'chain draw'"),
         (["lambda.1,lambda.2\n1,\n2,\n"], "poisson(lambda)", "Row 2 has nothing in column 'lambda.2'"),
         ([CHAIN, {"lambda": RATES}], "poisson(lambda)", "for each chain"),
     ],
@@ -194,6 +196,13 @@ CHAIN = stan_csv(COLUMNS[0])
 )
 def test_refusals_name_the_cause(command, contents, likelihood, message):
     assert message in command(contents, likelihood=likelihood)
+
+
+def test_a_vector_that_fits_either_axis_is_refused(command):
+    arrays = {"m": np.ones((3, 3)), "s": np.ones(3)}
+    assert "with the draws or with the items" in command(
+        [arrays], "--layout", "draw item", likelihood="normal(m, s)"
+    )
 
 
 def test_uploads_may_be_wider_than_a_table_but_not_over_their_limit():

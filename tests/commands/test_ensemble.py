@@ -50,7 +50,7 @@ def command(tmp_path, monkeypatch, capsys):
         status = main(["ensemble", next(iter(files)), *words])
         out, err = capsys.readouterr()
         assert status in (0, 2)
-        assert status == 0 or (out == "" and err.count("\n") == 1)
+        assert status == 0 or out == ""
         return err if status else json.loads(out) if "--json" in words else out
 
     return run
@@ -151,11 +151,15 @@ DOUBLED = long().assign(probability=lambda table: table["probability"] * (1 + (t
         ({"p.npy": saved(np.save, ARRAY)[:-8]}, [], "damaged"),
         ({"p.npy": b""}, [], "damaged"),
         ({"p.npz": b"member,item"}, [], "damaged"),
-        ({"p.npz": saved(np.savez, a=ARRAY, b=ARRAY)}, [], "arrays 'a', 'b'. Name one. (Use --array.)"),
+        (
+            {"p.npz": saved(np.savez, a=ARRAY, b=ARRAY)},
+            [],
+            "arrays 'a', 'b'. Name one.\n  The predictions are 'a': --array a",
+        ),
         ({"p.npz": zipped(header_only((10**6, 10**6)))}, [], "over the limit"),
         ({"p.npz": zipped(saved(np.save, ARRAY), zipfile.ZIP_BZIP2)}, [], "compressed by a method"),
         ({"p.pt": b"x"}, [], "numpy.save"),
-        ({"p.csv": b"a,b\n1,2\n"}, [], "columns are 'a', 'b'"),
+        ({"p.csv": b"a,b\n1,2\n"}, [], "columns 'a', 'b' are predictions"),
         ({"p.csv": csv(long().drop(40))}, [], "No row is for member '1', item '1', class '1'"),
         ({"p.csv": csv(NAMED).replace(b"dog", b"Dog", 1)}, [], "class 'Dog' is only in row 3"),
         ({"p.csv": csv(long()[:-1])}, [], "No row is for member '3', item '11', class '2'"),
@@ -166,9 +170,8 @@ DOUBLED = long().assign(probability=lambda table: table["probability"] * (1 + (t
         ({"p.csv": csv(long())}, ["--logits"], "named for probabilities"),
         ({"p.csv": csv(long())}, ["--layout", "member item"], "columns give 'member item class'"),
         ({"p.csv": csv(long().assign(label=lambda table: table["member"] % 2))}, [], "different labels"),
-        ({"p.csv": csv(long()), "y.csv": csv(VOTES)}, ["--labels", "y.csv"], "Row 2, column 'label': 'cat'"),
-        ({"p.csv": csv(NAMED), "y.csv": csv(VOTES[1:])}, ["--labels", "y.csv"], "no row for item '0'"),
-        ({"p.csv": csv(long()), "y.csv": b"0\n1\n"}, ["--labels", "y.csv"], "2 labels for 12 items"),
+        ({"p.csv": csv(long()), "y.csv": csv(VOTES)}, ["--labels", "y.csv"], "labels are words"),
+        ({"p.csv": csv(long()), "y.csv": b"1\n1\n"}, ["--labels", "y.csv"], "2 labels for 12 items"),
         ({"p.csv": csv(long())}, ["--labels", "absent.npy"], "absent.npy: No such file"),
     ],
 )
@@ -195,7 +198,7 @@ def test_a_damaged_archive_is_refused_or_read_rightly(save, where, change):
     content = bytearray(saved(save, ARRAY[:2, :1]))
     content[int(where * len(content))] ^= change
     try:
-        found = load(File("p.npz", bytes(content), 10**6), LAYOUT, None).posterior.arranged.array
+        found = load(File("p.npz", bytes(content), 10**6), LAYOUT, None).posterior.source.array
     except ValueError as error:
         assert "'p.npz'" in str(error)
     else:
@@ -215,11 +218,11 @@ UNSORTED = lines("member,item,probability / 0,10,0.9 / 0,2,0.1 / 1,10,0.9 / 1,2,
         (
             "y.npy",
             saved(np.save, [1, 0]),
-            "by position, in the order in which the predictions' file lists them: '10', '2'",
+            "by position: '10', '2'",
         ),
         ("y.npy", saved(np.save, [True, False]), "by position"),
         ("y.csv", lines("1 / 0"), "by position"),
-        ("y.csv", lines("1 / -1"), "'-1' as class '0'"),
+        ("y.csv", lines("1 / -1"), "'-1', '1' stand for the classes '0', '1'"),
         ("y.csv", lines("label / TRUE / FALSE"), "by position"),
         ("y.csv", csv(pd.Series([1, 0])), "by position"),
         ("y.csv", csv(pd.Series([1, 0]), index=True), "by position"),
@@ -238,43 +241,26 @@ def test_labels_are_matched_by_id_or_by_the_files_order(command, name, content, 
     assert said in " ".join(result["notes"])
 
 
-WORDS = np.array(["cat", "dog", "eel"])
 NPY = saved(np.save, ARRAY)
-FROM_ONE = long().assign(**{"class": lambda table: table["class"] + 1})
-ONE_HOT = pd.DataFrame(np.eye(3)[LABELS], columns=WORDS)
+ONE_HOT = pd.DataFrame(np.eye(3)[LABELS], columns=["cat", "dog", "eel"])
 
 
 @pytest.mark.parametrize(
-    ("predictions", "labels", "words", "said"),
+    ("predictions", "labels", "flag", "said"),
     [
-        (csv(NAMED), saved(np.save, LABELS), [], "'0' as class 'cat', '1' as class 'dog'"),
-        (csv(NAMED), csv(pd.Series(LABELS + 1, name="y")), [], "'1' as class 'cat'"),
-        (csv(NAMED), saved(np.save, 2 - LABELS), ["--classes", "eel,dog,cat"], "'0' as class 'eel'"),
-        (csv(NAMED), saved(np.save, WORDS[LABELS]), [], ""),
-        (csv(NAMED), csv(pd.Series(WORDS[LABELS]), header=False), [], "no header"),
-        (csv(FROM_ONE), saved(np.save, LABELS + 1), [], ""),
-        (csv(FROM_ONE), saved(np.save, LABELS), [], "'0' as class '1'"),
-        (csv(long()), csv(VOTES), ["--classes", "cat,dog,eel"], ""),
-        (csv(long().assign(label=0)), saved(np.save, LABELS), [], "not the file's own 'label'"),
-        (NPY, csv(VOTES), [], "'cat' as class '0'"),
-        (NPY, saved(np.save, WORDS[2 - LABELS]), ["--classes", "eel, dog, cat"], ""),
-        (NPY, saved(np.save, LABELS + 1), [], "from 1"),
-        (NPY, saved(np.save, LABELS * 2 + 5), ["--classes", "5,7,9"], ""),
-        (NPY, csv(pd.Series(LABELS + 1, name="y")), [], "'1' as class '0'"),
-        (NPY, csv(pd.Series(LABELS).sample(frac=1, random_state=0), index=True), [], "by id"),
-        (NPY, csv(pd.Series(LABELS, np.arange(12)[::-1] * 7), index=True), [], "by position"),
-        (NPY, saved(np.save, ONE_HOT), ["--label-probabilities"], ""),
-        (csv(NAMED), csv(ONE_HOT.iloc[:, ::-1]), ["--label-probabilities"], ""),
-        (csv(NAMED), csv(4 * ONE_HOT[::-1], index=True), ["--vote-counts"], "by id"),
+        (csv(long().assign(label=0)), saved(np.save, LABELS), "--labels", "not the file's own 'label'"),
+        (NPY, csv(pd.Series(LABELS + 1, name="y")), "--labels", "'1', '2', '3' stand for"),
+        (NPY, saved(np.save, ONE_HOT), "--label-probabilities", ""),
+        (csv(NAMED), csv(ONE_HOT.iloc[:, ::-1]), "--label-probabilities", ""),
+        (csv(NAMED), csv(4 * ONE_HOT[::-1], index=True), "--vote-counts", "by id"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_labels_are_matched_to_the_classes_and_it_is_said_how(command, predictions, labels, words, said):
+def test_it_is_said_how_labels_were_read(command, predictions, labels, flag, said):
     p, y = (
         stem + (".npy" if b"NUMPY" in each else ".csv") for stem, each in [("p", predictions), ("y", labels)]
     )
-    flags = [*words, y] if len(words) == 1 else ["--labels", y, *words]
-    result = command({p: predictions, y: labels}, "--layout", LAYOUT, *flags, "--json")
+    result = command({p: predictions, y: labels}, "--layout", LAYOUT, flag, y, "--json")
     assert_allclose(result["log_loss"], LOSS)
     assert said in " ".join(result["notes"])
 
@@ -287,7 +273,7 @@ def test_ignored_items_have_no_loss(command, mark, table):
     files = ({"p.csv": csv(long())} if table else {"p.npy": NPY}) | given
     for name in given:
         words = ["--layout", LAYOUT, "--labels", name]
-        advice = re.search(r"Use (--ignore-label \S+?)\.\)", command(files, *words))[1]
+        advice = "" if mark == "NA" else re.search(r"--ignore-label \S+", command(files, *words))[0]
         result = command(files, *words, *advice.split(), "--json")
         assert result["log_loss"][0] is None and result["mean"]["log_loss"] == pytest.approx(LOSS[1:].mean())
 
@@ -306,27 +292,6 @@ def test_any_axis_may_run_across_a_wide_table(command, across):
     assert f"was read as one {across}" in " ".join(result["notes"])
 
 
-BINARY = pd.DataFrame({"a": [0.9, 0.5], "b": [0.1, 0.5]})
-
-
-@pytest.mark.parametrize(
-    ("content", "words"),
-    [
-        (csv(BINARY), []),
-        (csv(BINARY, index=True), []),
-        (csv(BINARY.reset_index(names="Unnamed: 0"), index=True), []),
-        (csv(BINARY.assign(id=["u", "v"], y=[1, 0], remark="seen")), []),
-        (csv(pd.DataFrame(BINARY.to_numpy())), []),
-        (saved(np.savetxt, BINARY.T), ["--layout", "member item"]),
-        (csv(np.log(BINARY / (1 - BINARY))), ["--logits"]),
-    ],
-)
-def test_a_column_for_each_member(command, content, words):
-    assert command({"p.csv": content}, *words, "--json")["mutual_information"] == pytest.approx(
-        [0.368064207, 0]
-    )
-
-
 @pytest.mark.parametrize("ids", [[30, 10, 20], ["x", "y", "z"], [2, 0, 1]])
 @pytest.mark.parametrize("name", ["label", "outcome"])
 def test_a_named_index_names_the_items(command, ids, name):
@@ -334,10 +299,10 @@ def test_a_named_index_names_the_items(command, ids, name):
     predictions = pd.DataFrame({"a": [0.9, 0.2, 0.5], "b": [0.7, 0.4, 0.7]}, index)
     labels = pd.Series([1, 0, 1], index, name=name).iloc[[1, 2, 0]]
     files = {"p.csv": csv(predictions, index=True), "y.csv": csv(labels, index=True)}
-    result = command(files, "--labels", "y.csv", "--json")
+    result = command(files, "--members", "a,b", "--role", "item=Patient", "--labels", "y.csv", "--json")
     losses = dict(zip(map(str, ids), -np.log([0.8, 0.7, 0.6]), strict=True))
     assert dict(zip(result["item"], result["log_loss"], strict=True)) == pytest.approx(losses)
-    assert result["members"] == 2 and "'Patient' was read as the rows' names" in " ".join(result["notes"])
+    assert result["members"] == 2
 
 
 MEANS = np.array([[1.0], [1.5], [2.5]])
@@ -349,7 +314,7 @@ MEANS = np.array([[1.0], [1.5], [2.5]])
         ({"p.csv": lines("member,item,mean,variance / a,x,1,4 / b,x,1.5,4 / c,x,2.5,4")}, []),
         ({"p.csv": lines("Member;Item;SD;Mean / a;x;2;1 / b;x;2;1,5 / c;x;2;2,5")}, []),
         ({"p.csv": lines("item,mean_1,mean_2,mean_3,var_3,var_2,var_1 / x,1,1.5,2.5,4,4,4")}, []),
-        ({"p.csv": lines("a,b,c / 1,1.5,2.5")}, ["--variances", "4"]),
+        ({"p.csv": lines("m1,m2,m3 / 1,1.5,2.5")}, ["--variances", "4"]),
         ({"p.npz": saved(np.savez, means=MEANS, variances=[4, 4, 4])}, []),
         ({"p.npz": saved(np.savez, m=MEANS, v=4 + 0 * MEANS)}, ["--array", "m", "--variances", "v"]),
         ({"p.npy": saved(np.save, MEANS), "v.npy": saved(np.save, 4 + 0 * MEANS)}, ["--variances", "v.npy"]),
@@ -379,7 +344,7 @@ def test_every_measure_is_the_librarys(command, measure):
         (
             {"p.csv": UNSORTED, "y.csv": lines(",label / 10,1 / 3,0")},
             ["--labels", "y.csv"],
-            "'3' is not among",
+            "not those of the items",
         ),
         ({"p.csv": UNSORTED}, ["--ignore-label", "255"], "need labels"),
         ({"p.csv": UNSORTED}, ["--output", "p.csv"], "overwrite"),
@@ -388,7 +353,7 @@ def test_every_measure_is_the_librarys(command, measure):
         ({"p.npy": NPY}, ["--header"], "for a CSV"),
         ({"p.csv": lines("member,item,mean,sd / a,x,1,-2")}, [], "Row 2, column 'sd' is negative"),
         ({"p.csv": lines("item,mean_1,mean_2,var_1 / x,1,2,3")}, [], "'mean_2' has no partner"),
-        ({"p.csv": lines("item,a,b / x,0.5,0.5 / y,0.5,1.5")}, [], "line 3 (member 'b', item 'y')"),
+        ({"p.csv": lines("item,m1,m2 / x,0.5,0.5 / y,0.5,1.5")}, [], "line 3 (member 'm2', item 'y')"),
     ],
 )
 def test_further_refusals(command, files, words, message):

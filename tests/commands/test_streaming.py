@@ -80,7 +80,7 @@ def test_a_late_fault_is_placed_in_the_whole_file(images, capsys):
 
 
 def test_progress_goes_to_stderr(images, capsys, monkeypatch):
-    monkeypatch.setattr(cli, "_DELAY", 0)
+    monkeypatch.setattr(progress, "_DELAY", 0)
     assert cli.main([*images[0], "--csv"]) == 0
     output, bar = capsys.readouterr()
     assert "%|" in bar and "%" not in output

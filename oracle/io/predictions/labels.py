@@ -1,209 +1,324 @@
-"""Labels from a file: matched to the items and to the classes, with a note that says how."""
+"""Labels, raters' answers and repeated measurements from a file, matched to the items and to the classes."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from oracle.ensembles.layout import Arranged
-from oracle.io.predictions.names import class_name, columns_of, names_in, numbered
+from oracle.ensembles.members import Members
+from oracle.io.predictions import matching
+from oracle.io.predictions.classes import UnknownLabel, labels_of_classes
+from oracle.io.predictions.matching import Items
+from oracle.io.predictions.names import are_distinct, class_name, names_in, numbered, numbers_in, spelt
+from oracle.io.predictions.options import Options
+from oracle.io.predictions.roles import LABELS, RATER_COLUMN, Roles, StatedRoles, is_series
 from oracle.io.predictions.source import File
-from oracle.io.predictions.tabled import Tabled, numbers_in
-from oracle.io.tables import Table, numerals
-from oracle.messages import Refusal, listed, quoted
+from oracle.io.predictions.wide import class_names
+from oracle.io.tables import Table
+from oracle.messages import Question, listed, quoted
 from oracle.numerics import Array
+from oracle.outcomes import Outcomes
 
-_PADDING, _IGNORED = -1, -2
-_MOST_VOTES = 20_000_000  # items × the most votes for one
+Keywords = dict[str, Any]
+"""What `Labels` takes."""
+_GAPS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
+_FORMS = {"labels": "label", "vote_counts": "count", "label_probabilities": "probability"}
+_BLOCK = 2**20  # values
 
 
 @dataclass
-class Matching:
-    """Each method gives what `Votes` takes, or observed values, and adds to `notes`."""
+class LabelReader:
+    """Each method gives the outcomes of the items that `options` ask for, and adds to `notes`."""
 
-    arranged: Arranged
-    items: list[str] | None = None
-    """The items' ids in the array's order, if the predictions have any."""
-    listed_items: list[str] | None = None
-    """The same in the file's order."""
-    classes: list[str] | None = None
-    """The predictions' own names for the classes."""
-    stated_classes: Sequence[str] | None = None
-    """The user's, in the order in which numbered labels count them."""
-    ignored: object = None
+    posterior: Members
+    items: Items
+    classes: list[str] | None
+    """The predictions' own names for them."""
+    options: Options
     notes: list[str] = field(default_factory=list)
 
-    def from_array(self, array: Array, form: str) -> dict[str, Any]:
-        if self.items is not None:
+    def __post_init__(self) -> None:
+        self._count = getattr(self.posterior.source, "classes", 0) if self.posterior.kind == "classes" else 0
+        self._part = self.options.item_range(self.items.count)
+        if not self._count and (self.options.classes or self.options.label_form != "labels"):
+            raise ValueError("These members have no classes. Their labels are the values that were observed.")
+
+    def from_file(self, file: File, stated: StatedRoles) -> Keywords:
+        form = self.options.label_form
+        if file.is_table:
+            with file.reading_as("labels"):
+                table = self._table(file)
+                self.notes += [f"{quoted(file.name)}: {note}" for note in table.notes()]
+                return self._from_table(table, stated.assign(table.columns, LABELS, "labels"))
+        key = next((name for name in (form, "labels") if name in file.stored()), "")
+        if not key and len(file.stored()) > 1:
+            raise ValueError(f"{quoted(file.name)} holds several arrays, and none is named labels.")
+        return self.from_array(file.array(key, words=form == "labels"), form)
+
+    def from_array(self, array: Array, form: str) -> Keywords:
+        """It is not copied unless its items must be reordered, so it may be a large memory map."""
+        shape, count = self.items.shape, self.items.count
+        if self.items.names:
             array = np.atleast_1d(array)
-            array = array[self._by_order(len(array))]
+            if len(shape) > 1 and array.shape[: len(shape)] == shape:  # a matrix for a matrix, index by index
+                array = array.reshape(count, *array.shape[len(shape) :])
+            else:
+                match = matching.by_position(self.items, len(array), self.options.match, "labels")
+                self.notes.append(match.note)
+                array = array[np.argsort(match.items)]
+            shape = (count,)
+        has_repeats = array.ndim > len(shape)
+        if self.options.items and array.shape[: len(shape)] == shape:
+            array = array.reshape(count, *array.shape[len(shape) :])[self._part]
         if form != "labels":
-            self.notes += self._columns_in_order() if form != "observed" else []
+            if array.shape[-1:] == (self._count,) and has_repeats:
+                array = array[..., self._class_columns(numbered(self._count))] if self.classes else array
             return {form: array}
-        if self.classes is None:
-            return {form: array, "ignore_label": self.ignored, "classes": self._stated(array)}
-        votes = array.ndim > 1
-        codes = self._codes(array.astype(str).ravel().tolist(), lambda at: f"Label {at}", padded=votes)
-        return self._coded(codes.reshape(array.shape))
+        ignored = self._ignored()
+        if not self._count:
+            return {form: array, "ignore_label": ignored}
+        rows, values = np.atleast_1d(array), np.empty(0, array.dtype)
+        for start in range(0, len(rows), step := max(_BLOCK * len(rows) // max(rows.size, 1), 1)):
+            values = np.union1d(values, np.unique(rows[start : start + step]))[: self._count + 1000]
+        spellings = {class_name(value): value for value in values.astype(str).tolist()}
+        seen = [label for label in spellings if not self._is_gap(label, has_repeats)]
+        try:
+            labels = labels_of_classes(seen, self._count, self.classes, self.options)
+        except UnknownLabel:
+            if has_repeats and array.shape[-1] == self._count:
+                return {form: array}  # `Labels` asks whether these are counts or probabilities
+            raise
+        as_stored = str if array.dtype.kind in "US" else float
+        gaps = [as_stored(value) for label, value in spellings.items() if label not in labels]
+        named = [
+            spellings.get(label, label) if as_stored is str else float(label) for label in labels if seen
+        ]
+        return {
+            form: array,
+            "classes": named or None,
+            "ignore_label": gaps[0] if len(gaps) == 1 else gaps or None,
+        }
 
-    def from_own_column(self, own: Tabled, form: str) -> dict[str, Any]:
-        return self._from_rows(own.table, str(own.label), own.label_rows()[:, None], form)
-
-    def from_table(self, file: File, form: str) -> dict[str, Any]:
-        table = self._table(file)
-        self.notes += [f"{quoted(file.name)}: {note}" for note in table.notes()]
-        columns, key = columns_of(table), self._id_column(table, form)
-        others = [name for name in columns.values() if name not in (key, columns.get("id"))]
-        rows = self._by_order(len(table.rows))[:, None] if key is None else self._by_id(table, key)
-        if form != "labels" and rows.shape[1] > 1:
-            raise ValueError(
-                "Each item needs one row in this table. Only votes for a class may have several."
-            )
-        if form in ("labels", "observed"):
-            if "label" not in columns and len(others) != 1:
+    def from_own_columns(self, table: Table, roles: Roles, item_of_row: Array | None) -> Keywords:
+        """From columns beside the predictions, on which the rows of an item must agree."""
+        if item_of_row is None:
+            raise ValueError("A column of labels needs a row for each item. Put them in a separate file.")
+        columns, first = self._label_columns(roles), np.unique(item_of_row, return_index=True)[1]
+        for column in columns:
+            cells = np.array(spelt(table, column))
+            for at in np.flatnonzero(cells != cells[first[item_of_row]])[:1]:
                 raise ValueError(
-                    "A table of labels has a column label, and perhaps a column item. "
-                    f"This one's columns are {listed(table.columns)}."
+                    f"Rows {table.rows[first[item_of_row[at]]]} and {table.rows[at]} give one item different "
+                    f"labels in {quoted(column)}. Put several votes for an item in a separate file of labels."
                 )
-            return self._from_rows(table, columns.get("label") or others[0], rows, form)
-        by_name = {class_name(name): name for name in others}
-        if sorted(by_name) == sorted(classes := self.classes or self.stated_classes or ()):
-            others = [by_name[name] for name in classes]
-        else:
-            self.notes += self._columns_in_order()
-        shares = np.stack([numbers_in(table, name)[0] for name in others], axis=1)[rows[:, 0]]
-        return {form: shares.reshape(self.arranged.item_shape + shares.shape[1:] * (len(others) > 1))}
+        self.notes.append(f"The labels are in {listed(columns)}.")
+        return self._outcomes(np.arange(self.items.count), self._values(table, columns)[first])
 
     def _table(self, file: File) -> Table:
-        """The number of items settles whether a top row such as 0, or cat, is a header."""
-        table = file.table()
-        surplus = len(table.rows) - self.arranged.items
-        if file.header is None and len(table.columns) == 1:
-            cells = table.cells(name := table.columns[0])
-            if (surplus, table.header, cells[0]) == (1, False, "0"):
-                return replace(file, header=True).table()
-            if (surplus, table.header) == (-1, True) and name.lower() != "label":
-                return replace(file, header=False).table()
-        return table
-
-    def _id_column(self, table: Table, form: str) -> str | None:
-        """A column item; or one that holds the items' ids, as a first column may unless it merely counts rows."""
-        columns, count = columns_of(table), len(table.rows)
-        if count < self.arranged.items and self.items is None:
-            raise ValueError(f"There are {count:,} labels for {self.arranged.items:,} items.")
-        if "item" in columns:
-            return columns["item"]
-        items = set(self.items or numbered(self.arranged.items))
-        leads = (
-            form in ("labels", "observed") and len(columns) > 1 and table.columns[0] != columns.get("label")
+        """The items settle whether a top row such as 0, or cat, is a header."""
+        if file.reading.get("header") is not None:
+            return file.table()
+        try:
+            table = file.table()
+        except Question as question:
+            if all("header" in answer for answer in question.answers.values()):
+                for header in (False, True):
+                    if len((table := file.with_header(header).table()).rows) == self.items.count:
+                        return table
+            raise
+        surplus, first = len(table.rows) - self.items.count, table.columns[0]
+        is_lone = len(table.columns) == 1
+        if is_lone and not table.header and surplus == 1 and table.cells(first)[0] == "0":
+            return file.with_header(True).table()
+        is_id = any(
+            name in ids for ids in self.items.ids.values() for name in table.columns if not name.isdigit()
         )
-        first = table.columns[0] if leads else None
-        earlier = (
-            "Unnamed: 0" if "Unnamed: 0" in table.columns else None
-        )  # an index that was read and saved again
-        for name in filter(None, (columns.get("id"), earlier, table.index, first)):
-            ids = names_in(table, name)
-            counting = ids in (numbered(count), numbered(count, 1)) and name != columns.get("id")
-            partly = self.items and items & set(ids)
-            if set(ids) == items or (partly and not counting):
-                return name
-        return None
+        is_label = is_lone and surplus == -1 and not re.fullmatch(str(LABELS["label"]), first, re.I)
+        return file.with_header(False).table() if table.header and (is_id or is_label) else table
 
-    def _by_order(self, count: int) -> Array:
-        if count != self.arranged.items:
-            raise ValueError(f"There are {count:,} labels for {self.arranged.items:,} items.")
-        listing = self.listed_items or self.items
-        order = f", in the order in which the predictions' file lists them: {listed(listing or (), 4)}"
-        self.notes.append(f"The labels were matched to the items by position{order * bool(listing)}.")
-        places = {item: at for at, item in enumerate(listing or ())}
-        return np.array([places[item] for item in self.items]) if self.items else np.arange(count)
+    def _from_table(self, table: Table, roles: Roles) -> Keywords:
+        match = matching.match_rows(
+            self.items, table, roles, self._may_hold_ids(table, roles), self.options.match
+        )
+        self.notes.append(match.note)
+        rest = [name for name in roles.free if name not in (*match.columns, table.index)]
+        is_long = len(set(match.items.tolist())) < len(match.items)
+        if not roles.of(*_FORMS.values()) or (self.options.label_form != "labels" and not roles.stated):
+            rest = [name for name in roles.columns if name in rest or name in roles.of("label")]
+            found = dict.fromkeys(rest, self._role_of(table, roles, rest, is_long))
+            roles, rest = Roles(roles.columns, roles.assigned | found, found, roles.table), []
+        elif is_long and not roles.of("rater", "count"):
+            for name in (name for name in rest if name in table.numeric_columns and self._count):
+                answers = {
+                    "It counts the votes for the row's label": {"role": roles.option("count", name)},
+                    "Each row is one vote": {"role": roles.option("ignore", name)},
+                }
+                raise Question(f"An item has several rows of labels. What is {quoted(name)}?", answers)
+        if rest:
+            self.notes.append(f"Left out of the labels, as they have no role: the columns {listed(rest)}.")
 
-    def _by_id(self, table: Table, column: str) -> Array:
-        """Each item's rows, padded with -1."""
-        rows: dict[str, list[int]] = {item: [] for item in self.items or numbered(self.arranged.items)}
-        for at, item in enumerate(names_in(table, column)):
-            if item not in rows:
-                place = f"Row {table.rows[at]}, column {quoted(column)}"
-                raise ValueError(
-                    f"{place}: {quoted(item)} is not among the predictions' {listed(list(rows), 4)}."
-                )
-            rows[item].append(at)
-        if lacking := [item for item, own in rows.items() if not own]:
-            raise ValueError(f"The labels have no row for item {quoted(lacking[0])}.")
-        if len(rows) * (most := max(map(len, rows.values()))) > _MOST_VOTES:
-            raise Refusal(f"One item has {most:,} votes. Count them for each class instead.", vote_counts=...)
-        which = "their index" if column == table.index else f"their column {quoted(column)}"
-        self.notes.append(f"The labels were matched to the items by id, from {which}.")
-        # A further column of padding keeps votes from looking one-hot.
-        return np.array(
-            [own + [_PADDING] * (most + (most > 1) - len(own)) for own in rows.values()], np.int32
+        if not roles.of("label"):
+            return self._shares(table, roles, matching.one_row_each(match, self.items, table))
+        if raters := roles.of("rater"):
+            self._refuse_second_answers(table, match.items, names_in(table, *raters))
+        values = self._values(table, self._label_columns(roles))
+        if not (counted := roles.of("count")):
+            return self._outcomes(match.items, values)
+        if not self._count or values.shape[1] + len(counted) > 2:
+            raise ValueError("Beside one column of classes, one column may count the votes for each.")
+        counts, given = np.zeros((self.items.count, self._count)), ~np.isnan(values[:, 0])
+        votes = numbers_in(table, counted)[:, 0]
+        if (votes < 0).any():
+            raise ValueError(
+                f"Row {table.rows[np.argmax(votes < 0)]}, column {quoted(counted[0])} is negative."
+            )
+        np.add.at(counts, (match.items[given], values[given, 0].astype(int)), votes[given])
+        return {"labels": Outcomes(counts=counts[self._part])}
+
+    def _may_hold_ids(self, table: Table, roles: Roles) -> list[str]:
+        """Where no column is named as the labels, those that cannot be labels, or are named as the items' ids are."""
+        free = [name for name in roles.free if name != table.index]
+        if roles.of(*_FORMS.values()):
+            return free
+        known = {name.lower() for name in self.items.ids}
+
+        def is_unlike_labels(name: str) -> bool:
+            if name not in table.numeric_columns:
+                return len(set(table.cells(name))) > self._count + 1 or name == free[0]
+            return name == free[0] and not is_series(free) and len(set(table.cells(name))) > self._count + 1
+
+        words = set(self.classes or self.options.classes)
+        free = [name for name in free if name not in words and not words & set(table.cells(name))] * (
+            len(free) > 1
+        )
+        return [name for name in free if name.lower() in known or is_unlike_labels(name)]
+
+    def _role_of(self, table: Table, roles: Roles, columns: list[str], is_long: bool) -> str:
+        """That of the columns which have none, if the flag or their names determine it."""
+        if not columns:
+            raise ValueError(f"No column holds labels. The columns are {listed(table.columns)}.")
+        if self.options.label_form != "labels" or len(columns) == 1:
+            return _FORMS[self.options.label_form]
+        are_numbers = set(columns) <= set(table.numeric_columns)
+        values = np.stack([table.floats(n, observed=False) for n in columns], axis=1) if are_numbers else None
+        may_be_classes = values is not None and len(columns) == self._count and not is_long
+        share = "probability" if values is not None and np.any(np.nan_to_num(values) % 1) else "count"
+        names = set(self.classes or ()) | set(self.options.classes)
+        if may_be_classes and not is_series(columns) and set(class_names(columns)) <= names:
+            return share
+        if is_series(columns) and table.header and not may_be_classes:
+            return "label"
+        raise Question(
+            f"The table of labels does not say what its columns {listed(columns)} are.",
+            dict(self._readings(table, roles, columns, share if may_be_classes else None, is_long)),
         )
 
-    def _from_rows(self, table: Table, column: str, rows: Array, form: str) -> dict[str, Any]:
-        shape = self.arranged.item_shape + rows.shape[1:] * (rows.shape[1] > 1)
-        if form == "observed":
-            return {form: numbers_in(table, column)[0][rows].reshape(shape)}
-        codes = self._codes(table.cells(column), lambda at: f"Row {table.rows[at]}, column {quoted(column)}")
-        return self._coded(np.where(rows == _PADDING, _PADDING, codes[rows]).reshape(shape))
+    def _readings(
+        self, table: Table, roles: Roles, columns: list[str], share: str | None, is_long: bool
+    ) -> Iterator[tuple[str, Mapping[str, object]]]:
+        if share:
+            words = "counts the votes for" if share == "count" else "has the probability of"
+            yield f"Each {words} one class", {"role": roles.option(share, *columns)}
+        if not is_long:
+            words = "one rater's answers" if self._count else "one repeated measurement"
+            yield f"Each holds {words}", {"role": roles.option("label", *columns)}
+        for name in columns[::-1][:4]:
+            label, others = roles.option("label", name), [other for other in columns if other != name]
+            yield f"The labels are {quoted(name)}", {"role": label + roles.option("ignore", *others)}
+            if is_long and self._count and len(others) == 1 and others[0] in table.numeric_columns:
+                words = f"The labels are {quoted(name)}, and {quoted(others[0])} counts them"
+                yield words, {"role": label + roles.option("count", *others)}
 
-    def _coded(self, codes: Array) -> dict[str, Any]:
-        return {"labels": codes, "ignore_label": None if self.ignored is None else _IGNORED}
+    def _label_columns(self, roles: Roles) -> list[str]:
+        columns = roles.of("label")
+        raters = [name for name in columns if name in roles.stated or re.fullmatch(RATER_COLUMN, name, re.I)]
+        if len(columns) > 1 and raters != columns:
+            groups = ([raters] if raters else []) + [[name] for name in columns if name not in raters]
+            answers = {f"Use {listed(each, 4)}": {"role": roles.option("label", *each)} for each in groups}
+            raise Question(f"Several columns are named as labels: {listed(columns)}.", answers)
+        return columns
 
-    def _stated(self, labels: Array) -> Any:
-        """The user's names for the classes, as numbers if the labels are."""
-        if self.stated_classes and labels.dtype.kind not in "US":
-            with suppress(ValueError):
-                return [float(name) for name in self.stated_classes]
-        return self.stated_classes
+    def _refuse_second_answers(self, table: Table, items: Array, raters: list[str]) -> None:
+        if not are_distinct(items.tolist(), raters):
+            first: dict[tuple[int, str], int] = {}
+            for row, pair in zip(table.rows, zip(items.tolist(), raters, strict=True), strict=True):
+                if first.setdefault(pair, row) != row:
+                    raise ValueError(
+                        f"In rows {first[pair]} and {row}, rater {quoted(pair[1])} answers one item twice. An "
+                        "item's outcomes must be independent: delete one, or give the raters' column the role ignore."
+                    )
 
-    def _columns_in_order(self) -> list[str]:
-        said = f"The labels' columns were taken to be the classes {listed(self.classes or ())}."
-        return [said] * bool(self.classes)
+    def _ignored(self) -> float | None:
+        """The label to ignore, among counts or real numbers."""
+        if self._count or self.options.ignore_label is None or self.options.ignore_label.lower() in _GAPS:
+            return None
+        try:
+            return float(self.options.ignore_label)
+        except ValueError:
+            raise ValueError(
+                f"The label to ignore must be a number, not {quoted(self.options.ignore_label)}."
+            ) from None
 
-    def _readings(self, seen: set[str]) -> list[tuple[dict[str, int], str]]:
-        """The ways in which labels may stand for classes, likeliest first, each with what must be said of it."""
-        count = self.arranged.width if "class" in self.arranged.names else 2
-        own, stated = self.classes or numbered(count), list(map(class_name, self.stated_classes or ()))
-        if stated and not len(stated) == len(set(stated)) == count:
-            raise ValueError(f"There are {count:,} classes, but they were named {listed(stated)}.")
-        order = stated if set(stated) == set(own) else own
-        spellings = [(own, own, "")] * (not stated or order is stated) + [(stated, order, "")] * bool(stated)
-        advice = (
-            "" if stated else " If they count otherwise, the log loss is wrong: name the classes in order."
+    def _is_gap(self, label: str, has_repeats: bool) -> bool:
+        if self.options.ignore_label is not None and label == class_name(self.options.ignore_label):
+            return True
+        is_class = label in (self.classes or ()) or label in self.options.classes
+        return not is_class and (label.lower() in _GAPS or (has_repeats and label == "-1"))
+
+    def _values(self, table: Table, columns: Sequence[str]) -> Array:
+        """(row, column): places on the class axis, or observed numbers. Gaps are NaN."""
+        if not self._count:
+            values = np.stack([table.floats(name, observed=False) for name in columns], axis=1)
+            return np.where(values == self._ignored(), np.nan, values)
+        cells = [table.cells(name) for name in columns]
+        names = {cell: class_name(cell) for cell in dict.fromkeys(cell for each in cells for cell in each)}
+        is_signed = self._count == 2 and "-1" in names.values() and "0" not in names.values()
+        padded = len(columns) > 1 and not is_signed
+        seen = [label for label in dict.fromkeys(names.values()) if not self._is_gap(label, padded)]
+        try:
+            labels = labels_of_classes(seen, self._count, self.classes, self.options)
+        except UnknownLabel as error:
+            row, column = next(
+                (row, name)
+                for name, each in zip(columns, cells, strict=True)
+                for row, cell in zip(table.rows, each, strict=True)
+                if names[cell] == error.label
+            )
+            raise UnknownLabel(error.label, error.classes, f"Row {row}, column {quoted(column)}:") from None
+        if labels != (own := self.classes or numbered(self._count)):
+            self.notes.append(f"The labels {listed(labels, 5)} stand for the classes {listed(own, 5)}.")
+        places = {label: at for at, label in enumerate(labels) if label in seen}
+        return np.array([[places.get(names[cell], np.nan) for cell in each] for each in cells]).T
+
+    def _outcomes(self, item_of_row: Array, values: Array) -> Keywords:
+        items, part = np.broadcast_to(item_of_row[:, None], values.shape), self._part
+        kept = ~np.isnan(values) & (items >= part.start) & (items < part.stop)
+        return {"labels": Outcomes(values[kept], items=items[kept] - part.start)}
+
+    def _shares(self, table: Table, roles: Roles, rows: Array) -> Keywords:
+        """A column for each class."""
+        columns = roles.of("count") or roles.of("probability")
+        is_soft = not roles.of("count")
+        if not (len(columns) == self._count or (is_soft and (len(columns), self._count) == (1, 2))):
+            raise ValueError(
+                f"There are {self._count:,} classes, but the labels' columns are {listed(columns)}."
+            )
+        if len(columns) > 1:
+            names = class_names(columns) if table.header else numbered(self._count)
+            columns = [columns[at] for at in self._class_columns(names)]
+        shares = numbers_in(table, columns)[rows][self._part]
+        if not is_soft:
+            return {"labels": Outcomes(counts=shares)}
+        shape = (len(shares),) if self.options.items else self.posterior.batch_shape
+        return {"label_probabilities": shares.reshape(*shape, *shares.shape[1:] * (len(columns) > 1))}
+
+    def _class_columns(self, names: list[str]) -> list[int]:
+        """Which of the columns with these names is each class's."""
+        return list(
+            map(
+                names.index,
+                labels_of_classes(names, self._count, self.classes, self.options, are_columns=True),
+            )
         )
-        spellings += [(numbered(count, first), order, advice or " ") for first in (0, 1)]
-        if count == 2 and seen == {"-1", "1"}:
-            spellings.append((["-1", "1"], order, " If -1 marks items to leave out, say so."))
-        if self.classes is None and len(seen) == count and not any(map(numerals.is_value, seen)):
-            spellings.append((sorted(seen), own, advice or " "))
-        readings = []
-        for labels, classes, say in spellings:
-            pairs = list(zip(labels, classes, strict=True))
-            shown = ", ".join(f"{quoted(label)} as class {quoted(name)}" for label, name in pairs[:10])
-            places = {name: at for at, name in enumerate(own)}
-            note = f"The labels were read so: {shown}{', …' * (count > 10)}.{say}".strip()
-            readings.append(({label: places[name] for label, name in pairs}, note if say else ""))
-        return readings
-
-    def _codes(self, cells: list[str], place: Callable[[int], str], padded: bool = False) -> Array:
-        """Each label's place along the class axis."""
-        names = {cell: class_name(cell) for cell in set(cells)}
-        special = {"-1": _PADDING} if padded else {}
-        if self.ignored is not None:
-            ignored = class_name(self.ignored)
-            alike = filter(numerals.is_missing, names.values()) if numerals.is_missing(ignored) else ()
-            special |= dict.fromkeys((ignored, *alike), _IGNORED)
-        seen = set(names.values()) - special.keys()
-        codes, note = min(self._readings(seen), key=lambda reading: len(seen - reading[0].keys()))
-        if unknown := seen - codes.keys():
-            at = next(at for at, cell in enumerate(cells) if names[cell] in unknown)
-            problem = f"{place(at)}: {quoted(cells[at])} is not among the classes {listed(list(codes), 5)}."
-            if unknown == seen and len(seen) > 1:
-                raise Refusal(f"{problem} Name the classes in their order.", classes=...)
-            mark = names[cells[at]] or "NA"
-            raise Refusal(f"{problem} If it marks items to leave out, say so.", ignore_label=mark)
-        self.notes += filter(None, [note])
-        codes |= special
-        return np.array([codes[names[cell]] for cell in cells])

@@ -20,7 +20,7 @@ def window(values: int) -> int:
 
 
 class StreamedPredictions(Predictions):
-    """For splitting only: `array` is a stand-in with the right shape, and holds no values."""
+    """Its `array` is a stand-in with the right shape, and holds no values."""
 
     def __init__(self, path: Path, layout: str, kind: str) -> None:
         self._path, self._header = path, arrays.header(path, path.name)
@@ -43,4 +43,9 @@ class StreamedPredictions(Predictions):
         return super().read(slice(start, stop))
 
     def gather(self, index: Array) -> Array:
-        raise ValueError("A file that is streamed cannot be indexed.")
+        flat, size = np.ravel(index), window(self.members * self.width)
+        found = np.empty((self.members, flat.size, self.width), self._header.dtype)
+        for start in np.unique(flat - flat % size).tolist():
+            inside = (flat >= start) & (flat < start + size)
+            found[:, inside] = self.read(slice(start, start + size))[:, flat[inside] - start]
+        return found.reshape(*self.member_shape, *np.shape(index), *([] if self.binary else [self.width]))

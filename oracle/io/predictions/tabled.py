@@ -1,193 +1,241 @@
-"""Predictions from a table: long, with a row for each value, or wide, with one axis across its columns."""
+"""Predictions from a table: long, with a row for each value, or wide, with axes across its columns."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations, islice, permutations
 
 import numpy as np
 
 from oracle.ensembles.layout import parse, role
 from oracle.ensembles.predictions import Predictions
-from oracle.io.predictions.names import class_name, columns_of, names_in, numbered, ordered
+from oracle.io.predictions import wide
+from oracle.io.predictions.matching import Items
+from oracle.io.predictions.names import (
+    Grid,
+    are_distinct,
+    class_name,
+    could_be_names,
+    in_words,
+    is_counter,
+    names_in,
+    numbered,
+    numbers_in,
+    positions,
+    spelt,
+)
+from oracle.io.predictions.roles import Roles, ask_about_weights, weights_in
 from oracle.io.tables import Table
-from oracle.messages import listed, quoted
+from oracle.messages import Question, listed, quoted
 from oracle.numerics import Array
 
 _AXES = ("chain", "draw", "member", "item", "class")
-_KINDS = {"probability": "probabilities", "logit": "logits", "value": None}
-_SYNONYMS = {"item": ("id", "item_id", "index"), "label": ("labels", "y", "y_true", "target", "truth")}
-_MOMENTS = {"mean": "mean|mu", "variance": "variance|var", "sd": "sd|std|stdev|sigma"}
-
-
-def numbers_in(table: Table, column: str) -> tuple[Array, list[str]]:
-    values, notes = table.read(column, observed=False)
-    if (missing := np.flatnonzero(np.isnan(values))).size:
-        row, cell = table.rows[missing[0]], table.cells(column)[missing[0]]
-        if not cell:
-            raise ValueError(f"Row {row} has nothing in column {quoted(column)}.")
-        raise ValueError(f"Row {row}, column {quoted(column)}: {quoted(cell)} is not a number.")
-    return values, notes
-
-
-def _moments(columns: Sequence[str], words: str) -> dict[str, str]:
-    """Columns such as mean, mean_1 or forest_mean, by what is left of the name."""
-    pattern = re.compile(rf"(?:{words})(?:[ _.]+(.*)|(\d*))|(.*?)[ _.]+(?:{words})", re.I)
-    return {"".join(match.groups("")): name for name in columns if (match := pattern.fullmatch(name))}
-
-
-def _holds_ids(table: Table, column: str) -> bool:
-    """Whether it is like a named index: all different, and words, or whole numbers that are not just 0 and 1."""
-    cells = table.cells(column)
-    whole = all(map(str.isdecimal, cells)) and len(cells) > 2 and not _moments([column], _MOMENTS["mean"])
-    return table.header and len(set(cells)) == len(cells) and (whole or column not in table.numeric_columns)
+_KINDS = {"probability": "probabilities", "logit": "logits", "mean": "means"}
+# These only put a likely answer first, or make a question of what would be read as the items' names.
+_MEMBER_LIKE = re.compile(r"model|seed|fold|run|net|method|tree|rep|ens", re.I)
 
 
 class Tabled:
-    """The table as an array. `names` has each axis's names; `listed_items` are the items in the file's order."""
+    """The table as an array under `layout`. `names` has the names along each axis."""
 
-    def __init__(self, table: Table, layout: str | None = None, kind: str | None = None) -> None:
-        self.table, self.notes = table, table.notes()
-        columns, stated = columns_of(table), parse(layout) if layout else ()
-        if not any(role(name) == "member" for name in columns):
-            for name, words in _SYNONYMS.items():
-                if name not in columns and (word := next((w for w in words if w in columns), None)):
-                    columns[name] = columns.pop(word)
-        self.label = columns.pop("label", None)
-        keys = {axis: names_in(table, columns.pop(axis)) for axis in _AXES if axis in columns}
-        index = table.index
-        if not keys and not index and _holds_ids(table, first := table.columns[0]):
-            index = columns.pop(first.lower(), None)
-            self.notes += [f"The column {quoted(first)} was read as the rows' names."] * bool(index)
-        numeric = {*table.numeric_columns, *map(columns.get, _KINDS)}
-        if text := [name for name in columns.values() if name not in numeric]:
-            columns = {key: name for key, name in columns.items() if name in numeric}
-            self.notes.append(f"Left out, as they hold no numbers: the columns {listed(text)}.")
-        values, spreads, self.kind = self._value_columns(columns)
-        across = self._axis_across(keys, stated) if len(values) > 1 else None
-        bare = not keys
-        if bare and across:  # each row is one item, or one member
-            rows = names_in(table, index) if index else numbered(len(table.rows))
-            keys = {"item" if across == "member" else stated[0]: rows}
-        roles = [role(axis) for axis in (*keys, *filter(None, [across]))]
-        if not values or not {"member", "item"} <= set(roles):
-            raise ValueError(self._expected())
-        numbers = self._numbers(list(values.values()))
-        if bare and not (stated or kind or self.kind or ((numbers >= 0) & (numbers <= 1)).all()):
-            raise ValueError(self._expected())
-
+    def __init__(
+        self, table: Table, roles: Roles, layout: str | None, kind: str | None, members: Sequence[str]
+    ) -> None:
+        self.table, self.roles, self.notes = table, roles, table.notes()
+        stated = parse(layout) if layout else ()
+        ask_about_weights(roles, [name for name in roles.free if name in table.numeric_columns])
+        self._key_columns = self._keys(stated)
+        keys = {
+            axis: names_in(table, *columns) if columns else numbered(len(table.rows))
+            for axis, columns in self._key_columns.items()
+        }
         if "class" in keys:
             keys["class"] = list(map(class_name, keys["class"]))
-        self.names = {axis: ordered(cells) for axis, cells in keys.items()}
-        self.item_of_row = keys.get("item")
-        self.listed_items = list(dict.fromkeys(keys.get("item", values)))
-        order = self._order(keys)
-        shape = [len(names) for names in self.names.values()] + [len(values)] * bool(across)
-        if across:
-            self.names[across] = list(map(class_name, values)) if across == "class" else list(values)
-            self.notes.append(
-                f"Each of the columns {listed(list(values.values()))} was read as one {across}."
-            )
-        axes = sorted(range(len(shape)), key=lambda at: _AXES.index(list(self.names)[at]))
+        self._ask_about_repeats(keys)
 
-        def arranged(cells: Array) -> Array:
-            return np.broadcast_to(cells, numbers.shape)[order].reshape(shape).transpose(axes)
+        axes = list(dict.fromkeys(map(role, keys)))
+        others = dict(self._long_readings({})) if "member" not in axes and len(axes) == 1 else {}
+        spare = [name for name in roles.free if name not in self._used_as_keys]
+        view = Roles(roles.columns, roles.assigned | dict.fromkeys(self._used_as_keys, "key"), roles.stated)
+        columns, across = wide.Columns(table, view, axes, kind, stated).across(members, others)
+        self._ask_about_bare_numbers(columns, across, stated)
+        self.kind = self._kind(columns, kind)
+        values = numbers_in(table, columns)
+        spreads = wide.variances(table, roles, columns) if self.kind == "means" else None
 
-        self.array, self.rows = arranged(numbers), arranged(table.rows[:, None])
-        self.variances = arranged(self._variances(spreads)) if spreads else None
-        self.names = {axis: self.names[axis] for axis in _AXES if axis in self.names}
+        if "class" in across:
+            across["class"] = list(map(class_name, across["class"]))
+        self._rows = Grid(keys, table.rows)
+        self._columns = Grid(across, np.arange(1, len(columns) + 1), "column") if across else None
+        found = self._rows.names | (self._columns.names if self._columns else {})
+        # A table may hold a single model, or a single item.
+        found |= {axis: ["0"] for axis in ("member", "item") if axis not in map(role, found)}
+        self._order = [list(found).index(axis) for axis in _AXES if axis in found]
+        self._shape = tuple(map(len, found.values()))
+        self.names = {axis: found[axis] for axis in _AXES if axis in found}
         self.layout = " ".join(self.names)
-        if stated and sorted(stated) != sorted(self.names):
+        if stated and sorted(map(role, stated)) != sorted(map(role, self.names)):
             raise ValueError(f"The layout is {quoted(layout)}, but the table's columns give {self.layout!r}.")
-        if kind and self.kind and kind != self.kind:
-            raise ValueError(f"The values were said to be {kind}, but their column is named for {self.kind}.")
+        if stated and "draw" not in stated:
+            self.layout = re.sub("chain|draw", "member", self.layout)
 
-    def _expected(self) -> str:
-        return (
-            "A table of predictions has the columns member, item, class, and probability or logit; or member, "
-            "item, mean and variance; or item and a column for each member. "
-            f"This one's columns are {listed(self.table.columns)}."
-        )
-
-    def _value_columns(self, columns: dict[str, str]) -> tuple[dict[str, str], dict[str, bool], str | None]:
-        """The columns of values by what they name, any of spreads with whether it is an sd, and the kind."""
-        if named := [name for name in columns if name in _KINDS]:
-            return {"": columns[named[0]]} if len(named) == 1 else {}, {}, _KINDS[named[0]]
-        means, variances, sds = (_moments(list(columns.values()), words) for words in _MOMENTS.values())
-        if not (means and (variances or sds)):
-            kind = "means" if len(means) == len(columns) else None
-            kind = "logits" if all("logit" in name for name in columns) else kind
-            return {name: name for name in columns.values()}, {}, kind
-        if lone := means.keys() ^ (spreads := sds | variances).keys():
-            name = (means | spreads)[min(lone)]
-            raise ValueError(f"Each mean needs its variance, but column {quoted(name)} has no partner.")
-        return means, {spreads[key]: key not in variances for key in means}, "means"
-
-    def _axis_across(self, keys: dict[str, list[str]], stated: tuple[str, ...]) -> str:
-        if not keys:
-            return stated[-1] if stated else "member"
-        return next((axis for axis in ("member", "item") if axis not in map(role, keys)), "class")
-
-    def _numbers(self, columns: list[str]) -> Array:
-        read = [numbers_in(self.table, column) for column in columns]
-        self.notes += [note for _, notes in read for note in notes][:1]
-        return np.stack([values for values, _ in read], axis=1)
-
-    def _variances(self, spreads: dict[str, bool]) -> Array:
-        values = self._numbers(list(spreads))
-        if (values < 0).any():
-            row, column = np.argwhere(values < 0)[0]
-            raise ValueError(
-                f"Row {self.table.rows[row]}, column {quoted(list(spreads)[column])} is negative."
+        self._width = len(columns)
+        self.array, self.rows = self._arranged(values), self._arranged(table.rows[:, None])
+        self.variances = self._arranged(spreads[0]) if spreads else None
+        self.weights = self._weights()
+        self.item_of_row = positions(keys["item"], self.names["item"]) if "item" in keys else None
+        self.items = self._items(keys.get("item") or across.get("item"), columns)
+        if across:
+            self.notes.append(
+                f"Each of the columns {listed(columns)} was read as one {' and '.join(across)}."
             )
-        return values ** np.where(list(spreads.values()), 2, 1)
+        used = {*columns, *(spreads[1] if spreads else ()), *self.items.ids, table.index}
+        if left := [name for name in (*spare, *roles.of(*wide.VALUES, "variance", "sd")) if name not in used]:
+            self.notes.append(f"Left out, as they have no role: the columns {listed(left)}.")
 
-    def _order(self, keys: dict[str, list[str]]) -> Array:
-        """The rows in the array's order. Each combination of names must have exactly one."""
-        shape = tuple(map(len, self.names.values()))
-        numbers = [{name: at for at, name in enumerate(names)} for names in self.names.values()]
-        indices = [np.array([of[c] for c in cells]) for of, cells in zip(numbers, keys.values(), strict=True)]
-        order = np.argsort(places := np.ravel_multi_index(indices, shape), kind="stable")
-        places, rows = places[order], self.table.rows[order]
-        if (twice := np.flatnonzero(np.diff(places) == 0)).size:
-            words = self.words(np.unravel_index(places[twice[0]], shape))
-            raise ValueError(f"Rows {rows[twice[0]]} and {rows[twice[0] + 1]} are both for {words}.")
-        if len(places) < math.prod(shape):
-            words = self.words(np.unravel_index(np.count_nonzero(places == np.arange(len(places))), shape))
-            message = f"No row is for {words}. Every combination needs a row, zeros too."
-            for (axis, names), own in zip(self.names.items(), indices, strict=True):
-                if (lone := np.flatnonzero(np.bincount(own)[own] == 1)).size == 1:
-                    name, row = quoted(names[own[lone[0]]]), self.table.rows[lone[0]]
-                    message += f" The {axis} {name} is only in row {row}: is it misspelt?"
-            raise ValueError(message)
-        return order
+    @property
+    def _used_as_keys(self) -> list[str]:
+        return [name for columns in self._key_columns.values() for name in columns]
 
-    def words(self, at: Sequence[Array]) -> str:
-        named = zip(self.names.items(), at, strict=False)
-        return ", ".join(f"{axis} {quoted(names[index])}" for (axis, names), index in named)
-
-    def label_rows(self) -> Array:
-        """For each item, the index of a row that holds its label. The item's rows must agree."""
-        if self.label is None or self.item_of_row is None:
-            raise ValueError("A column of labels needs a row for each item. Put them in a separate file.")
-        cells = list(map(class_name, self.table.cells(self.label)))
-        first: dict[str, int] = {}
-        for at, item in enumerate(self.item_of_row):
-            if cells[first.setdefault(item, at)] != cells[at]:
-                raise ValueError(
-                    f"Rows {self.table.rows[first[item]]} and {self.table.rows[at]} give one item different "
-                    "labels. Put several votes for an item in a separate file of labels."
+    def _keys(self, stated: Sequence[str]) -> dict[str, list[str]]:
+        """The columns that name each axis of the rows. With none, the rows are counted."""
+        table, roles = self.table, self.roles
+        keys = {axis: columns for axis in _AXES if (columns := roles.of(axis))}
+        for name in roles.of("member"):
+            if not could_be_names(table, name) and "" not in table.cells(name) and len(keys["member"]) > 1:
+                answer = {"The members' columns, by names or a glob": {"members": ...}}
+                raise Question(
+                    f"The role member is for a column of names, but {quoted(name)} has values.", answer
                 )
-        return np.array([first[item] for item in self.names["item"]])
+        # Beside several members, an id that never repeats is the row's own and not its item's.
+        members, named = roles.of("chain", "draw", "member"), keys.get("item", [])
+        is_row_id = len(named) == 1 and named[0] not in roles.stated and named[0].lower() != "item"
+        if (
+            is_row_id
+            and members
+            and are_distinct(spelt(table, *named))
+            and len(set(names_in(table, *members))) > 1
+        ):
+            del keys["item"]
+        row_names = [table.index] if table.index in roles.free and table.index else []
+        if keys:
+            is_repeated = row_names and not are_distinct(spelt(table, row_names[0]))
+            return keys | {"item": row_names} if is_repeated and "item" not in keys else keys
+        words = [
+            name
+            for name in roles.free
+            if name not in table.numeric_columns and name not in row_names
+            if could_be_names(table, name) and are_distinct(spelt(table, name))
+        ]
+        column = (words + row_names)[:1]
+        if stated and role(stated[0]) == "member" and len(stated) == 2:
+            return {stated[0]: column}
+        if column and _MEMBER_LIKE.fullmatch(column[0]):
+            answers = {
+                f"They are {axis}s": {"role": roles.option(axis, *column)} for axis in ("member", "item")
+            }
+            raise Question(f"Are the rows, which {quoted(column[0])} names, members or items?", answers)
+        if column:
+            self.notes.append(f"The column {quoted(column[0])} was read as the rows' names.")
+        return {"item": column}
+
+    def _ask_about_repeats(self, keys: Mapping[str, list[str]]) -> None:
+        """Rows with the same keys need another column to tell them apart."""
+        if "class" in keys and "class" not in self.roles.stated and len(set(keys["class"])) > 1:
+            others = [cells for axis, cells in keys.items() if axis != "class"]
+            if "item" in keys and are_distinct(*others):
+                column = self._key_columns["class"]
+                answers = {
+                    "It holds the labels": {"role": self.roles.option("label", *column)},
+                    "Leave it out": {"role": self.roles.option("ignore", *column)},
+                }
+                raise Question(f"No item has a row for each class. What is {quoted(column[0])}?", answers)
+        if not are_distinct(*keys.values()) and (answers := dict(self._long_readings(keys))):
+            raise Question(
+                f"Several rows have the same {' and '.join(keys)}. What tells them apart?", answers
+            )
+
+    def _long_readings(self, keys: Mapping[str, list[str]]) -> Iterator[tuple[str, Mapping[str, object]]]:
+        """Roles for columns that have none, under which every combination of names has exactly one row."""
+        table, count = self.table, len(self.table.rows)
+        spare = (name for name in self.roles.free if could_be_names(table, name))
+        cells = dict(islice(((n, own) for n in spare if len(set(own := spelt(table, n))) < count), 6))
+        lacking = [axis for axis in ("member", "item", "class") if axis not in map(role, keys)]
+        readings = []
+        for chosen in (each for size in (1, 2, 3) for each in combinations(cells, size)):
+            every = [*keys.values(), *(cells[name] for name in chosen)]
+            if math.prod(len(set(each)) for each in every) != count or not are_distinct(*every):
+                continue
+            readings += [dict(zip(axes, chosen, strict=True)) for axes in permutations(lacking, len(chosen))]
+            if len(chosen) == 1 and "item" in keys:
+                readings.append({"item": ",".join([*self._key_columns["item"], *chosen])})
+        readings.sort(key=lambda each: (not _MEMBER_LIKE.match(each.get("member", "")), "class" in each))
+        for reading in readings[:6]:
+            words = ", and ".join(f"{quoted(name)} names the {axis}" for axis, name in reading.items())
+            yield words, {"role": [f"{axis}={name}" for axis, name in reading.items()]}
+
+    def _ask_about_bare_numbers(
+        self, columns: list[str], across: Mapping[str, list[str]], stated: Sequence[str]
+    ) -> None:
+        """With no names on its rows or columns, a table is an array with two axes."""
+        key = self._key_columns.get("item")
+        has_ids = key is None or (
+            key and (key != [self.table.index] or not is_counter(spelt(self.table, *key)))
+        )
+        is_bare = not self.table.header or columns == numbered(len(columns))
+        if is_bare and not (stated or has_ids) and list(across) == ["member"]:
+            rows, width = len(self.table.rows), len(columns)
+            answers = {
+                f"{rows:,} items, and a column for each of {width:,} members": {"layout": "item member"},
+                f"{rows:,} members, and a column for each of {width:,} items": {"layout": "member item"},
+            }
+            raise Question("Neither the rows nor the columns have names. What are the rows?", answers)
+
+    def _kind(self, columns: list[str], said: str | None) -> str | None:
+        kinds = {_KINDS.get(self.roles.assigned.get(name, "")) for name in columns}
+        if all("logit" in name.lower() for name in columns):
+            kinds = {"logits"}
+        elif set(self.roles.of("variance", "sd")) & set(self.roles.stated):
+            kinds = {"means"}
+        named = kinds.pop() if len(kinds) == 1 else None
+        if said and named and said != named:
+            raise ValueError(f"The values were said to be {said}, but their column is named for {named}.")
+        return said or named
+
+    def _arranged(self, cells: Array) -> Array:
+        """From (row, column) to the layout's axes."""
+        cells = np.broadcast_to(cells, (len(cells), self._width))
+        cells = cells[:, self._columns.order] if self._columns else cells
+        return cells[self._rows.order].reshape(self._shape).transpose(self._order)
+
+    def _weights(self) -> Array | None:
+        if not (columns := self.roles.of("weight", "log_weight")):
+            return None
+        weights = self._arranged(weights_in(self.roles, numbers_in(self.table, columns))[:, None])
+        members = weights.reshape(math.prod(weights.shape[: list(self.names).index("item")]), -1)
+        if "member" not in map(role, self._rows.names) or (members != members[:, :1]).any():
+            raise ValueError(f"Each member needs rows of its own, with one weight in {quoted(columns[0])}.")
+        return members[:, 0]
+
+    def _items(self, listing: list[str] | None, values: Sequence[str]) -> Items:
+        names, key = self.names["item"], self._key_columns.get("item")
+        if key is None:
+            return Items((len(names),), {"item": names} if listing else {"": names}, listing or names)
+        others = [
+            name for name in (*self.roles.free, *self.roles.of("ignore")) if name not in (*values, *key)
+        ]
+        others = [name for name in others if name not in self.roles.stated]
+        return Items.of_rows(self.table, names, key, listing or names, others)
 
 
 class TabledPredictions(Predictions):
     """Its messages give the table's own rows and names."""
 
-    def __init__(self, table: Tabled, kind: str) -> None:
+    def __init__(self, table: Tabled) -> None:
         self._table = table
-        super().__init__(table.array, table.layout, kind)
+        super().__init__(table.array, table.layout, table.kind or "probabilities")
 
     def place(self, member: int, item: int, column: int | None = None) -> str:
         at = (*np.unravel_index(member, self.member_shape), item)
         at += () if column is None or self.binary else (column,)
-        return f"line {self._table.rows[at].min()} ({self._table.words(at)})"
+        return f"line {self._table.rows[at].min()} ({in_words(self._table.names, at)})"

@@ -2,23 +2,27 @@
 
 import difflib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from itertools import count
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
 from scipy import special, stats
 
 from oracle.io.formulas.syntax import OPERATORS, Node, Parser
+from oracle.io.predictions.draws.families import COUNTS
+from oracle.io.predictions.draws.variables import Entry, entry
 from oracle.messages import quoted
 from oracle.numerics import Array
 
 # Stan's name: its arguments, and the same distribution in SciPy's terms.
 STAN = {
     "bernoulli": ("theta", "bernoulli(p=theta)"),
-    "bernoulli_logit": ("alpha", "bernoulli(p=1/(1+exp(-alpha)))"),
+    "bernoulli_logit": ("alpha", "binom_logit(n=1, logit=alpha)"),
     "binomial": ("N theta", "binom(n=N, p=theta)"),
-    "binomial_logit": ("N alpha", "binom(n=N, p=1/(1+exp(-alpha)))"),
+    "binomial_logit": ("N alpha", "binom_logit(n=N, logit=alpha)"),
     "beta_binomial": ("N alpha beta", "betabinom(n=N, a=alpha, b=beta)"),
     "poisson": ("lambda", "poisson(mu=lambda)"),
     "poisson_log": ("alpha", "poisson(mu=exp(alpha))"),
@@ -36,9 +40,18 @@ STAN = {
     "weibull": ("alpha sigma", "weibull_min(c=alpha, scale=sigma)"),
     "beta": ("alpha beta", "beta(a=alpha, b=beta)"),
     "beta_proportion": ("mu kappa", "beta(a=mu*kappa, b=(1-mu)*kappa)"),
+    "zero_inflated_poisson": ("rate zi", "zi_poisson(mu=rate, zi=zi)"),
+    "zero_inflated_neg_binomial_2": ("mu phi zi", "zi_nbinom(n=phi, p=phi/(phi+mu), zi=zi)"),
 }
+# Those of classes: their arguments, of which the last has an entry for each class or cutpoint.
+CLASSES = {"categorical": "theta", "categorical_logit": "beta", "ordered_logistic": "eta c"}
+_SYNONYMS = dict.fromkeys(
+    ("zero_inflated_neg_binomial", "zero_inflated_negbinomial", "zero_inflated_negative_binomial"),
+    "zero_inflated_neg_binomial_2",
+)
 # Past this phi, SciPy's p rounds the mean away, while the distribution is Poisson's to 1e-8.
 _LARGEST_PHI = {"neg_binomial_2": "10^8*(1+mu)", "neg_binomial_2_log": "10^8*(1+exp(eta))"}
+_LARGEST_PHI["zero_inflated_neg_binomial_2"] = _LARGEST_PHI["neg_binomial_2"]
 _SCIPY = {
     name: each
     for name, each in vars(stats).items()
@@ -51,29 +64,38 @@ _OPERATIONS: dict[str, Callable[..., Array]] = OPERATORS | {
     "factorial": special.factorial, "beta": special.beta, "binomial": special.binom, "min": np.minimum,
 }  # fmt: skip
 _AROUND = re.compile(r"^\s*(\w+\s*~|(scipy\.)?stats\.)|;\s*$")  # as it stands in Stan or Python
-_NAME = re.compile(r"(?<![\w.])[A-Za-z_][\w.]*+(?!\s*[(=])", re.ASCII)
-_PLAIN_NAME = re.compile(r"(?=.{1,16}$)[A-Za-z]+\d*(_[A-Za-z0-9]+)*")
+_NAME = re.compile(
+    r"(?:`(?P<quoted>[^`]+)`|(?<![\w.])(?P<bare>[^\W\d][\w.]*+)(?!\s*[(=]))(?P<index>\[[^\[\]]*\])?"
+)
+_PLAIN_NAME = re.compile(r"(?=.{1,16}$)(?:[A-Za-z]+|[α-ω])\d*(_[A-Za-z0-9]+)*")
 
 
 @dataclass(frozen=True)
 class Likelihood:
     name: str
-    """In scipy.stats."""
+    """In scipy.stats, `families.COUNTS` or `CLASSES`."""
     arguments: Mapping[str, Node]
-    aliases: Mapping[str, str]
-    """Variables whose names the grammar would not take, by the names that stand in for them."""
+    aliases: Mapping[str, Entry]
+    """What the grammar would not take for a name, by the symbols that stand in for it."""
     reading: str
     """How the text was understood, in a sentence."""
 
     @property
-    def variables(self) -> list[str]:
+    def references(self) -> dict[str, Entry]:
+        """The variable, or the part of one, that each symbol stands for."""
         symbols = (symbol.text for node in self.arguments.values() for symbol in node.symbols())
-        return [self.aliases.get(name, name) for name in dict.fromkeys(symbols)]
+        return {name: self.aliases.get(name, Entry(name)) for name in symbols}
 
-    def parameters(self, variables: Mapping[str, Array]) -> dict[str, Array]:
-        def value(node: Node) -> Array:
+    @property
+    def vectors(self) -> set[str]:
+        """The symbols in an argument that has an entry for each class or cutpoint."""
+        node = self.arguments.get(CLASSES[self.name].split()[-1]) if self.name in CLASSES else None
+        return {symbol.text for symbol in node.symbols()} if node else set()
+
+    def parameters(self, symbols: Mapping[str, Array]) -> dict[str, Array | float]:
+        def value(node: Node) -> Array | float:
             if node.kind == "symbol":
-                return variables[self.aliases.get(node.text, node.text)]
+                return symbols[node.text]
             if node.value is not None:
                 return np.float64(node.value)
             return _OPERATIONS[node.kind](*map(value, node.parts))
@@ -83,22 +105,49 @@ class Likelihood:
 
     @property
     def family(self) -> Any:
-        return _SCIPY[self.name]
+        return COUNTS.get(self.name) or _SCIPY[self.name]
 
 
-def parse_likelihood(text: str) -> Likelihood:
-    """A distribution by SciPy's name or Stan's, whose arguments are formulas of the draws' variables."""
-    typed, text = text, _AROUND.sub(lambda found: " " * len(found[0]), text)
-    odd = [name for name in dict.fromkeys(_NAME.findall(text)) if not _PLAIN_NAME.fullmatch(name)]
-    alias = {name: f"Z{number}".ljust(len(name)) for number, name in enumerate(odd)}
-    text = _NAME.sub(lambda name: alias.get(name[0], name[0]), text)
-    parser = Parser(text, f"The likelihood {quoted(typed, 60)}")
-    aliases = {short.strip(): name for name, short in alias.items()}
+def _with_aliases(text: str, known: Collection[str]) -> tuple[str, dict[str, Entry]]:
+    """The text with a plain symbol for each odd name and each entry, and as long, so that errors keep their places."""
+    candidates = (
+        letter + (str(number) if number else "") for number in count() for letter in ascii_uppercase
+    )
+    unused = (symbol for symbol in candidates if symbol not in text)
+    symbols: dict[Entry, str] = {}
+
+    def replaced(match: re.Match[str]) -> str:
+        name = match["quoted"] or match["bare"]
+        # The file's own e or pi beats the constant, and its λ is not the grammar's lambda.
+        if name == match[0] and name not in known and _PLAIN_NAME.fullmatch(name):
+            return name
+        wanted = Entry(name) if name in known else entry(name)
+        if match["index"]:
+            wanted = Entry(name, entry("_" + match["index"]).index)
+        if wanted not in symbols:
+            symbols[wanted] = next(unused)
+        return symbols[wanted].ljust(len(match[0]))
+
+    return _NAME.sub(replaced, text), {symbol: wanted for wanted, symbol in symbols.items()}
+
+
+def parse_likelihood(text: str, known: Collection[str] = ()) -> Likelihood:
+    """A distribution by SciPy's name or Stan's, whose arguments are formulas of variables, such as those `known`."""
+    plain, aliases = _with_aliases(_AROUND.sub(lambda found: " " * len(found[0]), text), known)
+    parser = Parser(plain, f"The likelihood {quoted(text, 60)}")
     name, unnamed, named = _call(parser)
-    if name not in (*STAN, *_SCIPY):
-        close = difflib.get_close_matches(name.lower(), {*STAN, *_SCIPY}, 3)
+    name = _SYNONYMS.get(name, name)
+    if name not in (*STAN, *CLASSES, *_SCIPY):
+        close = difflib.get_close_matches(name.lower(), {*STAN, *CLASSES, *_SCIPY}, 3)
         hint = f"try {' or '.join(close)}" if close else "write one such as poisson(mu=lambda)"
         parser.fail(f"{quoted(name)} is not known as a distribution of SciPy's or Stan's; {hint}", 0)
+    if name in CLASSES:
+        names = CLASSES[name].split()
+        if len(names) == 1 < len(unnamed) and not named:  # an argument for each class
+            names = list(map(str, range(len(unnamed))))
+        if (given := _bound(names, unnamed, named)).keys() != set(names):
+            raise ValueError(f"{parser.label} has other arguments than Stan's {name}({', '.join(names)}).")
+        return Likelihood(name, given, aliases, f"The likelihood is Stan's {name}, with classes as outcomes.")
 
     signatures = []
     if name in _SCIPY:
@@ -118,9 +167,8 @@ def parse_likelihood(text: str) -> Likelihood:
                 given["phi"] = Node("min", 0, "", (given["phi"], largest))
             own, _, arguments = _call(Parser(formula, name))
             arguments = {key: _substituted(node, given) for key, node in arguments.items()}
-            return Likelihood(
-                own, arguments, aliases, f"The likelihood is Stan's {signature}: SciPy's {formula}."
-            )
+            same = "" if own in COUNTS else f": SciPy's {formula}"
+            return Likelihood(own, arguments, aliases, f"The likelihood is Stan's {signature}{same}.")
         signatures.append(f"Stan's is {signature}")
     raise ValueError(f"{parser.label} has other arguments than that distribution. {'. '.join(signatures)}.")
 

@@ -9,17 +9,35 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from oracle.io.predictions.source import File
-from oracle.io.tables.rows import COMMENT
-from oracle.messages import quoted
+from oracle.io.tables.limits import MOST_COLUMNS
+from oracle.messages import Question, quoted
 from oracle.numerics import Array
 
-_SETTING = re.compile(r"#\s*(\w+)\s*=\s*(\S+)")
+_SETTING = re.compile(r'"?#\s*(\w+)\s*=\s*([^\s,"]+)')
+_COMMENT = re.compile(r'"?#(?!N/A|[A-Z/0]+[!?])')  # but not a spreadsheet's error
+_SMALL = 2_000_000  # bytes
+
+
+def _start(file: File) -> bytes:
+    with file.open() as stream:
+        return stream.read(10**6)
+
+
+def has_settings(file: File) -> bool:
+    return bool(re.search(rb'^(\xef\xbb\xbf)?"?#\s*stan_version_major', _start(file), re.M))
+
+
+def has_log_density(file: File) -> bool:
+    """Whether the first line names lp__, as it still does once Stan's comments are removed."""
+    return bool(re.match(rb'.*\blp__"?,', _start(file)))
 
 
 def is_stan(file: File) -> bool:
-    """Such a file may be far larger than other tables."""
+    """Whether it is read here: it has Stan's settings, or has lost them and is too large for other tables."""
+    if has_settings(file) or not has_log_density(file):
+        return has_settings(file)
     with file.open() as stream:
-        return bool(re.search(rb'^#\s*stan_version_major|\A.*\blp__"?,', stream.read(10**6), re.M))
+        return stream.readline().count(b",") >= MOST_COLUMNS or stream.seek(0, io.SEEK_END) > _SMALL
 
 
 def _lines(file: File) -> Iterator[tuple[int, str]]:
@@ -28,7 +46,7 @@ def _lines(file: File) -> Iterator[tuple[int, str]]:
 
 
 def column_names(file: File) -> list[str]:
-    return _cells(next((line for _, line in _lines(file) if not COMMENT.match(line)), ""))
+    return _cells(next((line for _, line in _lines(file) if not _COMMENT.match(line)), ""))
 
 
 def _cells(line: str) -> list[str]:
@@ -38,20 +56,22 @@ def _cells(line: str) -> list[str]:
         return []
 
 
-def read(file: File, columns: Sequence[str]) -> tuple[Array, list[str]]:
-    """The draws after warm-up, (draw, column), and what was left out."""
+def read(file: File, columns: Sequence[str], knows_warmup: bool = False) -> tuple[Array, Array, list[str]]:
+    """The draws after warm-up, (draw, column); their lines' numbers; and what was left out."""
     names = column_names(file)
     places = {name: at for at, name in enumerate(names)}
-    wanted = [places[name] for name in (*columns, "divergent__") if name in places]
+    wanted, lines = [places[name] for name in columns], []
+    _refuse_diagnostics(file, names)
     settings: dict[str, str] = {}
     rows: list[Array] = []
     adapted, headed = None, False
     for number, line in _lines(file):
-        if COMMENT.match(line):
+        if _COMMENT.match(line):
             adapted = len(rows) if "Adaptation terminated" in line else adapted
             if setting := _SETTING.match(line):
                 settings.setdefault(*setting.groups())
         elif headed:
+            lines.append(number)
             rows.append(_row(_cells(line), len(names), wanted, f"Line {number} of {quoted(file.name)}"))
             if len(rows) * len(wanted) * 8 > file.largest:
                 raise ValueError(
@@ -59,16 +79,28 @@ def read(file: File, columns: Sequence[str]) -> tuple[Array, list[str]]:
                 )
         else:
             headed = True
+    if settings.get("method") == "generate_quantities" and not knows_warmup:
+        raise Question(
+            f"{quoted(file.name)} is the output of generate_quantities, which repeats any warm-up that the fit "
+            f"saved, and does not record it. How many of its {len(rows):,} rows are warm-up?",
+            {"None, as by Stan's default": {"warmup": 0}, "The first so many": {"warmup": ...}},
+        )
     skipped, why = _not_draws(settings, adapted)
     if len(rows) <= skipped:
-        raise ValueError(f"{quoted(file.name)} holds no draws{' after its warm-up' * bool(rows)}.")
-    values = np.array(rows[skipped:])
-    notes = [f"Left out of {quoted(file.name)}: {why}."] * bool(skipped)
-    if divergent := np.count_nonzero(values[:, len(columns) :]):
-        notes.append(
-            f"In {quoted(file.name)}, {divergent:,} transitions diverged, so the draws may be biased."
+        raise ValueError(f"{quoted(file.name)} holds no draws{' after its warm-up' if rows else ''}.")
+    notes = [f"Left out of {quoted(file.name)}: {why}."] if skipped else []
+    return np.array(rows[skipped:]), np.array(lines[skipped:]), notes
+
+
+def _refuse_diagnostics(file: File, names: list[str]) -> None:
+    """That file has each parameter's position, then its momentum p_ and its gradient g_."""
+    own = [name for name in names if not name.endswith("__")]
+    positions = own[: len(own) // 3]
+    if own and own == [prefix + name for prefix in ("", "p_", "g_") for name in positions]:
+        raise ValueError(
+            f"{quoted(file.name)} is CmdStan's diagnostic file, whose values are on the unconstrained scale. Give "
+            "the sampler's output file."
         )
-    return values[:, : len(columns)], notes
 
 
 def _row(cells: list[str], width: int, wanted: list[int], place: str) -> Array:

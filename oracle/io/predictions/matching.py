@@ -1,0 +1,200 @@
+"""Which item each row of labels or inputs is for: by id, or by position where the order is beyond doubt."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from oracle.io.predictions.names import (
+    are_distinct,
+    are_integers,
+    could_be_names,
+    is_counter,
+    names_in,
+    numbered,
+    positions,
+    spelt,
+)
+from oracle.io.predictions.roles import Roles
+from oracle.io.tables import Table
+from oracle.messages import Question, listed, quoted
+from oracle.numerics import Array
+
+
+@dataclass(frozen=True)
+class Items:
+    """The items of some predictions, in the flat order of their array."""
+
+    shape: tuple[int, ...]
+    ids: Mapping[str, list[str]] = field(default_factory=dict)
+    """Each item's id, under the name of every column that gives ids. The first are the items' names.
+
+    Under "" stand numbers that only count the rows, as pandas' default index does. They identify nothing.
+    """
+    listing: Sequence[str] = ()
+    """Their names as the file lists them: one for each row or column, so that a long table repeats them."""
+
+    @classmethod
+    def of_rows(
+        cls, table: Table, names: list[str], key: Sequence[str], listing: list[str], others: Sequence[str]
+    ) -> Self:
+        """The columns `key` gave each row's item, in `listing`. Of the `others`, those that also give ids are kept."""
+        ids = {"" if len(key) == 1 and _counts_rows(table, key[0]) else ", ".join(key): names}
+        for column in (
+            name for name in others if could_be_names(table, name) and not _counts_rows(table, name)
+        ):
+            pairs = set(zip(listing, spelt(table, column), strict=True))
+            if len(pairs) == len(names) == len({own for _, own in pairs}):
+                ids[column] = list(map(dict(pairs).__getitem__, names))
+        return cls((len(names),), ids, listing)
+
+    @property
+    def count(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def names(self) -> list[str] | None:
+        return next(iter(self.ids.values()), None)
+
+
+def _counts_rows(table: Table, column: str) -> bool:
+    return column == table.index and is_counter(spelt(table, column))
+
+
+class Match(NamedTuple):
+    items: Array
+    """The number of each row's item."""
+    columns: Sequence[str]
+    """Those that held ids."""
+    note: str
+
+
+def by_position(items: Items, count: int, how: str | None, what: str, ids: Sequence[str] = ()) -> Match:
+    """For `count` rows, which may have `ids` that the predictions do not share."""
+    own, theirs = list(dict.fromkeys(ids)), list(dict.fromkeys(items.listing))
+    if (found := len(own) or count) != items.count:
+        raise ValueError(f"There are {found:,} {what} for {items.count:,} items.")
+    if how is None:
+        if own and theirs and not (is_counter(own) or is_counter(theirs)):
+            stray = listed([name for name in own if name not in set(theirs)][:4], 3)
+            raise Question(
+                f"The {what} have ids, but not those of the items, {listed(theirs, 3)}: {stray}. Correct them.",
+                {"Or match the two in the order of their files": {"match": "position"}},
+            )
+        for whose, listing in (("predictions", items.listing), (what, ids)):
+            if _is_shuffled(listing):
+                distinct = list(dict.fromkeys(listing))
+                raise Question(
+                    f"The {whose} list their items out of order, and the two files share no ids. In which order "
+                    f"are the {'predictions' if whose == what else what}?",
+                    {
+                        f"As listed: {listed(distinct, 3)}": {"match": "position"},
+                        f"Sorted: {listed(sorted(distinct, key=_natural), 3)}": {"match": "sorted"},
+                    },
+                )
+    if how == "sorted":
+        own, theirs = sorted(own, key=_natural), sorted(theirs, key=_natural)
+    order = positions(theirs, items.names) if items.names else np.arange(items.count)
+    note = f"The {what} were matched to the items by position" + (
+        f": {listed(theirs, 4)}." if theirs else "."
+    )
+    return Match(order[positions(ids, own)] if own else order, (), note)
+
+
+def _natural(name: str) -> list[str | int]:
+    """A key that sorts img2 before img10."""
+    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d{1,19})", name))]
+
+
+def _is_shuffled(listing: Sequence[str]) -> bool:
+    """Whether the sorted order is a second one that the other file might well follow.
+
+    It is so for a run of numbers out of order, for a matrix listed by columns, and for a long table whose rows
+    neither keep each item together nor repeat one order.
+    """
+    distinct = list(dict.fromkeys(listing))
+    if distinct == sorted(distinct, key=_natural):
+        return False
+    runs = [name for at, name in enumerate(listing) if not at or name != listing[at - 1]]
+    if runs != distinct * (len(runs) // len(distinct)):
+        return True
+    keys = list(map(_natural, distinct))
+    if len({tuple(key[::2]) for key in keys}) > 1:
+        return False
+    axes = [set(map(int, axis)) for axis in zip(*(key[1::2] for key in keys), strict=True)]
+    return math.prod(max(axis) - min(axis) + 1 for axis in axes) == len(distinct)
+
+
+def match_rows(items: Items, table: Table, roles: Roles, spare: Sequence[str], how: str | None) -> Match:
+    """`spare` are the columns with no role that may hold ids."""
+    what, named = roles.table, roles.of("item")
+    passed_over = [name for name in roles.of("ignore") if name not in roles.stated]
+    row_names = [name for name in roles.free if name == table.index and not _counts_rows(table, name)]
+    named = [name for name in named if name in roles.stated or not _counts_rows(table, name)]
+    keys = {
+        (name,): spelt(table, name)
+        for name in (*spare, *passed_over, *row_names)
+        if could_be_names(table, name)
+    }
+    keys = ({tuple(named): names_in(table, *named)} if named else {}) | keys
+    if set(named) & set(roles.stated):
+        keys = {tuple(named): keys[tuple(named)]}
+    # A column that only counts rows says least, so it comes last.
+    keys = dict(sorted(keys.items(), key=lambda key: is_counter(key[1])))
+    known = sorted((each for each in items.ids.items() if each[0]), key=lambda ids: is_counter(ids[1]))
+    for columns, cells in keys.items() if how is None else ():
+        key, seen = ", ".join(columns), set(cells)
+        is_item = list(columns) == named and (key.lower() == "item" or columns[0] in roles.stated)
+        counted = [("", numbered(items.count, first)) for first in (0, 1) if is_item and not known]
+        for name, ids in sorted(known, key=lambda ids: ids[0].lower() != key.lower()) + counted:
+            is_meant = (
+                is_item or (key.lower() == name.lower() and key != table.index) or not are_integers(ids)
+            )
+            shifted = is_counter(cells) and len(cells) == len(ids)
+            if (seen == set(ids) and (is_meant or list(columns) == named or len(seen) == len(cells))) or (
+                name and is_meant and seen & set(ids) and not shifted
+            ):
+                return _by_id(table, columns, cells, ids, what)
+
+    own = [
+        (columns, cells)
+        for columns, cells in keys.items()
+        if list(columns) in (named, row_names) or (are_distinct(cells) and _could_be_ids(cells))
+    ]
+    if not own and len(table.rows) != items.count:
+        for (column, *_), cells in keys.items():
+            if len(set(cells)) == items.count:
+                raise Question(
+                    f"There are {len(table.rows):,} {what} for {items.count:,} items.",
+                    {f"{quoted(column)} names the items": {"role": roles.option("item", column)}},
+                )
+    found = by_position(items, len(table.rows), how, what, own[0][1] if own else ())
+    return found._replace(columns=[name for columns, _ in own for name in columns])
+
+
+def _could_be_ids(cells: list[str]) -> bool:
+    """Words, or a run of whole numbers. Other numbers that differ may as well be measurements."""
+    return not are_integers(cells) or (len(cells) > 2 and np.ptp(list(map(int, cells))) == len(cells) - 1)
+
+
+def _by_id(table: Table, columns: Sequence[str], cells: list[str], ids: list[str], what: str) -> Match:
+    known = set(ids)
+    for at, cell in enumerate(cells):
+        if cell not in known:
+            place = f"Row {table.rows[at]}, column {listed(columns)}"
+            raise ValueError(f"{place}: {quoted(cell)} is not among the predictions' items {listed(ids, 4)}.")
+    which = "their index" if columns[0] == table.index else f"their column {listed(columns)}"
+    return Match(positions(cells, ids), columns, f"The {what} were matched to the items by id, from {which}.")
+
+
+def one_row_each(match: Match, items: Items, table: Table) -> Array:
+    """The row for each item, where there must be exactly one."""
+    counts = np.bincount(match.items, minlength=items.count)
+    for item in np.flatnonzero(counts != 1)[:1]:
+        name = quoted(items.names[item] if items.names else item)
+        rows = f": rows {listed(table.rows[match.items == item].tolist(), 3)}" if counts[item] else ""
+        raise ValueError(f"Each item needs one row, but item {name} has {counts[item]}{rows}.")
+    return np.argsort(match.items)
