@@ -7,7 +7,9 @@ from oracle.experiments.bands import MEANING
 from oracle.experiments.base import Report
 from oracle.experiments.networks import EXPERIMENT
 from oracle.experiments.networks.deep_ensemble import VARIED
+from oracle.experiments.networks.imagining import ROLLOUTS
 from oracle.scenarios.scenario import Scenario
+from oracle.scenarios.units import number
 
 
 def curves(rows: Any, x: str, *series: tuple[str, str, str]) -> list[ui.Mark]:
@@ -70,7 +72,7 @@ def deep_ensemble(report: Report, unit: str, vary: str) -> None:
 
 
 def amortised(report: Report, unit: str) -> None:
-    ui.sentence(report.findings.get("prior"))
+    ui.sentence(report.findings.get("prior"), report.findings["tests"])
     ui.caption(
         "**Amortised inference** trains one network on many simulated coins, each with a bias θ drawn from a "
         "Beta prior. It reads a data set's counts of ones and zeros, and returns the chance that the next "
@@ -148,9 +150,41 @@ def amortised(report: Report, unit: str) -> None:
         x=ui.Axis("Imagined outcomes", scale="log"),
         y=ui.Axis(f"Information recovered ({unit})", zero=True),
         caption="Draw the next flip from the network, add it to the data, and repeat. How far the prediction "
-        "then scatters says how much was left to learn. All paths are summed exactly.",
+        "then scatters says how much was left to learn. Each network is followed on "
+        f"{ROLLOUTS:,} paths, and ± is the standard error that this leaves.",
     )
     ui.sentence(report.findings["recovery"])
+    coherence(report, flips, edge)
+
+
+def coherence(report: Report, flips: ui.Axis, edge: ui.Mark) -> None:
+    ui.heading("Is the network Bayesian?")
+    ui.caption(
+        "Imagine one flip and ask again. A Bayesian learner expects its forecast to stay (no **drift**), finds two "
+        "flips as probable in either order (no **asymmetry**), and ignores the order of its history (no **order "
+        "effect**). For a coin the first two are equal, and a network that reads counts cannot fail the third."
+    )
+    tests = report.tables["tests"]
+    ui.values(
+        ("Repeat", "Drift", "Asymmetry", "Order effect", "Tolerance", "Verdict"),
+        (
+            (str(repeat), *(number(each, 2) for each in values), "passes" if coherent else "fails")
+            for repeat, (*values, coherent) in enumerate(tests.itertuples(index=False), 1)
+        ),
+    )
+    ui.chart(
+        "Drift against the length of the history",
+        [
+            edge,
+            *curves(
+                report.tables["coherence"], "n", ("drift", "a", "Drift"), ("tolerance", "total", "Tolerance")
+            ),
+        ],
+        x=flips,
+        y=ui.Axis("Probability", scale="log"),
+        caption="Each history has your share of ones. The tolerance is 1% of the share of the Brier score that the "
+        f"network expects to learn away. Each line is {MEANING}.",
+    )
 
 
 def figures(scenario: Scenario) -> None:
@@ -169,3 +203,5 @@ ui.controls(
     drawers={"Networks and their data": ["study"], "Seeds and units": ["seeds", "seed", "unit"]},
     figures=figures,
 )
+ui.link("Your_ensemble", "Check your own model.", "Its predictions and real labels give a verdict.")
+ui.link("Testbed", "Grade your own method.", "Against the exact posterior, in simulated worlds.")

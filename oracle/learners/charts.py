@@ -37,7 +37,7 @@ def tests_and_terms(frame: pd.DataFrame, measure: Measure, tests: list[str]) -> 
         title=alt.Title(title, subtitle=subtitle),
         width=420,
     )
-    return alt.VConcatChart(vconcat=[top, plots.split(frame, measure)])
+    return alt.VConcatChart(vconcat=[top, plots.split(frame, measure)]).resolve_scale(color="independent")
 
 
 def against_horizon(frame: pd.DataFrame, measure: Measure, notes: Sequence[str]) -> alt.LayerChart:

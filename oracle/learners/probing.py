@@ -131,8 +131,14 @@ def probe(asker: Asker, measure: PairScore, shuffles: int, seed: int, items: Arr
 
 def forecast_now(asker: Asker) -> Distribution:
     """q at each distinct input."""
-    order = np.arange(len(asker.setting.history.y))[None]
-    return asker.recall(1, 0, lambda rows: asker.setting.reordered(order[rows]))
+    y = asker.setting.history.y
+    q = asker.recall(1, 0, lambda rows: asker.setting.reordered(np.arange(len(y))[None][rows]))
+    if q.kind == "classes" and len(strange := np.setdiff1d(y, np.arange(q.support()[1] + 1))):
+        raise ValueError(
+            f"the learner's answer is over the classes 0 to {q.support()[1]}, but y holds {strange[0]:g}. Number the "
+            "classes from 0, and give a probability for each."
+        )
+    return q
 
 
 def calls_in_words(calls: int) -> str:

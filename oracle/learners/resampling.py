@@ -4,14 +4,12 @@ After Fong, Holmes and Walker (2023), Martingale posterior distributions.
 """
 
 import math
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from oracle.distributions import Distribution
-from oracle.ensembles.finite import EnsembleSplit
 from oracle.ensembles.members import Members
 from oracle.learners.asking import Asker
 from oracle.learners.history import Queries
@@ -34,7 +32,7 @@ def roll_out(asker: Asker, horizon: int, rollouts: int, seed: int) -> dict[int, 
     """Every rollout's forecasts, (rollout, *inputs), after 1, 2, 4, … and `horizon` imagined outcomes."""
     setting, generator = asker.setting, np.random.default_rng(seed)
     forecasts = forecast_now(asker)
-    items = generator.integers(setting.items, size=(rollouts, horizon + 1))
+    items = generator.choice(setting.places.ravel(), size=(rollouts, horizon + 1))
     outcomes = np.zeros((rollouts, horizon), dtype=float if forecasts.kind == "reals" else int)
     # Rollouts that have imagined the same so far form a group, for which the learner is asked once.
     group, positions, found = np.zeros(rollouts, dtype=int), items[:, 0], {}
@@ -94,7 +92,6 @@ class Resampled(Members):
     calls: int
     tests: Probe | None
     """The three tests of coherence, at up to four of the inputs. None if they could not be made."""
-    _notes: tuple[str, ...]
     _stages: dict[int, Distribution]
 
     def __init__(self, stages: dict[int, Distribution], tests: Probe | str, calls: int) -> None:
@@ -103,19 +100,15 @@ class Resampled(Members):
         super().__init__(stages[horizon], _layout(stages[horizon]), origin=origin)
         vars(self).update(horizon=horizon, calls=calls, _stages=stages)
         if isinstance(tests, str):
-            vars(self).update(tests=None, _notes=(tests,))
+            vars(self).update(tests=None, cautions=(tests,))
         else:
-            vars(self).update(tests=tests, _notes=() if np.all(tests.coherent) else tests.notes[:1])
+            vars(self).update(tests=tests, cautions=() if np.all(tests.coherent) else tests.notes[:1])
 
     def take(self, index: Array) -> Self:
         taken = super().take(index)
         entries = np.add.outer(np.arange(self.count) * math.prod(self.batch_shape), index)
         vars(taken).update(_stages={step: each.take(entries) for step, each in self._stages.items()})
         return taken
-
-    def split(self, measure: str | Measure = "entropy", **options: Any) -> EnsembleSplit:
-        found = super().split(measure, **options)
-        return replace(found, notes=(*self._notes, *found.notes))
 
     def to_frame(self, measure: str | Measure = "entropy") -> "pandas.DataFrame":
         """The terms after 1, 2, 4, … and `horizon` imagined outcomes: a row for each horizon and input."""
@@ -135,7 +128,7 @@ class Resampled(Members):
         """An Altair chart of `between` against the horizon, which shows whether it has settled."""
         from oracle.learners.charts import against_horizon
 
-        return against_horizon(self.to_frame(measure), resolve(measure), self._notes)
+        return against_horizon(self.to_frame(measure), resolve(measure), self.cautions)
 
     def __str__(self) -> str:
         return str(self.split())

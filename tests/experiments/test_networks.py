@@ -9,10 +9,8 @@ import pytest
 from scipy import integrate, stats
 from scipy.special import expit
 
-import oracle
 from oracle import progress
-from oracle.experiments.networks import EXPERIMENT, amortised, deep_ensemble
-from oracle.experiments.networks.resampling import predictive_resampling
+from oracle.experiments.networks import EXPERIMENT, amortised, deep_ensemble, imagining
 from oracle.experiments.networks.training import train_by_adam
 
 
@@ -155,7 +153,17 @@ def test_imagining_past_the_training_range_fails():
     assert "past its training range" in report.findings["recovery"]
 
 
-def test_predictive_resampling_sums_every_path():
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("title", "passed", "words"), [("passing", 3, "all 3"), ("failing", 0, "none of the 3")]
+)
+def test_a_network_passes_the_tests_in_its_training_range_and_fails_beyond(title, passed, words):
+    report = preset(title)
+    assert report.quantities["coherent_networks"] == passed and words in report.findings["tests"]
+    assert ("trained on at most 6" in report.findings["tests"]) == (not passed)
+
+
+def test_imagined_flips_agree_with_a_sum_over_every_path():
     def odds(ones, zeros):
         return np.sin(ones) - 0.3 * zeros
 
@@ -167,19 +175,11 @@ def test_predictive_resampling_sums_every_path():
             ones, zeros = ones + outcome, zeros + 1 - outcome
         chances.append(chance)
         ends.append(expit(odds(ones, zeros)))
-    information, drift = predictive_resampling(lambda a, b: np.column_stack([0 * a, odds(a, b)]), 2, 1, 6)
-    mean = np.dot(chances, ends)
-    assert information[-1] == pytest.approx(entropy(mean) - np.dot(chances, entropy(ends)))
-    assert drift[-1] == pytest.approx(mean - expit(odds(2, 1)))
-
-
-def test_exact_resampling_recovers_what_the_drawn_data_take_off_the_mutual_information():
-    information, drift = predictive_resampling(amortised.bayes(0.5, 2), 3, 1, 50)
-    k = np.arange(51)
-    now = oracle.BetaBernoulli(alpha=3.5, beta=3).decompose().mutual_information
-    later = oracle.BetaBernoulli(alpha=3.5 + k, beta=53 - k).decompose().mutual_information
-    assert information[-1] == pytest.approx(now - stats.betabinom(50, 3.5, 3).pmf(k) @ later, rel=1e-10)
-    assert np.abs(drift).max() < 1e-13
+    found = imagining.learner(lambda a, b: np.column_stack([0 * a, odds(a, b)]), 2, 1).resample(6, 20_000)
+    split, mean = found.split(), np.dot(chances, ends)
+    assert abs(split.between - entropy(mean) + np.dot(chances, entropy(ends))) < 3 * split.standard_error
+    drift, error = imagining.final_drift([found], expit(odds(2, 1)))
+    assert abs(drift - abs(mean - expit(odds(2, 1)))) < 3 * error < drift / 10
 
 
 def test_data_sets_are_weighted_by_the_test_prior():

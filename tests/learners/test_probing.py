@@ -213,6 +213,11 @@ def test_an_answer_of_the_wrong_form_is_refused(predict, cause):
         Learner(predict).update([0, 1]).probe("variance")
 
 
+def test_classes_numbered_from_one_are_refused():
+    with pytest.raises(ValueError, match="0 to 1, but y holds 2"):
+        Learner(lambda y: [np.mean(y == 1), np.mean(y == 2)]).update([1, 2, 2]).probe()
+
+
 def test_the_learners_own_error_keeps_its_type_and_gains_the_history():
     with pytest.raises(IndexError) as caught:
         Learner(lambda y: y[5]).update([0, 1]).probe()

@@ -83,6 +83,20 @@ PRESETS = (
         "amortised",
         {"imagined": 400},
     ),
+    _preset(
+        "Amortised: passing the tests",
+        "Trained on a million short histories, the network behaves as a Bayesian would on them: it expects its "
+        "forecast to stay, and ignores the order of the flips.",
+        "amortised",
+        {"largest": 6, "tasks": 1_000_000, "ones": 1, "zeros": 0, "imagined": 5},
+    ),
+    _preset(
+        "Amortised: failing the tests",
+        "The same network, after twice as many flips as it was trained on. It still gives a forecast, but it "
+        "expects that forecast to move, so no posterior stands behind it.",
+        "amortised",
+        {"largest": 6, "tasks": 1_000_000, "ones": 9, "zeros": 3, "imagined": 5},
+    ),
 )
 
 

@@ -12,8 +12,8 @@ import oracle
 from oracle import progress
 from oracle.experiments.bands import band
 from oracle.experiments.base import Report
-from oracle.experiments.networks import amortised_findings
-from oracle.experiments.networks.resampling import Predictor, predictive_resampling
+from oracle.experiments.networks import amortised_findings, imagining
+from oracle.experiments.networks.imagining import Predictor
 from oracle.experiments.networks.training import Network, check_work, divergence, train_by_lbfgs
 from oracle.numerics import Array
 from oracle.scenarios.fields import Choice, Number, Option
@@ -144,7 +144,7 @@ def run(scenario: Scenario) -> Report:
         | {round(n) for n in np.geomspace(1, largest, 12)}
         | {round(n) for n in np.geomspace(largest, BEYOND * largest, 7)}
     )
-    by_size, resampled, first = [], [], []
+    by_size, networks = [], []
     for repeat in range(seeds):
         ensemble = []
         for member in range(members):
@@ -152,34 +152,48 @@ def run(scenario: Scenario) -> Report:
             progress.report(done / (seeds * members), f"Training network {done + 1} of {seeds * members}")
             ensemble.append(curriculum.predictor(train(curriculum, (scenario["seed"], repeat), member)))
         by_size.append(pd.DataFrame([at_size(ensemble, n, trained, tested) for n in sizes]))
-        resampled.append(predictive_resampling(ensemble[0], ones, zeros, steps))
-        first.append(ensemble[0](np.array([ones]), np.array([zeros]))[0])
+        networks.append(ensemble[0])
+    resampled = [
+        imagining.learner(each, ones, zeros).resample(
+            steps, imagining.ROLLOUTS, seed=scenario["seed"] + repeat
+        )
+        for repeat, each in enumerate(networks)
+    ]
+    first = np.array([each(np.array([ones]), np.array([zeros]))[0] for each in networks])
 
     curves = pd.concat(
         pd.DataFrame({"n": sizes, "quantity": name} | band([unit.convert(seed[name]) for seed in by_size]))
         for name in by_size[0]
     )
-    exact = oracle.BetaBernoulli(alpha=trained[0] + ones, beta=trained[1] + zeros).decompose()
+    exact = oracle.BetaBernoulli(alpha=trained[0] + ones, beta=trained[1] + zeros)
+    paths = [each.to_frame().droplevel("item") for each in resampled]
+    horizons = paths[0].index.to_numpy()
     routes = {
-        "recovered": [information for information, _ in resampled],
-        "recoverable": [predictive_resampling(bayes(*trained), ones, zeros, steps)[0]],
-        "mutual_information": [np.full(steps, exact.mutual_information)],
+        "recovered": [each["between"] for each in paths],
+        "recoverable": [oracle.reduction(exact, horizons).promised],
+        "mutual_information": [np.full(len(horizons), exact.decompose().mutual_information)],
     }
     recovery = pd.concat(
-        pd.DataFrame(
-            {"imagined": np.arange(1, steps + 1), "quantity": name} | band(unit.convert(np.array(v)))
-        )
-        for name, v in routes.items()
+        pd.DataFrame({"imagined": horizons, "quantity": name} | band(unit.convert(np.array(values))))
+        for name, values in routes.items()
     )
+    tests = imagining.tests(networks, ones, zeros)
     tables = {
         "sizes": curves.reset_index(drop=True),
         "recovery": recovery.reset_index(drop=True),
         "splits": _possible_splits(first[0], unit),
+        "tests": tests,
+        "coherence": imagining.tests_by_size(networks, ones / (ones + zeros) if ones + zeros else 0.5, sizes),
         "edges": pd.DataFrame({"largest": [largest], "imagined": [largest - ones - zeros]}),
     }
+    drift, drift_error = imagining.final_drift(resampled, softmax(first, axis=-1)[:, 1])
+    error = np.linalg.norm([each["standard_error"].iloc[-1] for each in paths]) / seeds
     extras = {
+        "recovered_standard_error": float(unit.convert(error)) if np.isfinite(error) else None,
         "prediction": float(softmax(first[0])[1]),
-        "drift": float(np.mean([abs(drift[-1]) for _, drift in resampled])),
+        "drift": drift,
+        "drift_standard_error": drift_error,
+        "coherent_networks": int(tests["coherent"].sum()),
     }
     quantities = amortised_findings.quantities(tables, largest) | extras
     return Report(

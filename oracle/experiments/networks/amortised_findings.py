@@ -1,6 +1,7 @@
 """The headline numbers of the amortised networks, and the sentences that read them out."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -33,18 +34,24 @@ def quantities(tables: Mapping[str, pd.DataFrame], largest: int) -> dict[str, fl
 
 
 def findings(
-    values: Mapping[str, float],
+    values: Mapping[str, Any],
     tables: Mapping[str, pd.DataFrame],
     scenario: Scenario,
     trained: tuple[float, float],
     tested: tuple[float, float],
 ) -> dict[str, str]:
     unit, settings = scenario.unit, scenario.under("study")
-    shown = {name: f"{number(value)} {unit.name}" for name, value in values.items()}
+    shown = {name: f"{number(value)} {unit.name}" for name, value in values.items() if value is not None}
     largest, most = settings["largest"], tables["sizes"].n.max()
     seen, steps = settings["ones"] + settings["zeros"], settings["imagined"]
     verdict = "matches" if values["error_in_range"] < unit.convert(CLOSE) else "misses"
     possible = tables["splits"].mutual_information
+    error = values["recovered_standard_error"]
+    recovered = (
+        f"{number(values['recovered'])} ± {number(error, 2)} {unit.name}"
+        if error is not None
+        else f"{shown['recovered']}, from too few distinct forecasts to state an error"
+    )
     found = {
         "answer": (
             f"At the sizes tested up to {largest} flips, the network {verdict} the exact predictive: its "
@@ -65,11 +72,12 @@ def findings(
             f"{number(possible.max())} {unit.name}."
         ),
         "recovery": (
-            f"Imagining {steps} more, the network recovers {shown['recovered']}. The exact predictive, fed "
+            f"Imagining {steps} more, the network recovers {recovered}. The exact predictive, fed "
             f"in the same way, gives {shown['recoverable']}, on its way to the exact mutual information "
             f"under the training prior, {shown['mutual_information']}. The network's mean prediction drifts "
-            f"by {number(values['drift'], 2)}; an exact one would not drift."
+            f"by {number(values['drift'], 2)} ± {number(values['drift_standard_error'], 1)}; an exact one would not drift."
         ),
+        "tests": _tests(tables["tests"], seen, largest),
     }
     if seen + steps > largest:
         found["recovery"] += f" The imagined data sets grow to {seen + steps} flips, past its training range."
@@ -81,3 +89,23 @@ def findings(
             f"{shown['prior_error_without_data']}."
         )
     return found
+
+
+def _tests(tests: pd.DataFrame, seen: int, largest: int) -> str:
+    passed, count = tests["coherent"].sum(), len(tests)
+    who = (
+        f"all {count}"
+        if passed == count
+        else f"none of the {count}"
+        if not passed
+        else f"{passed} of the {count}"
+    )
+    ratios = tests["drift"] / tests["tolerance"]
+    sentence = (
+        f"After {seen} {'flip' if seen == 1 else 'flips'}, {who} repeats' networks {'passes' if passed < 2 else 'pass'} "
+        f"the three tests of a Bayesian learner. Their drift is {number(ratios.min(), 2)} to "
+        f"{number(ratios.max(), 2)} times what the tests tolerate."
+    )
+    if seen >= largest:
+        sentence += f" They were trained on at most {largest} flips, and the tests ask after {seen + 1}."
+    return sentence
