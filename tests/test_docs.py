@@ -17,11 +17,16 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
-)
-def test_python_prints_what_its_comments_say(page, capsys):
-    source = "\n".join(blocks(page, "python"))
+def programs():
+    for page in PAGES:
+        if source := "\n".join(blocks(page, "python")):
+            is_slow = re.search(r"import (torch|numpyro)|BayesianNetwork", source)
+            yield pytest.param(source, marks=[pytest.mark.slow] if is_slow else [], id=page.name)
+
+
+@pytest.mark.parametrize("source", list(programs()))
+def test_python_prints_what_its_comments_say(source, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     exec(source, {})  # noqa: S102
     assert capsys.readouterr().out.splitlines() == re.findall(r"^print\(.*\)  # (.*)", source, re.M)
 

@@ -2,8 +2,11 @@
 
 import doctest
 import json
+import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +16,13 @@ import oracle
 from oracle.colours import COLOURS
 
 
-@pytest.mark.parametrize("name", oracle.__all__)
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] if name in ("Sampled", "BayesianNetwork") else [])
+        for name in oracle.__all__
+    ],
+)
 def test_each_public_name_has_an_example_that_holds(name):
     scope = {"oracle": oracle, "np": np, "stats": stats}
     own, *members = doctest.DocTestFinder(exclude_empty=False).find(getattr(oracle, name), name, globs=scope)
@@ -23,7 +32,7 @@ def test_each_public_name_has_an_example_that_holds(name):
 
 def test_the_library_loads_neither_altair_nor_streamlit():
     code = "import oracle, sys; [getattr(oracle, name) for name in oracle.__all__]; print(*sys.modules)"
-    assert not {"altair", "streamlit", "numba"} & set(
+    assert not {"altair", "streamlit", "numba", "jax", "torch"} & set(
         subprocess.check_output([sys.executable, "-c", code], text=True).split()
     )
 
@@ -78,3 +87,22 @@ def test_a_long_column_of_entries_is_taken_rightly():
     )
     assert np.all(oracle.GammaPoisson(shape=values, rate=1).take(index).shape == index + 1)
     assert np.all(oracle.GaussianLogits(mean=values, variance=1).take(index).mean == index + 1)
+
+
+@pytest.mark.slow
+def test_a_users_type_checker_knows_the_names(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import oracle\n"
+        "split = oracle.GammaPoisson(shape=[1, 2], rate=1).update([3]).decompose()\n"
+        "print(split.between, oracle.Ensemble([[0.5, 0.5]], 'member class').decompose().standard_error)\n"
+        "oracle.GamaPoisson\n"
+        "split.betwen\n"
+    )
+    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", "script.py"]
+    package = {"MYPYPATH": str(Path(oracle.__file__).parents[1])}
+    found = subprocess.run(
+        command, cwd=tmp_path, env=os.environ | package, capture_output=True, text=True
+    ).stdout
+    assert (
+        re.findall(r"script.py:(\d): error: .* has no attribute", found) == ["4", "5"] and "2 errors" in found
+    )
