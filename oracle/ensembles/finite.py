@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oracle.arrays import as_floats
 from oracle.distributions import Kind
 from oracle.ensembles.labels import IN_NATS
 from oracle.ensembles.layout import MemberArray
+from oracle.ensembles.named import per_member
 from oracle.measures import BRIER, ENTROPY, SPHERICAL, VARIANCE, ZERO_ONE, Measure
 from oracle.numerics import Array
 from oracle.results import Split
@@ -79,12 +79,10 @@ def weights_of(weights: ArrayLike | None, source: MemberArray) -> Array | None:
     """Somebody's weights as one for each member, summing to 1; None if they are equal."""
     if weights is None:
         return None
-    given = as_floats(weights, "weights")
-    if given.shape not in (source.member_shape, (source.members,)):
-        raise ValueError(f"weights must have the members' shape {source.member_shape}, not {given.shape}")
+    given = per_member(weights, "weights", source)
     if not (np.isfinite(given).all() and given.min() >= 0 and given.max() > 0):
         raise ValueError("weights must be finite and not negative, and one at least must be positive")
-    relative = given.ravel() / given.max()
+    relative = given / given.max()
     relative[relative < _LEAST_WEIGHT] = 0
     return None if (relative == 1).all() else relative / relative.sum()
 

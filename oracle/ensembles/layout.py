@@ -64,6 +64,8 @@ class MemberArray:
     index: Any = None
     """The items' names as a pandas index, if the input had any."""
     class_names: tuple[Any, ...] | None = None
+    member_outline: Any = None
+    """The names along the member axes, for `named.per_member`."""
 
     def __init__(self, array: Array, names: tuple[str, ...]) -> None:
         if len(names) != array.ndim:
@@ -106,6 +108,11 @@ class MemberArray:
         if not self.item_shape:
             return view[(*every, None)][(*every, index)]
         return view[every + unravel(index, self.item_shape)]
+
+    def pass_names(self, subset: "MemberArray", index: Array) -> None:
+        """To the items with these numbers."""
+        subset.index = None if self.index is None else self.index[np.ravel(index)]
+        subset.class_names, subset.member_outline = self.class_names, self.member_outline
 
     def step(self, values: int) -> int:
         """Items in a block of so many values: a power of two, so that blocks seldom straddle an image's lines."""

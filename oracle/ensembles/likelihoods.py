@@ -46,7 +46,7 @@ class Likelihoods(MemberArray):
     def subset(self, index: Array) -> "Likelihoods":
         """A copy of the items with these numbers, in the shape of `index`."""
         subset = Likelihoods(self._gathered(index), self.member_names + ("item",) * np.ndim(index))
-        subset.index = None if self.index is None else self.index[np.ravel(index)]
+        self.pass_names(subset, index)
         return subset
 
     def mixture(
@@ -91,7 +91,8 @@ class Gaussians(Likelihoods):
         names = parse(layout, _WORDS)
         arrays, outline = named.aligned({"means": means, "variances": variances}, names)
         MemberArray.__init__(self, arrays["means"], names)
-        given, shape, self.index = arrays["variances"], self.array.shape, outline.item_index(names)
+        outline.name(self)
+        given, shape = arrays["variances"], self.array.shape
         if given.ndim != len(shape) and given.shape == self.member_shape != self.item_shape:
             given = np.expand_dims(given, [axis for axis, name in enumerate(self.names) if name == "item"])
         # Broadcasting any other shorter shape would guess which axis was meant.
@@ -133,14 +134,14 @@ def _check_range(values: MemberArray, name: str, low: float, high: float) -> Non
 
 def from_distribution(given: Any, layout: str) -> Likelihoods:
     """From one of SciPy's distributions, or one of ours, whose batch axes the layout names."""
-    names, index = parse(layout, _WORDS), None
+    names, outline = parse(layout, _WORDS), None
     if is_frozen(given):
         if given.dist.name == "vonmises":
             raise ValueError("stats.vonmises is for angles; outcomes here are counts or lie on a line")
         arrays, outline = named.aligned(parameters_of(given), names)
         named.refuse_ambiguous_axes(arrays, names)
-        index = outline.item_index(names)
         given = from_family(given.dist, arrays)
     source = Likelihoods(adapt(given), names)
-    source.index = index
+    if outline:
+        outline.name(source)
     return source

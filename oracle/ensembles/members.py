@@ -1,6 +1,7 @@
 """A posterior that is a finite set of weighted members, and the driver that splits it a block of items at a time."""
 
 import copy
+import math
 import warnings
 from functools import cached_property
 from typing import Any, Self
@@ -9,7 +10,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oracle.distributions import Distribution, Kind
-from oracle.ensembles import convergence, finite, jackknife, likelihoods, mixtures, routes, terms
+from oracle.ensembles import (
+    convergence,
+    finite,
+    importance,
+    jackknife,
+    likelihoods,
+    mixtures,
+    named,
+    routes,
+    terms,
+)
 from oracle.ensembles.finite import EnsembleSplit
 from oracle.ensembles.labels import Labels
 from oracle.ensembles.layout import in_blocks, positions
@@ -43,6 +54,10 @@ class Members(Posterior):
     origin: str = ""
     cautions: tuple[str, ...] = ()
     """What a subclass's user must know. A result's notes start with these, and `decompose` warns of them."""
+    pareto_k: float = math.nan
+    """Of the importance ratios, after `reweight`. NaN if they have no tail to fit."""
+    _reweighted: tuple[Array | None, Array] | None = None
+    """The weights before any `reweight`, and the sum of the log-ratios since."""
 
     def __init__(
         self, distribution: Any, layout: str, weights: ArrayLike | None = None, *, origin: str = ""
@@ -119,6 +134,26 @@ class Members(Posterior):
 
     def take(self, index: Array) -> Self:
         return self._with(source=self.source.subset(index), _stuck_chains=self._stuck_chains)
+
+    def reweight(self, log_weights: ArrayLike) -> Self:
+        """The same members with each weight multiplied by exp(log_weights): importance sampling.
+
+        `log_weights` has the shape of the member axes, and any offset. The largest ratios are Pareto-smoothed, and
+        the result has their `pareto_k`. It is refused if k is above 0.7. Where no tail can be fitted (equal weights,
+        two values, under 100 members) the plain weights are used, unless they leave too few members in effect.
+
+        >>> draws = oracle.Draws(stats.poisson([2, 3, 4]), "member")
+        >>> draws.reweight(np.log([2, 1, 1])).weights.round(2)
+        array([0.5 , 0.25, 0.25])
+        """
+        logs = named.per_member(log_weights, "log_weights", self.source)
+        if not (logs < np.inf).all():
+            raise ValueError("log_weights must not be NaN or +inf")
+        before, earlier = self._reweighted or (self.weights, 0.0)
+        weights, k = importance.weigh(logs + earlier, before)
+        return self._with(
+            weights=finite.weights_of(weights, self.source), pareto_k=k, _reweighted=(before, logs + earlier)
+        )
 
     @cached_property
     def _stuck_chains(self) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oracle.arrays import as_array
-from oracle.ensembles.layout import AXES, SAMPLER_AXES, role
+from oracle.ensembles.layout import AXES, SAMPLER_AXES, MemberArray, role
 from oracle.messages import Refusal, listed, quoted
 from oracle.numerics import Array
 
@@ -21,7 +21,16 @@ class Named(NamedTuple):
     by_dims: bool = False
     """Whether its axes are matched by name, as xarray's are, and not by position."""
 
-    def item_index(self, names: Sequence[str]) -> Any:
+    def name(self, source: MemberArray) -> None:
+        """Gives these names to values under a layout."""
+        source.index, source.member_outline = (
+            self._item_index(source.names),
+            self._member_outline(source.names),
+        )
+        if "class" in source.names and (classes := self.names_along(source.names.index("class"))) is not None:
+            source.class_names = tuple(classes.tolist())
+
+    def _item_index(self, names: Sequence[str]) -> Any:
         """The items' names under this layout, as one pandas index; None if they have none."""
         axes = [axis for axis, name in enumerate(names) if name == "item"]
         if not (self.by_dims and axes) and all(self.names_along(axis) is None for axis in axes):
@@ -39,6 +48,12 @@ class Named(NamedTuple):
         return pd.MultiIndex.from_product(
             [each.to_flat_index() for each in indexes], names=[self.dims[axis] for axis in axes]
         )
+
+    def _member_outline(self, names: Sequence[str]) -> "Named":
+        """The names of the member axes alone. Those that have none are called as the layout calls them."""
+        axes = [axis for axis, name in enumerate(names) if role(name) == "member"]
+        dims = tuple(self.dims[axis] or names[axis] for axis in axes)
+        return Named(np.empty(()), dims, tuple(map(self.names_along, axes)), True)
 
     def names_along(self, axis: int) -> Any:
         """None where there are none, or only pandas' default numbers."""
@@ -141,6 +156,26 @@ def aligned(parameters: Mapping[str, Any], names: Sequence[str]) -> tuple[dict[s
         return {key: each.values for key, each in given.items()}, Named(np.empty(()), unnamed, unnamed)
     _check_dimensions(model, names)
     return {key: _like(model, each, key) for key, each in given.items()}, model
+
+
+def per_member(given: Any, name: str, source: MemberArray) -> Array:
+    """One float for each member, from an array in their shape or a flat one. Any names it has decide the order."""
+    own, model = read(given, name), source.member_outline
+    if len(own.dims) == len(source.member_shape):
+        model = model or Named(own.values, source.member_names, (None,) * len(own.dims), True)
+        coordinates = tuple(map(own.names_along, range(len(own.dims))))
+        by_dims = own.by_dims and set(own.dims) == set(model.dims)
+        own = own._replace(values=_like(model, Named(own.values, own.dims, coordinates, by_dims), name))
+    elif len(own.dims) == 1 and (index := own.names_along(0)) is not None:
+        if not index.is_monotonic_increasing or (
+            index.nlevels > 1 and tuple(index.names) != source.member_names
+        ):
+            raise ValueError(
+                f"{name} is flat, and its index is not in the members' order. Give it their axes"
+            )
+    if own.values.shape not in (source.member_shape, (source.members,)):
+        raise ValueError(f"{name} must have the members' shape {source.member_shape}, not {own.values.shape}")
+    return own.values.astype(float).ravel()
 
 
 def _check_dimensions(given: Named, names: Sequence[str]) -> None:

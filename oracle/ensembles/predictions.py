@@ -55,9 +55,7 @@ class Predictions(MemberArray):
         names = parse(layout)
         arrays, outline = named.aligned({"array": array}, names)
         super().__init__(arrays["array"], names)
-        self.index = outline.item_index(names)
-        if "class" in names and (classes := outline.names_along(names.index("class"))) is not None:
-            self.class_names = tuple(classes.tolist())
+        outline.name(self)
         self.kind, self.logits = kind, kind == "logits"
         self.binary = "class" not in self.names
         self.classes = 2 if self.binary else self.width
@@ -153,8 +151,7 @@ class Predictions(MemberArray):
         """A copy of the items with these numbers, in the shape of `index`."""
         names = (*self.member_names, *["item"] * np.ndim(index), *["class"] * (not self.binary))
         subset = Predictions(self.gather(index), " ".join(names), self.kind, checked=True)
-        subset.index = None if self.index is None else self.index[np.ravel(index)]
-        subset.class_names = self.class_names
+        self.pass_names(subset, index)
         return subset
 
     def precise_rows(self, items: slice, chosen: Array) -> Array:

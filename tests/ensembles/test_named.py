@@ -77,3 +77,9 @@ def test_a_vector_for_as_many_items_as_chains_is_by_item():
     assert_allclose(
         Draws(stats.norm(means, [1, 2, 3]), "chain draw item").decompose("variance").within, [1, 4, 9]
     )
+
+
+def test_weights_are_matched_by_name():
+    members = pd.DataFrame({"a": [0.1, 0.2], "b": [0.9, 0.5]})
+    for weights in pd.Series({"b": 3, "a": 1}), pd.Series([1, 3]), [1, 3]:
+        assert_allclose(Ensemble(members, "item member", weights=weights).weights, [0.25, 0.75])

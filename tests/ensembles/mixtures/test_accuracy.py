@@ -7,8 +7,8 @@ import mpmath as mp
 import numpy as np
 import pytest
 from ensembles import naive
-from ensembles.mixtures.reference import beside, trapezoid
 from ensembles.mixtures import own, reference
+from ensembles.mixtures.reference import beside, trapezoid
 from numpy.testing import assert_allclose
 from scipy import integrate, special, stats
 
