@@ -79,12 +79,10 @@ def _size(measured: Interval, number: Callable[[float], str]) -> str:
     estimate, _, low, high = measured
     if low == math.inf:
         return "is infinite, since the model rules out an outcome that was seen"
+    if not math.isnan(estimate) and high < math.inf:
+        return f"is {number(estimate)} (95% interval {number(low)} to {number(high)})"
     if not math.isnan(estimate):
-        interval = (
-            "with no interval" if math.isinf(high - low) else f"95% interval {number(low)} to {number(high)}"
-        )
-        interval = f"at least {number(low)}" if high == math.inf and math.isfinite(low) else interval
-        return f"is {number(estimate)} ({interval})"
+        return f"is {number(estimate)} ({f'at least {number(low)}' if low > 0 else 'with no interval'})"
     if high == math.inf:
         return f"is at least {number(low)}" if low > 0 else "has no bound"
     return f"lies between {number(low)} and {number(high)}" if low > 0 else f"is at most {number(high)}"
