@@ -7,6 +7,7 @@ from dataclasses import fields, replace
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from oracle.numerics import Array
 from oracle.numerics.adaptive import integrate
@@ -77,6 +78,21 @@ class Distribution(ABC):
     def _sf(self, y: Array) -> Array:
         """A heavy tail needs a form that keeps its digits."""
         return 1 - self._cdf(y)
+
+    def ppf(self, probability: ArrayLike) -> Array:
+        """The least outcome whose `cdf` reaches `probability`: by bisection, where there is no formula."""
+        levels, knots = np.asarray(probability, dtype=float), self.knots()
+        low, high, whole = knots.min(axis=-1), knots.max(axis=-1), self.kind != "reals"
+        for _ in range(100):
+            middle = (low + high) / 2
+            below = self.cdf(middle) < levels
+            low, high = np.where(below, middle, low), np.where(below, high, middle)
+        first, last = self.support()
+        # At 0, SciPy gives the count before the first.
+        found = np.select(
+            [levels == 0, levels == 1], [first - whole, last], np.floor(high) if whole else high
+        )
+        return np.where((levels >= 0) & (levels <= 1), found, np.nan)[()]
 
     def rvs(self, size: Any = None, random_state: Any = None) -> Array:
         """Draws of y: one for each entry of the parameters, or an array of shape `size`."""

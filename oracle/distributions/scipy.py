@@ -1,14 +1,17 @@
 """SciPy's distributions with array parameters, as Distributions: frozen ones, the newer kind, and a user's own."""
 
 import math
+import re
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special, stats
 
+from oracle.arrays import as_floats, refuse_torch_distribution
 from oracle.distributions.base import Distribution, Kind
 from oracle.distributions.normal import Normal
 from oracle.messages import quoted
@@ -16,11 +19,12 @@ from oracle.numerics import Array
 from oracle.numerics.adaptive import integrate
 from oracle.numerics.conjugate import half_step
 from oracle.numerics.scan import LISTED, most_probable, scan
-from oracle.numerics.special import LOG_2PI, is_count, patch, poisson_peak
+from oracle.numerics.special import LOG_2PI, binomial_peak, deviance, is_count, patch, poisson_peak
 
 _QUANTILES = np.array([1e-12, 1e-5, 0.03, 0.5, 0.97, 1 - 1e-5, 1 - 1e-12])
 _DEVIATIONS = np.array([-9, -4.5, -1.5, 0, 1.5, 4.5, 9])
 _LARGE_COUNT = 1e4  # past it, a difference of log factorials is off by over 1e-11
+_LARGE_SHAPE = 1e3
 
 
 def from_scipy(given: Any) -> Distribution:
@@ -39,7 +43,8 @@ def adapt(given: Any) -> Distribution:
     if is_frozen(given):
         return from_family(given.dist, parameters_of(given))
     if isinstance(given, stats.Normal):
-        return Normal(np.array(given.mu, dtype=float), np.array(given.sigma, dtype=float))
+        return from_family(stats.norm, {"loc": given.mu, "scale": given.sigma})
+    refuse_torch_distribution(given, "the distribution")
     if isinstance(given, type) or not hasattr(given, "icdf"):
         raise ValueError(
             "a SciPy distribution of one outcome is needed, with its parameters, such as stats.poisson(rates); "
@@ -48,8 +53,12 @@ def adapt(given: Any) -> Distribution:
     shape = np.shape(given.support()[0])
     with np.errstate(all="ignore"):  # SciPy gives each count an infinite density
         discrete = np.isinf([given.pdf(given.icdf(level)) for level in (0.3, 0.6)]).all(axis=0).any()
-    return RandomVariable(
+    found = RandomVariable(
         given, np.arange(math.prod(shape)).reshape(shape), "counts" if discrete else "reals"
+    )
+    # Only its repr shows the parameters of a variable that was shifted, scaled or otherwise transformed.
+    return (
+        found.normalised() if re.search("float(16|32)", repr(given)) and not invalid(found).any() else found
     )
 
 
@@ -76,7 +85,9 @@ def parameters_of(frozen: Any) -> dict[str, Any]:
 
 def from_family(family: Any, parameters: dict[str, Any]) -> Distribution:
     """One of SciPy's families at these parameters."""
-    arrays = {name: np.array(each, dtype=float) for name, each in ({"loc": 0} | parameters).items()}
+    arrays = {name: as_floats(each, name).copy() for name, each in ({"loc": 0} | parameters).items()}
+    if type(family) is type(stats.poisson_binom):
+        raise ValueError("poisson_binom has a list of probabilities for each entry; give its pmf as a table")
     try:
         np.broadcast_shapes(*(each.shape for each in arrays.values()))
     except ValueError:
@@ -86,7 +97,7 @@ def from_family(family: Any, parameters: dict[str, Any]) -> Distribution:
         return Normal(arrays["loc"], arrays.get("scale", np.ones(())))
     if isinstance(family, stats.rv_discrete) and np.any(arrays["loc"] != np.floor(arrays["loc"])):
         raise ValueError("counts must be whole numbers, and so must the loc that shifts them")
-    return _QUICKER.get(type(family), Frozen)(family, arrays)
+    return _OWN_FORMULAS.get(type(family), Frozen)(family, arrays)
 
 
 class Adapter(Distribution):
@@ -207,7 +218,7 @@ class Frozen(Adapter):
             large = reduce(
                 np.logical_or, (np.abs(each) > _LARGE_COUNT for each in (y, *self.parameters.values()))
             )
-            if np.any(large):
+            if np.any(large) and type(self.family) is not type(stats.geom):  # whose pmf rounds 1 − p
                 logs = patch(logs, large & (logs > -600), self._log_of_pmf, y, *self.parameters.values())[()]
             return logs
 
@@ -288,7 +299,37 @@ class FrozenStudent(Frozen):
             return half_step(df / 2) - LOG_2PI / 2 - np.log(scale) - (df + 1) / 2 * fall
 
 
-_QUICKER = {
+class FrozenGamma(Frozen):
+    """At a large shape SciPy's own formula subtracts nearly equal terms. This one goes by a Poisson's probability."""
+
+    def log_prob(self, y: ArrayLike) -> Array:
+        a, scale = self.parameters["a"], self.parameters.get("scale", 1.0)
+        if not np.any(a > _LARGE_SHAPE):
+            return super().log_prob(y)
+        z = (y - self.parameters["loc"]) / scale
+        with np.errstate(all="ignore"):
+            logs = poisson_peak(a) - deviance(a, z, z - a) + np.log(a / z / scale)
+        return np.where(np.isfinite(logs), logs, super().log_prob(y))[()]
+
+
+class FrozenBeta(Frozen):
+    """As `FrozenGamma`, by a binomial's probability."""
+
+    def log_prob(self, y: ArrayLike) -> Array:
+        a, b, scale = self.parameters["a"], self.parameters["b"], self.parameters.get("scale", 1.0)
+        if not np.any(np.minimum(a, b) > _LARGE_SHAPE):
+            return super().log_prob(y)
+        z, n = (y - self.parameters["loc"]) / scale, a + b
+        with np.errstate(all="ignore"):
+            excess = b * z - a * (1 - z)
+            logs = binomial_peak(a, b) - deviance(a, n * z, excess) - deviance(b, n * (1 - z), -excess)
+            logs += np.log(a * b / n / (z * (1 - z) * scale))
+        return np.where(np.isfinite(logs), logs, super().log_prob(y))[()]
+
+
+_OWN_FORMULAS = {
+    type(stats.gamma): FrozenGamma,
+    type(stats.beta): FrozenBeta,
     type(stats.poisson): FrozenPoisson,
     type(stats.nbinom): FrozenNegativeBinomial,
     type(stats.t): FrozenStudent,
@@ -306,6 +347,22 @@ class RandomVariable(Adapter):
     index: Array
     """Positions in the variable's flattened batch."""
     outcomes: Kind
+    log_mass: Array | None = None
+    """What SciPy's log probabilities are off by, for each of the variable's entries."""
+
+    def normalised(self) -> "RandomVariable":
+        """SciPy computes a normalising constant in the parameters' own precision, which in float32 is too little."""
+        flat = replace(self, index=self.index.ravel())
+        mass = integrate(
+            lambda y, rows: np.exp(flat.take(rows[:, None]).log_prob(y)),
+            flat.knots(),
+            flat.support(),
+            whole=self.kind != "reals",
+            panels_a_call=max(flat.index.size, 2048),
+        )
+        # A larger error is no rounding, and is left for the checks of the total probability to refuse.
+        is_rounding = mass.settled(1e-9) & (np.abs(mass.value - 1) < 0.02)
+        return replace(self, log_mass=np.log(np.where(is_rounding, mass.value, 1)))
 
     @property
     def kind(self) -> Kind:
@@ -315,11 +372,12 @@ class RandomVariable(Adapter):
         return {"index": self.index}
 
     def support(self) -> tuple[Array, Array]:
-        low, high = (np.ravel(end)[self.index] for end in self.variable.support())
+        low, high = (np.ravel(end).astype(float)[self.index] for end in self.variable.support())
         return low, high
 
     def log_prob(self, y: Any) -> Array:
-        return self._call("logpdf" if self.kind == "reals" else "logpmf", y)
+        found = self._call("logpdf" if self.kind == "reals" else "logpmf", y)
+        return found if self.log_mass is None else found - self.log_mass[self.index]
 
     def ppf(self, probability: Any) -> Array:
         return self._call("icdf", probability)

@@ -1,4 +1,4 @@
-"""Averages over inputs that fall evenly on some intervals, by Gauss's rule on panels."""
+"""Averages over inputs that fall evenly on some intervals, panel by panel."""
 
 from collections.abc import Callable, Sequence
 
@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oracle.numerics import Array
+from oracle.numerics.adaptive import integrate
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
-_LAST_COEFFICIENTS = np.linalg.inv(np.polynomial.legendre.legvander(_NODES, 15))[-2:].T
-# For what the interpolating polynomial misses. The rule has twice its degree, and so errs far less.
-_TOLERANCE = 1e-7
-_MOST_HALVINGS = 30
+_TOLERANCE = (
+    4e-7  # for what the interpolating polynomial misses; the rule has twice its degree, and errs far less
+)
 
 
 def panels(intervals: Sequence[tuple[float, float]], breaks: ArrayLike, widest: float) -> Array:
@@ -31,19 +31,15 @@ def rule(pieces: Array) -> tuple[Array, Array]:
 
 
 def average(function: Callable[[Array], ArrayLike], pieces: Array) -> Array:
-    """The mean of each row of function(x). Panels are halved where a row is not yet a polynomial."""
-    length, total, allowed = np.diff(pieces).sum(), np.zeros(1), None
-    for halvings in range(_MOST_HALVINGS + 1):
-        values = np.reshape(function(rule(pieces)[0]), (-1, len(pieces), len(_NODES)))
-        values = values * np.diff(pieces) / (2 * length)
-        if allowed is None:
-            allowed = _TOLERANCE * (np.abs(values) @ _WEIGHTS).sum(axis=1)[:, None, None]
-        with np.errstate(invalid="ignore"):  # an infinite row has an infinite mean, and is never rough
-            rough = (np.abs(values @ _LAST_COEFFICIENTS) > allowed).any(axis=(0, 2))
-        rough &= halvings < _MOST_HALVINGS
-        total = total + (values[:, ~rough] @ _WEIGHTS).sum(axis=1)
-        if not rough.any():
-            break
-        start, end = pieces[rough].T
-        pieces = np.column_stack([start, (start + end) / 2, (start + end) / 2, end]).reshape(-1, 2)
-    return total
+    """The mean of each row of function(x)."""
+
+    def integrand(x: Array, _: Array) -> Array:
+        inside = ((pieces[:, 0] < x[:, [1]]) & (x[:, [1]] < pieces[:, 1])).any(
+            axis=1
+        )  # not between two intervals
+        found = np.reshape(function(x[inside].ravel()), (-1, inside.sum(), x.shape[1]))
+        values = np.zeros((len(found), *x.shape))
+        values[:, inside] = found
+        return values
+
+    return integrate(integrand, [np.unique(pieces)], tolerance=_TOLERANCE).value[:, 0] / np.diff(pieces).sum()

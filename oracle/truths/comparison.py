@@ -1,6 +1,6 @@
 """A posterior against a truth."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -12,9 +12,10 @@ from oracle.numerics import Array
 from oracle.outcomes import Outcomes
 from oracle.posterior import Posterior
 from oracle.results import Split
-from oracle.truths.convert import RealPoint, as_distribution
-from oracle.truths.kinds import Mixture
-from oracle.truths.prepared import Prepared, Shifted, impossible_values, prepare, require_same_kind
+from oracle.truths.components import RealPoint
+from oracle.truths.convert import as_distribution
+from oracle.truths.prepared import Prepared, centred, impossible_values, require_same_kind
+from oracle.truths.truth import Truth
 from oracle.truths.verdict import OutcomeComparison, compare_outcomes
 
 if TYPE_CHECKING:
@@ -49,13 +50,12 @@ class Comparison(Split):
     """D(p*, p(·|θ°)): the error that no data remove. None if there is no θ°."""
     well_specified: Any = None
     """Whether the truth is one of the hypotheses. None if the posterior has no hypothesis class of its own."""
-    nearest: Distribution | None = field(default=None, repr=False, compare=False)
 
     def plot(self) -> "altair.LayerChart":
         """An Altair chart of the two terms beside the true entropy and the divergence."""
         from oracle import plots
 
-        return plots.comparison(self)
+        return plots.comparison(self.to_frame(), self.definition)
 
 
 @overload
@@ -101,14 +101,13 @@ def compare(
         gap, score = own.within - entropy, entropy + divergence
         notes = [*own.notes, *_infinities(measure, p, entropy, divergence, impossible)]
         if isinstance(p, RealPoint) and measure.in_nats:
-            score = -q.log_prob(p.value)
+            score = -q.log_prob(p.mean())
             if np.isinf(score).any():
                 notes.append("The model holds that value to be impossible, so the log loss is infinite.")
         limits = _limits(model, p, measure, bool(impossible) or isinstance(p, RealPoint), notes)
     values = {"true_entropy": entropy, "cross_entropy": score, "divergence": divergence}
     values |= {"total": own.total, "within": own.within, "between": own.between}
     return Comparison(
-        nearest=limits.pop("nearest", None),
         **{name: shaped(value) for name, value in (values | limits).items()},
         aleatoric_gap=None if np.isnan(gap).any() else shaped(gap),
         standard_error=None if own.standard_error is None else shaped(own.standard_error),
@@ -120,16 +119,9 @@ def compare(
     )
 
 
-def _aligned(model: Posterior, truth: Any, measure: Measure) -> tuple[Posterior, Distribution, str | None]:
+def _aligned(model: Posterior, truth: object, measure: Measure) -> tuple[Posterior, Distribution, str | None]:
     """The two on the same outcomes and, in words, any values that the truth gives and no hypothesis does."""
-    p: Distribution
-    if isinstance(truth, Mixture | Prepared) or not _has_entries(truth):
-        prepared = prepare(truth)
-        # Far from 0, y itself would round away a narrow truth's spread.
-        model, origin = model.centred(prepared.origin) if not prepared.discrete else (model, 0.0)
-        p, whole = Shifted(prepared, origin), prepared.whole
-    else:
-        p, whole = as_distribution(truth), True
+    p = truth.distribution if isinstance(truth, Prepared) else as_distribution(truth)
     try:
         np.broadcast_shapes(model.batch_shape, p.batch_shape)
     except ValueError:
@@ -138,29 +130,22 @@ def _aligned(model: Posterior, truth: Any, measure: Measure) -> tuple[Posterior,
             f"the model's is {model.batch_shape}"
         ) from None
     low, high = p.support()
-    if model.kind == "reals" and np.all(low == high):
-        return model, RealPoint(low), None
+    if model.kind == "reals" and not p.batch_shape and low == high:
+        return model, RealPoint.of([low], [1]), None
     require_same_kind(p.kind != "reals", model)
     classes = np.max(model.predictive.support()[1]) + 1
     if isinstance(p, Tabulated) and model.kind == "classes" and high + 1 != classes:
         raise ValueError(f"the truth has {high + 1} classes on its last axis, and the model has {classes:g}")
-    impossible = impossible_values(p.support(), whole, model.predictive)
-    if not measure.in_nats and (not whole or (impossible and model.kind == "classes")):
+    impossible, is_whole = impossible_values(p, model.predictive), not isinstance(p, Truth) or p.is_whole
+    if not measure.in_nats and (not is_whole or (impossible and model.kind == "classes")):
         raise ValueError(f"The truth gives {impossible}, which are not among the model's outcomes.")
     if model.kind == "classes" and not impossible:
         p = Categorical(p.probabilities(int(classes)))
     elif isinstance(p, Categorical) and model.kind == "counts":
         p = Tabulated(p.weights)
+    elif isinstance(p, Truth):
+        model, p = centred(model, p)
     return model, p, impossible
-
-
-def _has_entries(truth: Any) -> bool:
-    if isinstance(truth, Distribution | list | tuple) or hasattr(truth, "__array__"):
-        return True
-    try:
-        return bool(np.ndim(truth.support()[0]))
-    except (AttributeError, TypeError, ValueError):  # `prepare` will say what it is
-        return False
 
 
 def _infinities(
@@ -199,7 +184,6 @@ def _limits(
         return {"well_specified": False}
     kl = ENTROPY.divergence(p, nearest)
     return {
-        "nearest": nearest,
         "limit_entropy": measure.entropy_of(nearest),
         "misspecification": np.where(
             kl > _ROUNDING, kl if measure.in_nats else measure.divergence(p, nearest), 0.0

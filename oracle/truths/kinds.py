@@ -1,4 +1,4 @@
-"""The truths that SciPy cannot freeze, and those of its own that are no one process."""
+"""The truths that SciPy cannot freeze."""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from oracle.arrays import as_floats
 from oracle.messages import quoted
 
 
@@ -22,8 +24,8 @@ class PointMass:
 
     def __post_init__(self) -> None:
         try:
-            value = float(self.value)
-        except (TypeError, ValueError, OverflowError):
+            value = as_floats(self.value, "value").reshape(()).item()
+        except ValueError:
             value = math.nan
         if not math.isfinite(value):
             raise ValueError(f"value must be one finite number, not {quoted(self.value)}")
@@ -44,16 +46,16 @@ class Mixture:
     components: tuple[Any, ...]
     weights: tuple[float, ...]
 
-    def __init__(self, components: Sequence[Any], weights: Sequence[float] | None = None) -> None:
+    def __init__(self, components: Sequence[object], weights: ArrayLike | None = None) -> None:
         if not isinstance(components, Sequence | np.ndarray) or not (count := len(components)):
             raise ValueError(f"components must be a list of one or more truths, not {quoted(components)}")
         try:
-            shares = np.full(count, 1 / count) if weights is None else np.asarray(weights, dtype=float)
-        except (TypeError, ValueError):
+            shares = np.full(count, 1 / count) if weights is None else as_floats(weights, "weights")
+        except ValueError:
             shares = np.empty(0)
         if shares.shape != (count,):
             raise ValueError(f"weights must be {count} numbers, one a component, not {quoted(weights)}")
-        if not ((shares >= 0).all() and abs(shares.sum() - 1) <= 1e-9):
+        if not ((shares >= 0).all() and abs(shares.sum() - 1) <= 1e-6):
             raise ValueError(f"weights must be at least 0 and add up to 1, not {quoted(shares.tolist())}")
         object.__setattr__(self, "components", tuple(components))
         object.__setattr__(self, "weights", tuple((shares / shares.sum()).tolist()))
@@ -69,18 +71,3 @@ class Named:
     def __init__(self, name: str, /, **arguments: float) -> None:
         object.__setattr__(self, "name", name)
         object.__setattr__(self, "arguments", tuple(arguments.items()))
-
-
-_TURNS = {"vonmises": -math.pi, "vonmises_line": -math.pi, "wrapcauchy": 0.0}
-
-
-def require_unwrapped(family: str, name: str, location: Any, scale: Any) -> None:
-    """SciPy wraps the draws of its angles into one turn of the circle, after shifting and scaling them."""
-    if family in _TURNS:
-        low, high = _TURNS[family], _TURNS[family] + 2 * math.pi
-        if np.any((location + scale * low < low) | (location + scale * high > high)):
-            raise ValueError(
-                f"The truth {name} is two processes in SciPy: its density is moved by loc and scale, while its "
-                f"draws are wrapped back into {low:.4g} to {high:.4g}. Leave out loc and scale, and move the "
-                "data instead."
-            )

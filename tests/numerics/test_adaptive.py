@@ -11,6 +11,9 @@ from oracle.numerics.adaptive import integrate
     ("function", "ends", "whole", "right"),
     [
         (lambda x: np.abs(x - 1 / 3), (0, 1), False, 5 / 18),
+        (lambda x: 1.0 * (x > 0.7501), (0, 1), False, 0.2499),
+        (lambda x: -np.log(x) * x**-0.99, (0, 1), False, 1e4),
+        (lambda x: np.log(2 - x) * (2 - x) ** -0.95 * (x > 1), (0, 2), False, -400),
         (lambda x: x**-0.9, (0, 1), False, 10),
         (lambda x: 1 / (1 + x * x), (-np.inf, np.inf), False, math.pi),
         (lambda x: (1 + x) ** -1.01, (0, np.inf), False, 100),

@@ -85,8 +85,8 @@ def test_source_builds_the_same_truth(kind):
     ],
 )
 def test_settings_mean_what_they_say(kind, settings, mean, variance):
-    truth = prepare(catalogue.build(kind, settings))
-    assert (truth.mean, truth.variance) == pytest.approx((mean, variance))
+    truth = prepare(catalogue.build(kind, settings)).distribution
+    assert (truth.mean(), truth.variance()) == pytest.approx((mean, variance))
 
 
 def test_common_counts_need_no_slow_import():

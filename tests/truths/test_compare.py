@@ -4,12 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import integrate, stats
 
 import oracle
 from oracle import Mixture, PointMass, compare
 from oracle.truths.comparison import QUANTITIES
-from oracle.truths.prepared import Shifted, prepare
 
 REFERENCE = json.loads((Path(__file__).parent / "comparisons.json").read_text())
 
@@ -178,8 +177,8 @@ def test_a_point_mass_is_the_limit_of_narrow_densities():
         (POISSON, stats.poisson(math.inf), "poisson"),
         (KNOWN_NOISE, stats.norm(0, 0), "outside the range"),
         (KNOWN_NOISE, stats.norm(math.nan), "outside the range"),
-        (POISSON, Mixture([stats.poisson([1, 2])]), "single distribution"),
-        (KNOWN_NOISE, Mixture([stats.norm([1, 2])]), "single distribution"),
+        (KNOWN_NOISE, Mixture([stats.norm([1, 2]), stats.norm([1, 2, 3])]), "broadcast together"),
+        (POISSON, stats.poisson([1, -1]), r"at \[1\]"),
         (KNOWN_NOISE, stats.multivariate_normal([0, 0]), "frozen"),
         (POISSON, Mixture([3]), "frozen"),
         (KNOWN_NOISE, stats.norm(0, 1e200), "float64"),
@@ -206,6 +205,61 @@ def test_bad_point_mass(value):
         PointMass(value)
 
 
-def test_the_nearest_member_is_kept_in_the_models_own_coordinates():
-    nearest = LEARNED_NOISE.nearest(Shifted(prepare(stats.laplace(100, 2)), 0))
-    assert (nearest.mean(), nearest.variance()) == pytest.approx((100, 8))
+@pytest.mark.parametrize(
+    ("family", "shapes"),
+    [
+        (stats.triang, [0.3]), (stats.beta, [2.3, 0.63]), (stats.lomax, [1.88]), (stats.arcsine, []),
+        (stats.dgamma, [0.2]), (stats.gamma, [0.001]), (stats.t, [2.001]),
+    ],
+    ids=lambda each: getattr(each, "name", ""),
+)  # fmt: skip
+def test_poles_kinks_and_heavy_tails_with_an_entry_for_each_item(family, shapes):
+    truth = family(*([each] for each in shapes), loc=[0, 1])
+    found = compare(LEARNED_NOISE, truth)
+    assert found.true_entropy == pytest.approx(truth.entropy(), rel=1e-8)
+    for index in (0, 1):
+        alone = compare(LEARNED_NOISE, family(*shapes, loc=index))
+        assert found.divergence[index] == pytest.approx(alone.divergence, rel=1e-8)
+
+
+def test_array_parameters_in_a_mixture_and_far_from_zero():
+    rates = [0, 2, 5e4]
+    found = compare(POISSON, Mixture([PointMass(0), stats.poisson(rates)], [0.3, 0.7]))
+    each = [compare(POISSON, Mixture([PointMass(0), stats.poisson(rate)], [0.3, 0.7])) for rate in rates]
+    assert found.divergence == pytest.approx([one.divergence for one in each], rel=1e-9)
+    models = oracle.NormalNormal(mean=[0, 1e9], variance=1e-18, noise_variance=1e-18)
+    far = compare(models, stats.laplace([0, 1e9], 1e-9))
+    assert far.divergence == pytest.approx([math.log(math.pi) / 2 - 1 / 2] * 2)
+
+
+def test_a_truncated_normal_whose_entropy_scipy_rounds_away():
+    y = np.linspace(8, 9, 20_001)
+    p = np.exp(32 - y**2 / 2)
+    p /= integrate.simpson(p, x=y)
+    found = compare(KNOWN_NOISE, stats.truncnorm([8], 9))
+    assert found.true_entropy == pytest.approx([integrate.simpson(-p * np.log(p), x=y)], rel=1e-9)
+
+
+def test_a_tail_too_heavy_shows_under_however_wide_a_model():
+    assert (
+        compare(oracle.NormalNormal(mean=0, variance=1e30, noise_variance=1), stats.t(2)).divergence
+        == math.inf
+    )
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda v: stats.Uniform(a=v, b=3 * v + 1),
+        lambda v: v * stats.make_distribution(stats.t)(df=v + 3) + v,
+        lambda v: stats.truncate(stats.Normal(mu=v, sigma=v), lb=0),
+    ],
+)
+def test_scipys_new_distributions_in_float32(make):
+    single, double = (make(np.array([0.375, 1.25], dtype)) for dtype in (np.float32, float))
+    assert compare(LEARNED_NOISE, single).divergence == pytest.approx(
+        compare(LEARNED_NOISE, double).divergence
+    )
+    assert oracle.Draws(single, "member").decompose().between == pytest.approx(
+        oracle.Draws(double, "member").decompose().between
+    )

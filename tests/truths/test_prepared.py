@@ -27,8 +27,8 @@ def summed(pmf, low, high):
 
 
 def moments(truth):
-    prepared = prepare(truth)
-    return prepared.entropy, prepared.mean, prepared.variance
+    p = prepare(truth).distribution
+    return p.entropy(), p.mean(), p.variance()
 
 
 @pytest.mark.slow
@@ -147,10 +147,10 @@ def test_points_given_twice_are_one_point():
 
 
 def test_means_that_do_not_exist():
-    assert prepare(stats.levy()).mean == math.inf
-    assert prepare(stats.levy_l()).mean == -math.inf
-    assert math.isnan(prepare(stats.cauchy()).mean)
-    assert math.isnan(prepare(Mixture([stats.levy(), stats.levy_l()])).mean)
+    assert prepare(stats.levy()).distribution.mean() == math.inf
+    assert prepare(stats.levy_l()).distribution.mean() == -math.inf
+    assert math.isnan(prepare(stats.cauchy()).distribution.mean())
+    assert math.isnan(prepare(Mixture([stats.levy(), stats.levy_l()])).distribution.mean())
 
 
 @pytest.mark.parametrize("moved", [{"loc": 3}, {"loc": -0.1}, {"scale": 2}])
@@ -183,15 +183,16 @@ def test_an_angle_whose_draws_do_not_follow_its_density_is_refused(name, moved):
 def test_scipys_new_distributions_are_the_truths_that_the_old_ones_are(new, old):
     truth = prepare(new())
     assert moments(truth) == pytest.approx(moments(old), rel=1e-9, abs=1e-12)
+    _, old_mean, variance = moments(old)
     assert truth.discrete == prepare(old).discrete
-    assert truth.sample(4000, 0).mean() == pytest.approx(truth.mean, abs=0.1 * truth.variance**0.5 + 1e-6)
+    assert truth.sample(4000, 0).mean() == pytest.approx(old_mean, abs=0.1 * variance**0.5 + 1e-6)
 
 
 @pytest.mark.parametrize(
     ("truth", "cause"),
     [
         (stats.Normal, "without its parameters"),
-        (stats.Normal(mu=[0, 1], sigma=1), "single distribution"),
+        (stats.Normal(mu=[0, 1], sigma=1), "single truth"),
         (stats.Normal(mu=0, sigma=-1), "outside the range"),
         (stats.Uniform(a=1, b=0), "outside the range"),
     ],

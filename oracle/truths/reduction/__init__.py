@@ -41,7 +41,7 @@ class Reduction(Result):
         """An Altair chart of the falls against the amount."""
         from oracle import plots
 
-        return plots.reduction(self)
+        return plots.reduction(self.to_frame())
 
 
 def reduction(

@@ -15,7 +15,7 @@ from oracle.numerics import Array
 from oracle.numerics.convolution import interpolated, sum_probabilities, sum_windows
 from oracle.truths.comparison import compare
 from oracle.truths.convert import as_distribution
-from oracle.truths.prepared import Prepared, impossible_values, prepare
+from oracle.truths.prepared import Prepared, prepare
 from oracle.truths.reduction.promise import after, mean_over
 
 MOST = 1_000_000
@@ -50,7 +50,11 @@ def deliver(
         p = truth.distribution if isinstance(truth, Prepared) else as_distribution(truth)
         falls = _of_classes(q.weights, p.probabilities(len(q.weights)), more[:, None])
     else:
-        _require_possible(impossible_values(truth.support, q.kind == "reals" or truth.whole, q))
+        _require_possible(
+            None
+            if q.kind == "reals" and truth.discrete and truth.support[0] >= q.support()[0]
+            else truth.impossible_under(model)
+        )
         falls = _of_numbers(model, more, truth, partial(_losses, truth if finite else None), runs, seed)
     means, errors = (np.where(amounts > 0, each, 0) for each in falls[:2])
     columns = {"delivered": means[0], "standard_error": errors[0]}
@@ -146,12 +150,13 @@ def _of_classes(alpha: Array, p: Array, more: Array) -> Falls:
 
 def _listed(truth: Prepared) -> tuple[float, Array] | None:
     """The least count that matters and the probabilities from there on, unless they are too many."""
-    y, weights = truth.nodes()
-    y = y[np.abs(weights) > 1e-30]
-    if np.ptp(y) > _MOST_COUNTS:
+    first = np.floor(truth.distribution.knots().min())
+    y = np.arange(max(first - _MOST_COUNTS, truth.support[0]), first + _MOST_COUNTS + 2)
+    p = truth.density(y)
+    used = np.flatnonzero(p > 1e-30)
+    if not (abs(p.sum() - 1) < 1e-11 and np.ptp(used) <= _MOST_COUNTS and used[-1] < len(y) - 1):
         return None
-    p = truth.density(np.arange(y.min(), y.max() + 1))
-    return (y.min(), p / p.sum()) if abs(p.sum() - 1) < 1e-11 else None
+    return y[used[0]], p[used[0] : used[-1] + 1] / p.sum()
 
 
 def _simulate(truth: Prepared, amounts: Array, counts: Array, seed: int) -> list[SufficientStatistics]:
