@@ -7,7 +7,7 @@ from oracle.experiments.bands import MEANING
 from oracle.experiments.base import Report
 from oracle.experiments.networks import EXPERIMENT
 from oracle.experiments.networks.deep_ensemble import VARIED
-from oracle.experiments.networks.imagining import ROLLOUTS
+from oracle.experiments.networks.imagining import rollouts
 from oracle.scenarios.scenario import Scenario
 from oracle.scenarios.units import number
 
@@ -71,7 +71,7 @@ def deep_ensemble(report: Report, unit: str, vary: str) -> None:
     ui.sentence(report.findings["chosen"])
 
 
-def amortised(report: Report, unit: str) -> None:
+def amortised(report: Report, unit: str, horizon: int) -> None:
     ui.sentence(report.findings.get("prior"), report.findings["tests"])
     ui.caption(
         "**Amortised inference** trains one network on many simulated coins, each with a bias θ drawn from a "
@@ -151,7 +151,7 @@ def amortised(report: Report, unit: str) -> None:
         y=ui.Axis(f"Information recovered ({unit})", zero=True),
         caption="Draw the next flip from the network, add it to the data, and repeat. How far the prediction "
         "then scatters says how much was left to learn. Each network is followed on "
-        f"{ROLLOUTS:,} paths, and ± is the standard error that this leaves.",
+        f"{rollouts(horizon):,} paths, and ± is the standard error that this leaves.",
     )
     ui.sentence(report.findings["recovery"])
     coherence(report, flips, edge)
@@ -182,7 +182,7 @@ def coherence(report: Report, flips: ui.Axis, edge: ui.Mark) -> None:
         ],
         x=flips,
         y=ui.Axis("Probability", scale="log"),
-        caption="Each history has your share of ones. The tolerance is 1% of the share of the Brier score that the "
+        caption="In each history, three flips in four are ones. The tolerance is 1% of the share of the Brier score that the "
         f"network expects to learn away. Each line is {MEANING}.",
     )
 
@@ -193,7 +193,7 @@ def figures(scenario: Scenario) -> None:
     if scenario["study"] == "ensemble":
         deep_ensemble(report, scenario.unit.name, scenario["study.vary"])
     else:
-        amortised(report, scenario.unit.name)
+        amortised(report, scenario.unit.name, scenario["study.imagined"])
 
 
 ui.page("What do a neural network's two terms measure?")

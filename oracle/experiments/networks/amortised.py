@@ -155,7 +155,7 @@ def run(scenario: Scenario) -> Report:
         networks.append(ensemble[0])
     resampled = [
         imagining.learner(each, ones, zeros).resample(
-            steps, imagining.ROLLOUTS, seed=scenario["seed"] + repeat
+            steps, imagining.rollouts(steps), seed=scenario["seed"] + repeat
         )
         for repeat, each in enumerate(networks)
     ]
@@ -183,7 +183,7 @@ def run(scenario: Scenario) -> Report:
         "recovery": recovery.reset_index(drop=True),
         "splits": _possible_splits(first[0], unit),
         "tests": tests,
-        "coherence": imagining.tests_by_size(networks, ones / (ones + zeros) if ones + zeros else 0.5, sizes),
+        "coherence": imagining.tests_by_size(networks, sizes),
         "edges": pd.DataFrame({"largest": [largest], "imagined": [largest - ones - zeros]}),
     }
     drift, drift_error = imagining.final_drift(resampled, softmax(first, axis=-1)[:, 1])

@@ -50,7 +50,7 @@ def findings(
     recovered = (
         f"{number(values['recovered'])} ± {number(error, 2)} {unit.name}"
         if error is not None
-        else f"{shown['recovered']}, from too few distinct forecasts to state an error"
+        else f"{shown['recovered']}, from paths too rare for a reliable error"
     )
     found = {
         "answer": (

@@ -11,10 +11,13 @@ from oracle.learners import Learner, Resampled
 from oracle.learners.probing import TESTS
 from oracle.numerics import Array
 
-ROLLOUTS = 2000
-
 Predictor = Callable[[Array, Array], Array]
 """From the counts of ones and of zeros to the logits of the next outcome, on the last axis."""
+
+
+def rollouts(horizon: int) -> int:
+    """Short paths are cheap, so more of them are followed."""
+    return 20_000 if horizon <= 10 else 5000 if horizon <= 50 else 2000
 
 
 def learner(predictor: Predictor, ones: int, zeros: int) -> Learner:
@@ -31,9 +34,9 @@ def tests(networks: Sequence[Predictor], ones: int, zeros: int) -> pd.DataFrame:
     return pd.concat(probes, ignore_index=True)[[*TESTS, "tolerance", "coherent"]]
 
 
-def tests_by_size(networks: Sequence[Predictor], share: float, sizes: Sequence[int]) -> pd.DataFrame:
-    """The drift and its tolerance after histories of each size, with this share of ones."""
-    found = [tests(networks, round(share * n), n - round(share * n)) for n in sizes]
+def tests_by_size(networks: Sequence[Predictor], sizes: Sequence[int]) -> pd.DataFrame:
+    """The drift and its tolerance after histories of each size, of which three flips in four are ones."""
+    found = [tests(networks, round(0.75 * n), n - round(0.75 * n)) for n in sizes]
     return pd.concat(
         pd.DataFrame({"n": sizes, "quantity": name} | band(np.column_stack([each[name] for each in found])))
         for name in ("drift", "tolerance")
