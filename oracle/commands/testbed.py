@@ -4,6 +4,8 @@ import argparse
 import os
 import pkgutil
 import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add(
             "--tasks", nargs="+", metavar="TASK", help="built-in names, or package.module:task (default: all)"
         )
+        add("--suite", choices=("default", "networks"), help="all the built-in tasks of this suite")
         add("--kind", choices=("regression", "classification"), help="only the tasks of this kind")
         add(
             "--sizes",
@@ -51,6 +54,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add("--seeds", type=int, default=10, metavar="N", help="worlds for each task (default: 10)")
     for each in (run, leaderboard):
         each.add_argument("--store", metavar="FOLDER", help="keep finished rows here, and resume from them")
+        each.add_argument("--timeout", type=float, metavar="SECONDS", help="for one method on one problem")
+    for each in (run, score):
+        each.add_argument(
+            "--prior",
+            action="append",
+            default=[],
+            metavar="METHOD=PRIOR",
+            help="a method's own model, or a function from a problem to it, as package.module:name",
+        )
     for each in (run, score, leaderboard):
         add = each.add_argument
         add_measure(each)
@@ -63,31 +75,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
         add("--runs", type=Path, metavar="FILE", help="write every run as CSV")
         add("--latex", type=Path, metavar="FILE", help="write the table as LaTeX")
+        add("--label", metavar="TEXT", help="the LaTeX table's label")
         add("--plot", type=Path, metavar="FILE", help=f"write the figure as {', '.join(_FIGURES)}")
         add("--json", action="store_true", help="print the runs, the summary and its sentences as JSON")
 
 
 def run(args: argparse.Namespace) -> int:
-    from oracle.testbed import baselines, evaluate, exchange, leaderboard
+    from oracle.testbed import exchange, leaderboard
 
-    tasks = _tasks(args.tasks, getattr(args, "kind", None))
     if args.action == "export":
-        count = exchange.export(args.folder, tasks, args.sizes, args.seeds)
+        with redirect_stdout(sys.stderr):
+            count = exchange.export(args.folder, _tasks(args), args.sizes, args.seeds)
         print(f"Wrote {count} problems. {args.folder / 'README.txt'} says where the predictions go.")
         return 0
-    if args.plot and args.plot.suffix not in _FIGURES:
-        raise ValueError(f"--plot takes a file that ends in {', '.join(_FIGURES)}")
-    for path in filter(None, (args.runs, args.latex, args.plot)):
-        if path.is_dir() or not path.parent.is_dir():  # better now than after the work
-            raise ValueError(f"{path} must be a file in a folder that exists")
-    if args.action == "score":
-        result = exchange.score(args.folder, tasks, args.measure, args.jobs)
-    else:
-        result = evaluate(
-            _methods(args.methods) if args.action == "run" else baselines.ALL,
-            tasks=tasks if args.tasks or args.kind else None, sizes=args.sizes, seeds=args.seeds,
-            measure=args.measure, store=args.store, n_jobs=args.jobs, progress=False,
-        )  # fmt: skip
+    _check_outputs(args)  # better now than after the work
+    with redirect_stdout(sys.stderr):  # the user's code may print, if only on being imported
+        result = _graded(args)
     _save(result, args)
     if args.json:
         summary = result.summary()
@@ -99,13 +102,45 @@ def run(args: argparse.Namespace) -> int:
     return 0 if result.runs["failure"].isna().any() else 1
 
 
+def _check_outputs(args: argparse.Namespace) -> None:
+    from oracle.testbed.latex import check_label
+
+    if args.plot and args.plot.suffix not in _FIGURES:
+        raise ValueError(f"--plot takes a file that ends in {', '.join(_FIGURES)}")
+    for path in filter(None, (args.runs, args.latex, args.plot)):
+        if path.is_dir() or not path.parent.is_dir():
+            raise ValueError(f"{path} must be a file in a folder that exists")
+    if args.label is not None and not args.latex:
+        raise ValueError("--label names the table that --latex writes, so it needs that too")
+    check_label(args.label)
+
+
+def _graded(args: argparse.Namespace) -> "Evaluation":
+    from oracle.testbed import baselines, evaluate, exchange
+
+    priors = {}
+    for given in getattr(args, "prior", ()):
+        method, _, prior = given.rpartition("=")
+        if not method:
+            raise ValueError(f"--prior takes METHOD=package.module:name, not {quoted(given)}")
+        priors[method] = _imported(prior)
+    if args.action == "score":
+        return exchange.score(args.folder, _named(args.tasks or ()), args.measure, priors, args.jobs)
+    return evaluate(
+        _methods(args.methods) if args.action == "run" else baselines.ALL,
+        tasks=_tasks(args) if args.tasks or args.kind or args.suite else None, sizes=args.sizes,
+        seeds=args.seeds, measure=args.measure, priors=priors, timeout=args.timeout, store=args.store,
+        n_jobs=args.jobs, progress=False,
+    )  # fmt: skip
+
+
 def _save(result: "Evaluation", args: argparse.Namespace) -> None:
     from oracle.io.download import to_csv
 
     if args.runs:
         args.runs.write_text(to_csv(result.runs), encoding="utf-8")
     if args.latex:
-        args.latex.write_text(result.to_latex(), encoding="utf-8")
+        args.latex.write_text(result.to_latex(label=args.label), encoding="utf-8")
     if args.plot:
         result.plot().save(args.plot, ppi=200)
 
@@ -126,18 +161,27 @@ def _methods(names: list[str]) -> dict[str, Any]:
     }
 
 
-def _tasks(names: list[str] | None, kind: str | None) -> list["Task"]:
+def _tasks(args: argparse.Namespace) -> list["Task"]:
+    from oracle.testbed import tasks
+
+    if args.tasks and args.suite:
+        raise ValueError("give --tasks or --suite, not both: a task is found by its name in any suite")
+    chosen = _named(args.tasks) if args.tasks else tasks(suite=args.suite or "default")
+    if not (chosen := [task for task in chosen if args.kind in (None, task.kind)]):
+        raise ValueError(f"none of these tasks is a {args.kind}")
+    return chosen
+
+
+def _named(names: Sequence[str]) -> list["Task"]:
     from oracle.testbed import Task, tasks
 
-    chosen = [] if names else tasks()
-    for name in names or ():
+    chosen = []
+    for name in names:
         found = _imported(name) if ":" in name else tasks(name)
         found = list(found) if isinstance(found, list | tuple) else [found]
         if not all(isinstance(task, Task) for task in found):
             raise ValueError(f"{quoted(name)} is neither a Task nor a list of them")
         chosen += found
-    if not (chosen := [task for task in chosen if kind is None or task.kind == kind]):
-        raise ValueError(f"none of these tasks is a {kind}")
     return chosen
 
 
@@ -147,5 +191,5 @@ def _imported(name: str) -> Any:
         sys.path.insert(0, os.getcwd())
     try:
         return pkgutil.resolve_name(name)
-    except Exception as error:  # the user's module may raise anything
+    except (Exception, SystemExit) as error:  # the user's module may raise anything
         raise ValueError(f"cannot import {quoted(name, 200)}: {type(error).__name__}: {error}") from None

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,16 +13,17 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from oracle.ensembles import Ensemble
-from oracle.ensembles.draws import Draws
 from oracle.io.predictions.files import File, load
-from oracle.io.predictions.tabled import Tabled, TabledPredictions
 from oracle.measures import Measure, resolve
 from oracle.messages import listed, quoted
 from oracle.progress import report
+from oracle.testbed import builtin
+from oracle.testbed.columns import Row
 from oracle.testbed.evaluation import Evaluation
-from oracle.testbed.runner import grade, plan
-from oracle.testbed.store import Row, read_settings, require_empty, same_fingerprint, write_json
+from oracle.testbed.runner import check_priors, grade, plan
+from oracle.testbed.store import is_same_data, read_settings, require_empty, write_json
 from oracle.testbed.task import Problem, Task
+from oracle.testbed.worker import call
 
 VERSION = 1
 _FORMAT = "folder of testbed problems"
@@ -31,6 +32,7 @@ _SUFFIXES = (".csv", ".npz")
 _LARGEST_ARRAY = 500_000_000  # bytes
 _README = """\
 Each folder TASK/size-N/seed-S is a problem. problems.json lists them, and gives each task's prior in words.
+Where the model is a network, "architecture" gives its layers, activation and prior as plain values.
 
   train.csv   the inputs x1, x2, ... and the outcome y; classes count from 0
   test.csv    the inputs at which to predict, each with its item number
@@ -68,9 +70,8 @@ def export(folder: Path, tasks: Sequence[Task], sizes: Any, seeds: Any) -> int:
             "kind": problem.kind,
             "classes": problem.classes,
         }
-        problems.append(
-            about | {"folder": place, "prior": task.description, "fingerprint": problem.fingerprint()}
-        )
+        prior = {"prior": task.description, "architecture": task.prior_attributes or None}
+        problems.append(about | {"folder": place} | prior | {"fingerprint": problem.fingerprint()})
         report(len(problems) / len(keys), "Writing problems")
     (folder / "README.txt").write_text(_README, encoding="utf-8")
     write_json(folder / "problems.json", {"format": _FORMAT, "version": VERSION, "problems": problems})
@@ -78,9 +79,13 @@ def export(folder: Path, tasks: Sequence[Task], sizes: Any, seeds: Any) -> int:
 
 
 def score(
-    folder: Path, tasks: Sequence[Task], measure: Measure | str, n_jobs: int | None = None
+    folder: Path,
+    tasks: Sequence[Task],
+    measure: Measure | str,
+    priors: Mapping[str, Any],
+    n_jobs: int | None = None,
 ) -> Evaluation:
-    """Grade the predictions in an exported folder. `tasks` must hold all of its tasks."""
+    """Grade the predictions in an exported folder. `tasks` must hold those of its tasks that are not built in."""
     path = folder / "problems.json"
     if not path.is_file():
         raise ValueError(f"{folder} has no problems.json, so it is not a folder that `testbed export` wrote")
@@ -91,6 +96,9 @@ def score(
     except (KeyError, TypeError):
         raise ValueError(f"{path} is damaged") from None
     known, measure = {task.name: task for task in tasks}, resolve(measure)
+    for suite in builtin.SUITES:
+        if set(names) - set(known):
+            known = {task.name: task for task in builtin.tasks(suite=suite)} | known
     if unknown := [name for name in names if name not in known]:
         raise ValueError(
             f"the tasks {listed(unknown)} are not built in: name them as they were named for export"
@@ -99,9 +107,10 @@ def score(
     methods = sorted({file.stem for key in marks for file in _predictions(folder / _place(*key))})
     if not methods:
         raise ValueError(f"there are no predictions in {folder}; its README.txt says where they go")
+    check_priors(priors, methods)
 
     jobs = (
-        delayed(_score)(folder, known[key[0]], *key[1:], mark, methods, measure)
+        delayed(_score)(folder, known[key[0]], *key[1:], mark, methods, priors, measure)
         for key, mark in marks.items()
     )
     rows: list[Row] = []
@@ -112,13 +121,20 @@ def score(
 
 
 def _score(
-    folder: Path, task: Task, size: int, seed: int, mark: Any, methods: list[str], measure: Measure
+    folder: Path,
+    task: Task,
+    size: int,
+    seed: int,
+    mark: Any,
+    methods: list[str],
+    priors: Mapping[str, Any],
+    measure: Measure,
 ) -> list[Row]:
     world, place = task.world(size, seed), folder / _place(task.name, size, seed)
-    if not same_fingerprint(mark, world.problem.fingerprint()):
+    if not is_same_data(mark, world.problem.fingerprint()):
         raise ValueError(f"the task {quoted(task.name)} does not give the data that were exported to {place}")
-    readers = {name: partial(_read, place, name) for name in methods}
-    return [row | {"seconds": math.nan} for row in grade(world, readers, measure)]
+    readers = {name: partial(call, partial(_read, place, name)) for name in methods}
+    return [row | {"seconds": math.nan} for row in grade(world, readers, priors, measure)]
 
 
 def _read(place: Path, method: str, problem: Problem) -> Any:
@@ -128,15 +144,12 @@ def _read(place: Path, method: str, problem: Problem) -> Any:
     file = File(files[0].name, files[0], _LARGEST_ARRAY)
     if not file.is_table:
         return load(file, "member item class" if problem.classes else "member item", None).posterior
-    table = Tabled(file.table())
-    items = _order("items", table.names["item"], len(problem.x_test))
-    if table.kind == "means":
-        return Draws.gaussian(table.array, table.variances, table.layout)[items]
-    ensemble = Ensemble.of(TabledPredictions(table, table.kind or "probabilities"))[items]
-    if "class" not in table.names or not problem.classes:
-        return ensemble
-    classes = _order("classes", table.names["class"], problem.classes, np.unique(problem.y).tolist())
-    return Ensemble(ensemble.members.probabilities()[..., classes], "member item class")
+    loaded = load(file)
+    posterior = loaded.posterior[_order("items", loaded.items or (), len(problem.x_test))]
+    if loaded.classes is None or not problem.classes:
+        return posterior
+    classes = _order("classes", loaded.classes, problem.classes, np.unique(problem.y).tolist())
+    return Ensemble(posterior.members.probabilities()[..., classes], "member item class")
 
 
 def _order(what: str, names: Sequence[str], count: int, seen: Sequence[int] = ()) -> list[int]:

@@ -1,7 +1,7 @@
 """Statistics over seeds. Methods see the same problems, so they are compared seed by seed."""
 
-import itertools
 import math
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 _ROUNDING = 1e-12
+_TIE = 0.25  # as a share of the best mean
 
 
 def sign(first: ArrayLike, second: ArrayLike, level: float = 0.95) -> int:
-    """1 if `first` is larger than `second` beyond their error, −1 if it is smaller, and 0 for a tie.
+    """1 if `first` is larger than `second` beyond their error, −1 if it is smaller, and otherwise 0.
 
-    The test is Student's, on the paired differences. A few huge differences widen its interval until it calls
-    anything a tie, so it also counts if every seed agrees, and there are too many for that to be chance.
+    The test is Student's, on the paired differences. A few huge differences widen its interval until it
+    separates nothing, so it also counts if every seed agrees, and there are too many for that to be chance.
     """
     with np.errstate(invalid="ignore"):
         differences = np.subtract(np.asarray(first, dtype=float), np.asarray(second, dtype=float))
@@ -27,8 +28,15 @@ def sign(first: ArrayLike, second: ArrayLike, level: float = 0.95) -> int:
     unanimous = (np.sign(differences) == np.sign(mean)).all() and 0.5 ** (seeds - 1) < 1 - level
     if unanimous or math.isinf(mean):
         return int(np.sign(mean))
-    reach = special.stdtrit(seeds - 1, (1 + level) / 2) * differences.std(ddof=1) / math.sqrt(seeds)
-    return int(np.sign(mean)) if abs(mean) > reach else 0
+    low, high = interval(differences, level)
+    return int(low > 0) - int(high < 0)
+
+
+def interval(values: ArrayLike, level: float = 0.95) -> tuple[float, float]:
+    """Student's confidence interval for the mean, without missing values. It is NaN where there is none."""
+    mean, error = mean_and_error(values)
+    reach = special.stdtrit(np.count_nonzero(~np.isnan(values)) - 1, (1 + level) / 2) * error
+    return mean - reach, mean + reach
 
 
 def by_seed(runs: pd.DataFrame, score: str) -> pd.DataFrame:
@@ -37,16 +45,27 @@ def by_seed(runs: pd.DataFrame, score: str) -> pd.DataFrame:
     return wide[runs["method"].unique()].dropna(axis="columns", how="all")
 
 
-def best(scores: pd.DataFrame) -> list[str]:
-    """The method with the least mean, and the next ones for as long as they tie with it. None, if no mean is finite.
+class Lead(NamedTuple):
+    """The method with the least mean, and the others that the seeds do not show to be worse."""
 
-    So a method whose errors are wild enough to tie with anything does not pass one that is plainly better.
-    """
+    first: str
+    ties: list[str]
+    """Their difference from the first is shown to be within a quarter of its mean."""
+    undecided: list[str]
+    """The seeds are too few to tell whether they tie with it or are worse."""
+
+
+def lead(scores: pd.DataFrame) -> Lead | None:
+    """From a row for each seed and a column for each method. None if no mean is finite."""
     means = scores.mean().sort_values(kind="stable")
-    means = means[np.isfinite(means)]
-    return list(
-        itertools.takewhile(lambda name: sign(scores[name], scores[means.index[0]]) <= 0, means.index)
-    )
+    if not len(means := means[np.isfinite(means)]):
+        return None
+    found, margin = Lead(means.index[0], [], []), max(_TIE * abs(means.iloc[0]), _ROUNDING)
+    for name in means.index[1:]:
+        if sign(scores[name], scores[found.first]) <= 0:
+            low, high = interval(scores[name] - scores[found.first])
+            (found.ties if -margin <= low <= high <= margin else found.undecided).append(name)
+    return found
 
 
 def mean_and_error(values: ArrayLike) -> tuple[float, float]:

@@ -1,16 +1,11 @@
 """`evaluate`: every method on every problem, in series or in parallel, with a store to resume from."""
 
-import hashlib
-import inspect
 import itertools
 import os
 import sys
-import threading
-import time
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from functools import partial
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +13,19 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from oracle.measures import Measure, resolve
-from oracle.messages import quoted
+from oracle.messages import listed, quoted
 from oracle.progress import listening, report
 from oracle.testbed import builtin
+from oracle.testbed.columns import NOT_APPLICABLE, Row, joined
 from oracle.testbed.evaluation import Evaluation
+from oracle.testbed.isolation import Isolated
 from oracle.testbed.scores import Reference
-from oracle.testbed.store import Row, Store
+from oracle.testbed.store import Store
 from oracle.testbed.task import Problem, Task, World, whole
+from oracle.testbed.worker import Attempt, Method, Warn, call, failed
 
-Method = Callable[[Problem], Any]
+Caller = Callable[[Problem, Warn], Attempt]
+_MOST_WARNINGS = 10  # different ones, for each run
 
 
 def evaluate(
@@ -36,6 +35,9 @@ def evaluate(
     sizes: Iterable[int] | int = (10, 100),
     seeds: Iterable[int] | int = 10,
     measure: Measure | str = "entropy",
+    priors: Mapping[str, Any] | None = None,
+    timeout: float | None = None,
+    isolate: bool = True,
     store: str | os.PathLike[str] | None = None,
     n_jobs: int | None = None,
     progress: bool = True,
@@ -45,12 +47,17 @@ def evaluate(
     Input by input, `between_error` is |between − exact between|, and `divergence` is D(p*, q) for the truth p*
     and the method's predictive q. docs/testbed.md has every column.
 
-    methods: functions by name. Each takes a `Problem` and returns a posterior with an entry for each row of
-        `problem.x_test`. One that raises, or returns anything else, fills the column `failure`.
+    methods: functions by name. Each takes a `Problem` and returns, for each row of `problem.x_test`, a posterior,
+        a learner's probe or a bare forecast. One that raises, exits or crashes fills the column `failure`.
     tasks: `Task` objects or the names of built-in ones. By default, all built-in ones that the measure suits.
     sizes: the numbers of training points.
     seeds: how many worlds to make for each task, or their seeds.
-    store: a folder that keeps each row as it is finished. The same call then resumes, and retries failures.
+    priors: by a method's name, the model that it means to do inference in, or a function from a problem to that
+        model. It tells a different prior (`prior_gap`) from bad inference (`inference_error`).
+    timeout: the seconds that a method may take on one problem.
+    isolate: whether methods run in a process of their own. Without it they can use a debugger and change your
+        variables, but a crash ends the whole call.
+    store: a folder that keeps each run as it is finished. Later calls reuse those of unchanged methods.
     n_jobs: the number of joblib's workers.
     progress: whether to draw a progress bar.
 
@@ -60,31 +67,37 @@ def evaluate(
     >>> result.runs["between_error"].tolist()
     [0.0, 0.0]
     """
-    if not isinstance(methods, Mapping) or not methods:
-        raise ValueError('methods must be functions by name, such as {"mine": function}')
-    for name, method in methods.items():
-        if not isinstance(name, str) or not name.strip() or not callable(method):
-            raise ValueError(f"methods must be functions by name, but {quoted(name)} is {quoted(method)}")
-    measure = resolve(measure)
+    _check_methods(methods, timeout, isolate)
+    check_priors({} if priors is None else priors, list(methods))
+    carried = {
+        name: getattr(method, "declared_prior", None) for name, method in methods.items()
+    }  # by baselines
+    priors, measure = carried | dict(priors or {}), resolve(measure)
     tasks, sizes, seeds = plan(tasks, sizes, seeds, measure)
-    kept = None if store is None else _open(Path(store), methods, tasks, sizes, seeds, measure)
+    kept = None
+    if store is not None:
+        kept = Store.open(Path(store), methods, priors, tasks, max(sizes), min(seeds), measure)
+    callers: dict[str, Caller]
+    if isolate:
+        isolated = Isolated(dict(methods), timeout)
+        callers = {name: partial(isolated.attempt, name) for name in methods}
+    else:
+        callers = {name: partial(call, method) for name, method in methods.items()}
 
     rows: list[Row] = []
-    pending = []
+    jobs = []
     for task, size, seed in itertools.product(tasks, sizes, seeds):
-        done = [row for row in kept.read(task.name, size, seed) if not row.get("failure")] if kept else []
-        if len(done) == len(methods):
-            rows += done
-        else:
-            pending.append((task, size, seed, done))
+        finished = kept.finished(task.name, size, seed) if kept else {}
+        rows += finished.values()
+        if left := {name: caller for name, caller in callers.items() if name not in finished}:
+            jobs.append(delayed(_solve)(task, size, seed, left, priors, measure, kept))
 
     total = len(tasks) * len(sizes) * len(seeds)
-    first = total - len(pending)
-    jobs = (delayed(_solve)(*problem, dict(methods), measure, kept) for problem in pending)
+    first = total - len(jobs)
     with tqdm(total=total, initial=first, unit=" problems", disable=not progress, file=sys.stderr) as bar:
         for count, solved in enumerate(Parallel(n_jobs, return_as="generator_unordered")(jobs), first + 1):
             if kept:
-                kept.write(solved)  # again, in case the worker was on another machine
+                kept.write(*solved)  # in case the worker was on another machine
             rows += solved
             bar.update()
             report(count / total, f"Problem {count} of {total}")
@@ -114,118 +127,111 @@ def plan(
     return chosen, sizes, seeds
 
 
-def grade(world: World, methods: Mapping[str, Method], measure: Measure) -> Iterator[Row]:
+def grade(
+    world: World, callers: Mapping[str, Caller], priors: Mapping[str, Any], measure: Measure
+) -> Iterator[Row]:
     """A row for each method, as it is finished. The exact answer is worked out once for all of them."""
     heading = world.key | {"measure": measure.name, "right_model": world.task.truth is None}
     try:
-        reference = Reference(world, measure)
+        with listening(lambda *_: None):  # a step's own progress would send the bar back to 0
+            reference = Reference(world, measure)
     except ValueError as error:
         failure = f"there is no exact answer to grade by: {error}"
-        yield from (heading | {"method": name, "failure": failure} for name in methods)
+        yield from (heading | {"method": name, "failure": failure} for name in callers)
         return
-    for name, method in methods.items():
-        row = heading | {"method": name} | reference.columns
-        start = time.perf_counter()
+    for name, caller in callers.items():
+        yield heading | {"method": name} | reference.columns | _run(caller, priors.get(name), reference)
+
+
+def _run(caller: Caller, prior: Any, reference: Reference) -> Row:
+    problem, scores = reference.world.problem, {}
+    warned: list[str] = []
+    attempt = caller(problem.copy(), warned.append)
+    if not attempt.failure:
         try:
-            with listening(lambda *_: None):  # a step's own progress would send the bar back to 0
-                posterior = _call(method, world.problem.copy())
-                row["seconds"] = time.perf_counter() - start
-                row |= reference.score(posterior)
-        except Exception as error:
-            row.setdefault("seconds", time.perf_counter() - start)
-            row["failure"] = f"{type(error).__name__}: {error}{_advice(world.problem, error)}"
-        yield row
+            with listening(lambda *_: None):
+                scores = reference.score(attempt.returned, own_model(prior, problem), warned.append)
+        except (Exception, SystemExit) as error:
+            attempt = failed(error, attempt.seconds)
+    notes = {
+        "seconds": attempt.seconds,
+        "warnings": "\n".join(list(dict.fromkeys(warned))[:_MOST_WARNINGS]) or None,
+    }
+    if not attempt.failure:
+        return notes | scores
+    if attempt.failure.startswith(NOT_APPLICABLE):
+        return notes | {"failure": attempt.failure}
+    return notes | {
+        "failure": attempt.failure + _advice(problem, attempt.failure),
+        "traceback": attempt.traceback,
+    }
+
+
+def own_model(prior: Any, problem: Problem) -> Any:
+    """The model that an entry of `priors` gives for this problem, or None."""
+    model = prior if prior is None or _is_model(prior) else prior(problem.copy())
+    if model is not None and not _is_model(model):
+        raise ValueError(f"its entry in priors must return a model with update and at, not {quoted(model)}")
+    return model
 
 
 def _solve(
     task: Task,
     size: int,
     seed: int,
-    done: list[Row],
-    methods: dict[str, Method],
+    callers: dict[str, Caller],
+    priors: dict[str, Any],
     measure: Measure,
     store: Store | None,
 ) -> list[Row]:
-    rows, finished = list(done), {row["method"] for row in done}
-    left = {name: method for name, method in methods.items() if name not in finished}
-    for row in grade(task.world(size, seed), left, measure):
+    rows = []
+    for row in grade(task.world(size, seed), callers, priors, measure):
         rows.append(row)
         if store:
-            store.write(rows)
+            store.write(row)
     return rows
 
 
-def _call(method: Method, problem: Problem) -> Any:
-    """scikit-learn's networks answer Ctrl-C with a warning and a half-trained fit, which must not be graded."""
-    interruptible = threading.current_thread() is threading.main_thread()
-    with warnings.catch_warnings() if interruptible else nullcontext():
-        if interruptible:
-            warnings.filterwarnings("error", "Training interrupted by user")
-        try:
-            return method(problem)
-        except UserWarning as warning:
-            if isinstance(warning.__context__, KeyboardInterrupt):
-                raise KeyboardInterrupt from None
-            raise
+def _check_methods(methods: Any, timeout: Any, isolate: bool) -> None:
+    if not isinstance(methods, Mapping) or not methods:
+        raise ValueError('methods must be functions by name, such as {"mine": function}')
+    for name, method in methods.items():
+        if not isinstance(name, str) or not name.strip() or not callable(method):
+            raise ValueError(f"methods must be functions by name, but {quoted(name)} is {quoted(method)}")
+    if timeout is None:
+        return
+    if isinstance(timeout, bool) or not isinstance(timeout, Real) or not 0 < float(timeout) < 1e9:
+        raise ValueError(f"timeout must be a number of seconds above 0 and under 1e9, not {quoted(timeout)}")
+    if not isolate:
+        raise ValueError("a timeout needs isolate=True, since only a process of its own can be stopped")
 
 
-def _advice(problem: Problem, error: Exception) -> str:
+def check_priors(priors: Any, methods: Sequence[str]) -> None:
+    if not isinstance(priors, Mapping):
+        raise ValueError('priors must be models by the names of methods, such as {"mine": model}')
+    for name, prior in priors.items():
+        if name not in methods:
+            raise ValueError(f"a prior is given for {quoted(name)}, but the methods are {listed(methods)}")
+        if not (prior is None or _is_model(prior) or callable(prior)):
+            raise ValueError(
+                f"the prior of {quoted(name)} must be a model with update and at, or a function from a problem "
+                f"to one, not {quoted(prior)}"
+            )
+
+
+def _is_model(value: Any) -> bool:
+    return all(callable(getattr(value, name, None)) for name in ("update", "at"))
+
+
+def _advice(problem: Problem, failure: str) -> str:
     missing = sorted(set(range(problem.classes or 0)) - set(problem.y.tolist()))
-    if not missing or isinstance(error, NotImplementedError):
+    if not missing or not failure.startswith(("ValueError", "IndexError")):
         return ""
     return (
-        f" (The training set lacks class {' and '.join(map(str, missing))}, which is ordinary. Return a column "
+        f" (The training set lacks class {joined(list(map(str, missing)))}, which is ordinary. Return a column "
         "for each of problem.classes classes; a scikit-learn fit's own columns are those in fit.classes_.)"
     )
 
 
 def _listed(values: Any) -> list[Any]:
     return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-
-
-def _open(
-    folder: Path,
-    methods: Mapping[str, Method],
-    tasks: Sequence[Task],
-    sizes: list[int],
-    seeds: list[int],
-    measure: Measure,
-) -> Store:
-    settings = {
-        "methods": sorted(methods),
-        "tasks": sorted(task.name for task in tasks),
-        "sizes": sorted(sizes),
-        "seeds": sorted(seeds),
-        "measure": measure.name,
-    }
-    code = {name: hashlib.sha256(_source(method).encode()).hexdigest() for name, method in methods.items()}
-    worlds = (task.world(max(sizes), min(seeds)) for task in tasks)
-    # The exact answer changes with the model, the truth and the measure, whatever their names.
-    fingerprints = {
-        world.task.name: [*world.problem.fingerprint(), *Reference(world, measure).columns.values()]
-        for world in worlds
-    }
-    store = Store.open(folder, settings, fingerprints, code)
-    # Only a warning: the edit may be the very repair that lets an interrupted run go on.
-    for name in methods:
-        if store.code.get(name) != code[name]:
-            warnings.warn(
-                f"the code of {quoted(name)} has changed since the store was made, and its finished rows are "
-                "kept. If they would now differ, name another folder.",
-                stacklevel=3,
-            )
-    return store
-
-
-def _source(method: Any) -> str:
-    if isinstance(method, partial):
-        plain = [item for item in (*enumerate(method.args), *method.keywords.items()) if _is_plain(item[1])]
-        return _source(method.func) + repr(plain)
-    try:
-        return inspect.getsource(method)
-    except (OSError, TypeError):
-        return ""
-
-
-def _is_plain(value: Any) -> bool:
-    return isinstance(value, str | int | float | None)

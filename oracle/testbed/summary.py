@@ -3,7 +3,7 @@
 import html
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,17 +11,20 @@ import pandas as pd
 
 from oracle.measures import Measure
 from oracle.testbed import diagnosis
-from oracle.testbed.columns import HIGHER_IS_BETTER, NOT_APPLICABLE, SCORES, meaning, terms
-from oracle.testbed.paired import best, by_seed, mean_and_error, sign, with_error
+from oracle.testbed.columns import HIGHER_IS_BETTER, SCORES, is_not_applicable, joined, meaning, terms
+from oracle.testbed.paired import Lead, by_seed, lead, mean_and_error, sign, with_error
 
 _PRINTED = ("within_error", "between_error", "control_error", "divergence")
+_PRINTED_IF_KNOWN = ("inference_error", "prior_gap", "auroc")
+_DOES_NOT_APPLY, _FAILED = "does not apply", "failed"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Summary:
     table: pd.DataFrame
-    """A row for each task, size and method: `seeds` that succeeded, `failures`, the `diagnosis`, and each score's
-    mean with its standard error over seeds, as `between_error` and `between_error_se`."""
+    """A row for each task, size and method: `seeds` that succeeded, `failures`, the `diagnosis`, all `findings`
+    from the worst down with their `evidence`, and each score's mean with its standard error over seeds, as
+    `between_error` and `between_error_se`."""
     sentences: Mapping[str, str]
     """What is wrong with each method."""
     notes: tuple[str, ...]
@@ -44,144 +47,181 @@ class Summary:
 
     def _printed(self) -> pd.DataFrame:
         table = self.table[self.table["diagnosis"] != _DOES_NOT_APPLY]
-        scores = {score: list(map(with_error, table[score], table[f"{score}_se"])) for score in _PRINTED}
+        scores = {score: list(map(with_error, table[score], table[f"{score}_se"])) for score in _shown(table)}
         return table[["task", "size", "method", "seeds"]].assign(**scores, diagnosis=table["diagnosis"])
-
-
-_DOES_NOT_APPLY, _FAILED, _ONE_SEED = "does not apply", "failed", "one seed shows nothing"
 
 
 def summarise(runs: pd.DataFrame, measure: Measure) -> Summary:
     table = pd.DataFrame([
-        {"task": task, "size": size, "method": method} | _cell(own)
+        {"task": task, "size": size, "method": method} | _cell(own, measure)
         for (task, size), together in runs.groupby(["task", "size"], sort=False)
         for method, own in together.groupby("method", sort=False)
     ])  # fmt: skip
     sentences = {
-        method: " ".join(
-            [*_verdict(method, table[table["method"] == method], measure), *_cautions(method, own)]
-        )
+        method: " ".join([*_verdict(method, table[table["method"] == method]), *_cautions(method, own)])
         for method, own in runs.groupby("method", sort=False)
     }
-    caption = f"Means ± standard errors over seeds{', in nats' * measure.in_nats}. " + " ".join(
-        f"{score} is {meaning(score, measure)}." for score in _PRINTED
+    caption = f"Means ± standard errors over seeds{', in nats' if measure.in_nats else ''}. " + " ".join(
+        f"{score} is {meaning(score, measure)}." for score in _shown(table)
     )
     return Summary(table, sentences, (*_ranking(runs, measure), *_wrong_models(runs, measure)), caption)
 
 
-def winners(runs: pd.DataFrame, score: str) -> list[str]:
-    """On one task at one size, the best method and those that tie with it. One seed or method has none."""
+def standing(runs: pd.DataFrame, score: str) -> Lead | None:
+    """Who leads on one task at one size. One seed or one method has no leader."""
     scores = by_seed(runs, score)
-    return best(-scores if score in HIGHER_IS_BETTER else scores) if min(scores.shape) > 1 else []
+    return lead(-scores if score in HIGHER_IS_BETTER else scores) if min(scores.shape) > 1 else None
 
 
-def joined(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+def winners(runs: pd.DataFrame, score: str) -> list[str]:
+    """On one task at one size, the best method and those that tie with it."""
+    return [found.first, *found.ties] if (found := standing(runs, score)) else []
 
 
-def _not_applicable(runs: pd.DataFrame) -> pd.Series:
-    return runs["failure"].astype(str).str.startswith(NOT_APPLICABLE, na=False)
+def undecided(runs: pd.DataFrame, score: str) -> list[str]:
+    """On one task at one size, the methods that the seeds are too few to tell from the best."""
+    return found.undecided if (found := standing(runs, score)) else []
 
 
-def _cell(runs: pd.DataFrame) -> dict[str, object]:
+def _shown(table: pd.DataFrame) -> list[str]:
+    return [*_PRINTED, *(score for score in _PRINTED_IF_KNOWN if table[score].notna().any())]
+
+
+def _cell(runs: pd.DataFrame, measure: Measure) -> dict[str, object]:
     good = runs[runs["failure"].isna()]
-    failures = len(runs) - len(good) - int(_not_applicable(runs).sum())
-    if len(good) > 1:
-        found = diagnosis.diagnose(good)
-    else:
-        found = _ONE_SEED if len(good) else _FAILED if failures else _DOES_NOT_APPLY
-    cell = {"right_model": bool(runs["right_model"].iloc[0]), "seeds": len(good), "failures": failures}
-    numbers: dict[str, float] = {}
+    failures = len(runs) - len(good) - int(is_not_applicable(runs).sum())
+    no_result = diagnosis.Diagnosis(_FAILED if failures else _DOES_NOT_APPLY)
+    found = diagnosis.diagnose(good, measure) if len(good) else no_result
+    cell = {
+        "right_model": bool(runs["right_model"].iloc[0]),
+        "seeds": len(good),
+        "failures": failures,
+        "diagnosis": found.name,
+        "findings": tuple(each.fault for each in found.findings),
+        "evidence": tuple(each.evidence for each in found.findings),
+    }
     for score, values in zip(SCORES, good[list(SCORES)].to_numpy(float).T, strict=True):
-        numbers[score], numbers[f"{score}_se"] = mean_and_error(values)
-    return {**cell, "diagnosis": found, **numbers}
+        cell[score], cell[f"{score}_se"] = mean_and_error(values)
+    return cell
 
 
-def _verdict(method: str, cells: pd.DataFrame, measure: Measure) -> Iterator[str]:
+def _verdict(method: str, cells: pd.DataFrame) -> Iterator[str]:
     if not (cells["seeds"] > 1).any():
         if cells["seeds"].any():
-            yield f"{method}: one seed gives no standard error, so nothing can be said of it."
+            yield f"{method}: cannot tell, since one seed gives no standard error."
         elif not cells["failures"].any():
             yield f"{method}: does not apply to these tasks."
         return
     cells = cells[cells["seeds"] > 1]
     # Where the model is wrong, to differ from its posterior need be no fault.
     judged = cells[cells["right_model"]] if cells["right_model"].any() else cells
-    of = f"{len(judged)} setting{'s' * (len(judged) > 1)}" + " with a right model" * (
-        len(judged) < len(cells)
-    )
-    faults = Counter(judged["diagnosis"][judged["diagnosis"] != diagnosis.NO_FAULT]).most_common()
-    if not faults:
+    settings = f"{len(judged)} settings" if len(judged) > 1 else "1 setting"
+    if len(judged) < len(cells):
+        settings += " with a right model"
+    faulty = judged[judged["findings"].map(len) > 0]
+    if len(faulty):
+        yield from _faults(method, faulty, settings if len(judged) > 1 else "")
+    elif (judged["diagnosis"] == diagnosis.NO_FAULT).all():
         error = judged[["within_error", "between_error"]].to_numpy().max()
-        same = error <= 1e-9 * judged["exact_between"].max()
-        yield f"{method}: {'its terms are the exact ones' if same else 'these seeds show no fault'}, in {of}."
-        return
-    (commonest, count), rest = faults[0], [f"{fault} in {count}" for fault, count in faults[1:]]
-    shown = judged[judged["diagnosis"] == commonest]
-    example = shown.loc[(shown["within_error"] + shown["between_error"]).sort_values().index[len(shown) // 2]]
-    where = (
-        f"{'As an example of the first, on' if rest else 'On'} {example['task']} at size {example['size']}"
-    )
-    counts = "; ".join([f"{commonest} in {count} of {of}", *rest]) if len(judged) > 1 else commonest
-    yield f"{method}: {counts}. {where}, {_evidence(example, measure)}."
-
-
-def _evidence(cell: pd.Series, measure: Measure) -> str:
-    within, between = terms(measure).values()
-    if cell["diagnosis"] == diagnosis.TOO_FEW_MEMBERS:
-        return (
-            f"its {between} errs by {cell['between_error']:.2g} where the exact value is "
-            f"{cell['exact_between']:.2g}, and as many exact draws ({cell['members']:.0f}) err by "
-            f"{cell['control_error']:.2g}"
+        is_exact = error <= 1e-9 * judged["exact_between"].max()
+        yield f"{method}: {'its terms are the exact ones' if is_exact else 'these seeds show no fault'}, in {settings}."
+    if unknown := int((judged["diagnosis"] == diagnosis.CANNOT_TELL).sum()):
+        start = (
+            "The seeds are too few to tell"
+            if len(faulty)
+            else f"{method}: cannot tell, as the seeds are too few,"
         )
-    if cell["diagnosis"] in (diagnosis.MISPLACED, diagnosis.UNCLEAR):
-        return (
-            f"input by input its {within} errs by {cell['within_error']:.2g} and its {between} by "
-            f"{cell['between_error']:.2g}, where the exact values average {cell['exact_within']:.2g} and "
-            f"{cell['exact_between']:.2g}"
-        ) + "; more seeds may show why" * (cell["diagnosis"] == diagnosis.UNCLEAR)
-    if cell["diagnosis"] == diagnosis.OFF_CENTRE:
-        return f"its {between} is {cell['between']:.3g}, but it should expect an error of {cell['posterior_risk']:.3g}"
-    return (
-        f"its {within} is {cell['within']:.3g} (exact: {cell['exact_within']:.3g}) and its {between} is "
-        f"{cell['between']:.3g} (exact: {cell['exact_between']:.3g})"
-    )
+        yield f"{start} in {unknown} of {settings}."
+    if judged["between"].isna().any():
+        yield "It gives a forecast without terms, so only that is graded."
+    undeclared = faulty[faulty["prior_gap"].isna()]
+    if set(undeclared["findings"].explode()) - {diagnosis.TOO_FEW_MEMBERS}:
+        where = (
+            ""
+            if len(undeclared) == len(faulty)
+            else f" on {joined(list(map(str, undeclared['task'].unique())))}"
+        )
+        yield f"It declares no prior{where}, so a different prior and bad inference are not told apart."
+
+
+def _faults(method: str, cells: pd.DataFrame, settings: str) -> Iterator[str]:
+    """Every fault with its numbers, from a typical one of the settings where it shows."""
+    found = cells.explode(["findings", "evidence"])
+    worst, shown = Counter(cells["diagnosis"]), Counter(found["findings"])
+    faults = sorted(shown, key=lambda fault: (-worst[fault], -shown[fault]))
+    if not settings:
+        (worst_fault, evidence), *others = zip(found["findings"], found["evidence"], strict=True)
+        yield f"{method}: {worst_fault}. On {cells['task'].iloc[0]} at size {cells['size'].iloc[0]}, {evidence}."
+        yield from (f"Also {fault}: {evidence}." for fault, evidence in others)
+        return
+    counts = [f"{fault} in {shown[fault]}" for fault in faults]
+    yield f"{method}: {'; '.join([f'{counts[0]} of {settings}', *counts[1:]])}."
+    for fault in faults:
+        where = found[found["findings"] == fault].sort_values("posterior_risk", kind="stable")
+        example = where.iloc[len(where) // 2]
+        yield f"{fault.capitalize()}, as on {example['task']} at size {example['size']}: {example['evidence']}."
 
 
 def _cautions(method: str, runs: pd.DataFrame) -> Iterator[str]:
-    runs = runs[~_not_applicable(runs)]
+    runs = runs[~is_not_applicable(runs)]
+    if infinite := int(np.isinf(runs["divergence"]).sum()):
+        yield (
+            f"Its divergence is infinite in {infinite} of {len(runs)} runs, as when a class that can occur is "
+            "given probability 0."
+        )
+    if len(warned := runs["warnings"].dropna()):
+        first_line = textwrap.shorten(str(warned.iloc[0]).partition("\n")[0], 200)
+        yield f"{method} gave warnings in {len(warned)} of {len(runs)} runs, such as “{first_line}”."
     if len(failed := runs[runs["failure"].notna()]):
         first = failed.iloc[0]
         yield (
             f"{method} failed in {len(failed)} of {len(runs)} runs, which its means leave out. The first was on "
             f"{first['task']} at size {first['size']} with seed {first['seed']}: {first['failure']}"
         )
-    if infinite := int(np.isinf(runs["divergence"]).sum()):
-        yield (
-            f"Its divergence is infinite in {infinite} of {len(runs)} runs, as when a class that can occur is "
-            "given probability 0."
-        )
 
 
 def _ranking(runs: pd.DataFrame, measure: Measure) -> Iterator[str]:
     """Over the settings with a right model, of the methods that have a result in all of them."""
     runs = runs[runs["right_model"]] if runs["right_model"].any() else runs
+    keys = ["seed", "task", "size"]
     for term, words in terms(measure).items():
-        scores = runs.pivot(index=["seed", "task", "size"], columns="method", values=f"{term}_error")
-        scores = scores[runs["method"].unique()]
+        scores = runs.pivot(index=keys, columns="method", values=f"{term}_error")[runs["method"].unique()]
         scores = scores.loc[:, scores.notna().groupby(["task", "size"]).any().all()].dropna()
         settings = scores.groupby("seed").size()
-        means = scores.groupby("seed").mean()[settings == settings.max()]
-        if min(means.shape) < 2:
+        is_complete = settings == settings.max()
+        means = scores.groupby("seed").mean()[is_complete]
+        if len(means) < 2 or not len(means.columns):
             continue
-        places = []
-        while len(means.columns):
-            tied = best(means) or list(means.columns)
-            names = [f"{method} ({with_error(*mean_and_error(means[method]))})" for method in tied]
-            places.append(names[0] + (f", in a tie with {joined(names[1:])}" if names[1:] else ""))
-            means = means.drop(columns=tied)
-        over = f" over {settings.max()} settings" * int(settings.max() > 1)
-        yield f"By mean error in the {words}{over}, the best is {'; then '.join(places)}."
+        if len(means.columns) > 1:
+            over = f" over {settings.max()} settings" if settings.max() > 1 else ""
+            yield f"By mean error in the {words}{over}, the best is {'; then '.join(_places(means))}."
+        if term == "between":
+            exact = runs.groupby(keys)["exact_between"].first()[scores.index]
+            yield _against_nothing(means, exact.groupby("seed").mean()[is_complete], words)
+
+
+def _places(means: pd.DataFrame) -> Iterator[str]:
+    named = {method: f"{method} ({with_error(*mean_and_error(means[method]))})" for method in means}
+    while found := lead(means):
+        place = named[found.first]
+        if found.ties:
+            place += f", in a tie with {joined([named[each] for each in found.ties])}"
+        if found.undecided:
+            place += f", though {len(means)} seeds cannot tell it from {joined(found.undecided)}"
+        yield place
+        means = means.drop(columns=[found.first, *found.ties])
+    yield from (named[method] for method in means)
+
+
+def _against_nothing(errors: pd.DataFrame, exact: pd.Series, words: str) -> str:
+    """A method that claims no `between` errs by the exact value, so this needs no run of one."""
+    groups: dict[str, list[str]] = {"Better than that": [], "Worse": [], "Cannot tell": []}
+    for method in errors.mean().sort_values(kind="stable").index:
+        if not np.allclose(errors[method], exact, rtol=1e-6):
+            verdict = {-1: "Better than that", 1: "Worse", 0: "Cannot tell"}[sign(errors[method], exact)]
+            groups[verdict].append(str(method))
+    verdicts = [f"{verdict}: {joined(methods)}." for verdict, methods in groups.items() if methods]
+    return " ".join([f"To claim no {words} at all errs by {with_error(*mean_and_error(exact))}.", *verdicts])
 
 
 def _wrong_models(runs: pd.DataFrame, measure: Measure) -> Iterator[str]:

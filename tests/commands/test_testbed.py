@@ -1,5 +1,8 @@
 import json
+import os
+import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,11 +13,19 @@ from oracle.cli import main
 from oracle.testbed import baselines, tasks
 
 MODULE = """
-import numpy as np, oracle
+import os, sys, numpy as np, oracle
 from oracle.testbed import baselines
 
 def mine(problem):
     return baselines.exact_draws(problem, 3)
+
+print("imported")
+wide = oracle.GaussianProcess(kernel=lambda a, b: np.exp(-np.square(a - b.T) / 8), noise_variance=0.09)
+
+def chatty(problem):
+    print("epoch 1")
+    os.write(1, b"from a compiled library\\n")
+    return wide.update(problem.x, problem.y).at(problem.x_test) if problem.seed else sys.exit(0)
 
 def broken(problem):
     raise RuntimeError("no GPU")
@@ -39,7 +50,7 @@ def printed(capsys, *words):
 
 def in_python(names):
     method = {"mine": lambda problem: baselines.exact_draws(problem, 3)}
-    return oracle.evaluate(method, tasks=names, sizes=8, seeds=2, progress=False).runs
+    return oracle.evaluate(method, tasks=names, sizes=8, seeds=2, isolate=False, progress=False).runs
 
 
 def test_run_grades_a_function_and_writes_its_files(capsys, tmp_path):
@@ -57,6 +68,42 @@ def test_run_in_two_processes_with_a_figure(capsys, tmp_path):
     )
     np.testing.assert_allclose(runs["between_error"], in_python("cells")["between_error"])
     assert (tmp_path / "f.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.slow
+def test_json_is_all_that_is_printed():
+    words = [
+        "my_methods:chatty",
+        "--prior",
+        "chatty=my_methods:wide",
+        "--tasks",
+        "gap",
+        *FEW,
+        "--timeout",
+        "60",
+    ]
+    script = "import sys; from oracle.cli import main; sys.exit(main(sys.argv[1:]))"
+    environment = os.environ | {"PYTHONPATH": str(Path(oracle.__file__).parents[1])}
+    done = subprocess.run(
+        [sys.executable, "-c", script, "testbed", "run", *words, "--json"],
+        capture_output=True,
+        text=True,
+        env=environment,
+    )
+    failed, graded = json.loads(done.stdout)["runs"]
+    assert "sys.exit(0)" in failed["failure"] and "my_methods.py" in failed["traceback"]
+    assert graded["inference_error"] == 0 < graded["prior_gap"]
+    assert all(text in done.stderr for text in ("imported", "epoch 1", "compiled library"))
+
+
+def test_an_export_tells_a_networks_architecture(tmp_path):
+    assert main(["testbed", "export", "out", "--suite", "networks", "--kind", "regression", *FEW]) == 0
+    entry, model = (
+        json.loads((tmp_path / "out/problems.json").read_text())["problems"][0],
+        tasks("network-gap")[0].model,
+    )
+    assert entry["architecture"]["hidden"] == list(model.hidden) and model.activation in entry["prior"]
+    assert entry["architecture"]["prior_variance"] == model.prior_variance
 
 
 def test_a_run_in_which_all_fails_says_so(capsys):
@@ -82,6 +129,9 @@ def test_the_leaderboard_is_markdown(capsys, monkeypatch):
         ("run my_methods:nothing", "cannot import"),
         ("run exact --tasks my_methods:mine", "neither a Task"),
         ("run exact --tasks gap --kind classification", "none of these tasks"),
+        ("run exact --tasks gap --suite networks", "not both"),
+        ("run exact --prior my_methods:wide", "takes METHOD="),
+        ("run exact --label tab:a", "needs that too"),
         ("run exact --plot f.gif", "ends in"),
         ("run exact --runs nowhere/r.csv", "folder that exists"),
         ("run exact --tasks gap --jobs 0", "n_jobs"),
@@ -145,7 +195,7 @@ def test_a_bad_file_fails_alone_and_a_bad_folder_is_refused(tmp_path, capsys):
     listing = json.loads((out / "problems.json").read_text())
     altered = [listing["problems"][0] | {"fingerprint": [0.0] * 6}]
     for change, cause in (
-        ({"version": 2}, "format version"),
+        ({"version": 9}, "format version"),
         ({"problems": [3]}, "damaged"),
         ({"problems": altered}, "does not give the data"),
     ):

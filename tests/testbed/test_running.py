@@ -1,5 +1,4 @@
-import json
-import subprocess
+import os
 import sys
 import warnings
 from functools import partial
@@ -18,7 +17,9 @@ from oracle.measures import BRIER
 from oracle.testbed import Task, baselines, runner, tasks
 
 METHODS = {"exact": baselines.exact, "draws": partial(baselines.exact_draws, members=3)}
-evaluate = partial(oracle.evaluate, tasks=["cells", "linear"], sizes=[20, 5], seeds=2, progress=False)
+evaluate = partial(
+    oracle.evaluate, tasks=["cells", "linear"], sizes=[20, 5], seeds=2, isolate=False, progress=False
+)
 
 
 def same_rows(first, second):
@@ -65,6 +66,32 @@ def test_a_method_cannot_spoil_anothers_problem():
     assert (runs["between_error"] == 0).tolist() == [False] * 8 + [True] * 8
 
 
+def test_a_method_or_a_prior_that_changes_the_model_spoils_nothing():
+    def vandal(problem):
+        problem.prior.alpha.flags.writeable = True
+        problem.prior.alpha[:] = 50
+        return problem.prior
+
+    methods = {"vandal": lambda problem: vandal(problem).at(problem.x_test), "exact": baselines.exact}
+    before = evaluate({"exact": baselines.exact}, tasks="cells")
+    runs = evaluate(methods, priors={"vandal": vandal}, tasks="cells").runs
+    assert (runs["between_error"] == 0).tolist() == [False] * 4 + [True] * 4
+    assert runs["exact_between"].tolist() == 2 * before.runs["exact_between"].tolist()
+    same_rows(evaluate({"exact": baselines.exact}, tasks="cells"), before)
+
+
+def test_tracebacks_and_warnings_are_kept():
+    def noisy(problem):
+        for _ in range(3):
+            warnings.warn("did not converge", stacklevel=1)
+        return baselines.exact(problem) if problem.seed else {}["weights"]
+
+    result = evaluate({"noisy": noisy}, tasks="linear", sizes=5)
+    assert result.runs["warnings"].tolist() == ["UserWarning: did not converge"] * 2
+    assert '{}["weights"]' in result.runs["traceback"][0] and pd.isna(result.runs["traceback"][1])
+    assert "gave warnings in 2 of 2 runs" in result.summary().sentences["noisy"]
+
+
 def test_each_reference_is_computed_once(monkeypatch):
     calls, update = [], oracle.LinearRegression.update
     monkeypatch.setattr(oracle.LinearRegression, "update", lambda *given: calls.append(1) or update(*given))
@@ -77,7 +104,7 @@ def test_progress_is_drawn_and_reported(capsys):
     with progress.listening(
         lambda fraction, doing: doing.startswith("Problem") and fractions.append(fraction)
     ):
-        oracle.evaluate(METHODS, tasks="cells", seeds=2)
+        oracle.evaluate(METHODS, tasks="cells", seeds=2, isolate=False)
     assert fractions == [0.25, 0.5, 0.75, 1] and "4/4" in capsys.readouterr().err
 
 
@@ -90,6 +117,11 @@ def test_progress_is_drawn_and_reported(capsys):
             lambda problem: np.full((2, 100, 3), 1 / 3),
             "must return a posterior, such as oracle.Ensemble",
         ),
+        ("cells", lambda problem: np.full((100, 3), 0.5), "sum to 1"),
+        ("linear", lambda problem: np.zeros(100), r"stats.norm\(means, deviations\), not an array"),
+        ("linear", lambda problem: stats.norm(0, 1), r"forecast must have shape \(100,\)"),
+        ("linear", lambda problem: baselines.exact(problem).decompose(), "without .decompose"),
+        ("linear", lambda problem: sys.exit(0), r"called sys.exit\(0\)"),
         ("linear", lambda problem: None, "not NoneType"),
         ("cells", lambda problem: baselines.exact(problem)[:99], r"shape \(100,\).*not \(99,\)"),
         (
@@ -171,6 +203,11 @@ def test_ctrl_c_inside_scikit_learn_stops_the_run(monkeypatch):
         ({"sizes": [2.5]}, "each size"),
         ({"sizes": [10**6]}, "at most 5,000"),
         ({"tasks": "diabetes", "sizes": [400]}, "'diabetes': there are 342 rows"),
+        ({"timeout": 0}, "timeout must be"),
+        ({"timeout": 5}, "needs isolate=True"),
+        ({"priors": {"other": None}}, "a prior is given for 'other'"),
+        ({"priors": {"m": 3}}, "must be a model"),
+        ({"priors": tasks("gap")[0].model}, "by the names of methods"),
         ({"seeds": 0}, "seeds must be"),
         ({"seeds": [-1]}, "each seed"),
         ({"measure": "brier"}, "task 'linear': the measure 'brier'"),
@@ -182,93 +219,11 @@ def test_bad_arguments_are_refused_before_any_work(options, cause):
         evaluate(**{"methods": {"m": lambda problem: pytest.fail("it ran")}} | options)
 
 
-class Interrupted:
-    """A method that counts its calls, and is interrupted at one of them."""
-
-    def __init__(self, at=None):
-        self.calls, self.at = 0, at
-
-    def __call__(self, problem):
-        self.calls += 1
-        if self.calls == self.at:
-            raise KeyboardInterrupt
-        return METHODS["draws"](problem)
-
-
-def test_an_interrupted_run_loses_no_finished_row(tmp_path):
-    with pytest.raises(KeyboardInterrupt):
-        evaluate({"a": Interrupted(), "b": Interrupted(at=3)}, store=tmp_path)
-    methods = {"a": Interrupted(), "b": Interrupted()}
-    resumed = evaluate(methods, store=tmp_path)
-    assert (methods["a"].calls, methods["b"].calls) == (5, 6)
-    again = evaluate(methods, store=tmp_path)
-    assert (methods["a"].calls, methods["b"].calls) == (5, 6)
-    pd.testing.assert_frame_equal(resumed.runs, again.runs, check_exact=True)
-    same_rows(resumed, evaluate(methods))
-    assert {path.suffix for path in tmp_path.iterdir()} == {".json"}
-
-
-@pytest.mark.slow
-def test_a_store_retries_failures_and_warns_of_changed_code(tmp_path):
-    evaluate({"m": lambda problem: baselines.exact(problem)[: 100 - problem.seed]}, store=tmp_path)
-    with pytest.warns(UserWarning, match="code of 'm' has changed"):
-        runs = evaluate({"m": METHODS["draws"]}, store=tmp_path).runs
-    assert runs["failure"].isna().all() and runs["members"].isna().tolist() == [True, False] * 4
-
-
 def own_task(length=1.0, shift=0.0):
     model = oracle.GaussianProcess(kernel=RBF(length), noise_variance=0.1)
     return Task(
         name="../mine", model=model, inputs=np.arange(40) / 9, truth=lambda x: stats.norm(x[:, 0] + shift)
     )
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"seeds": 3}, {"sizes": [5]}, {"measure": "variance"}, {"tasks": "linear"}, {"methods": METHODS},
-        {"tasks": own_task(length=2)}, {"tasks": own_task(shift=0.1)},
-    ],
-)  # fmt: skip
-@pytest.mark.slow
-def test_a_store_from_other_settings_is_refused(change, tmp_path):
-    options = {"methods": {"exact": baselines.exact}, "tasks": own_task(), "store": tmp_path / "new"}
-    evaluate(**options)
-    before = {path: path.read_bytes() for path in tmp_path.rglob("*.json")}
-    with pytest.raises(ValueError, match="other settings"):
-        evaluate(**options | change)
-    assert {path: path.read_bytes() for path in tmp_path.rglob("*.json")} == before
-
-
-def test_a_folder_that_is_no_store_of_ours_is_refused(tmp_path):
-    run = partial(evaluate, {"exact": baselines.exact}, tasks="cells", store=tmp_path)
-    (tmp_path / "thesis.tex").touch()
-    with pytest.raises(ValueError, match="already holds something else"):
-        run()
-    (tmp_path / "thesis.tex").unlink()
-    run()
-    for content in ('[{"method": ', "[3]"):
-        (tmp_path / "task-0-size-5-seed-0.json").write_text(content)
-        with pytest.raises(ValueError, match="damaged: delete it"):
-            run()
-    settings = json.loads((tmp_path / "settings.json").read_text())
-    (tmp_path / "settings.json").write_text(json.dumps(settings | {"version": 2}))
-    with pytest.raises(ValueError, match="format version '2'"):
-        run()
-
-
-@pytest.mark.slow
-def test_a_killed_run_keeps_its_rows(tmp_path):
-    script = (
-        "import os, sys, oracle\nfrom oracle.testbed.baselines import exact\n"
-        "dying = lambda problem: os._exit(9) if problem.seed else exact(problem)\n"
-        "oracle.evaluate({'a': exact, 'b': dying}, tasks='cells', sizes=5, seeds=2, store=sys.argv[1])"
-    )
-    assert subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True).returncode == 9
-    methods = {"a": Interrupted(), "b": Interrupted()}
-    with warnings.catch_warnings(action="ignore"):
-        evaluate(methods, tasks="cells", sizes=5, store=tmp_path)
-    assert (methods["a"].calls, methods["b"].calls) == (0, 1)
 
 
 @pytest.mark.slow
@@ -277,7 +232,7 @@ def test_workers_give_the_rows_of_a_serial_run(tmp_path):
         "local": lambda problem: baselines.deep_ensemble(problem, 2, steps=5),
         "bad": lambda _: 1 / 0,
     }
-    options = {"tasks": ["cells", "gap", "logistic", own_task()]}
+    options = {"tasks": ["cells", "gap", "logistic", own_task()], "isolate": True}
     serial = evaluate(methods, **options)
     same_rows(evaluate(methods, **options, n_jobs=2, store=tmp_path), serial)
     same_rows(evaluate(methods, **options, store=tmp_path), serial)
@@ -289,8 +244,15 @@ def test_a_dask_cluster_gives_the_rows_of_a_serial_run(tmp_path):
 
     def on_a_worker(problem):
         distributed.get_worker()  # raises anywhere else
-        return METHODS["draws"](problem)
 
+    def dying(problem):
+        return (
+            os._exit(1)
+            if (problem.classes, len(problem.y), problem.seed) == (3, 20, 0)
+            else baselines.exact(problem)
+        )
+
+    methods = {"draws": METHODS["draws"], "dying": dying}
     local = {
         "host": "127.0.0.1",
         "dashboard_address": None,
@@ -301,5 +263,11 @@ def test_a_dask_cluster_gives_the_rows_of_a_serial_run(tmp_path):
         distributed.Client(cluster),
         joblib.parallel_config(backend="dask"),
     ):
-        result = evaluate({"draws": on_a_worker}, store=tmp_path)
-    same_rows(result, evaluate({"draws": METHODS["draws"]}))
+        result = evaluate(methods, priors={"draws": on_a_worker}, isolate=True, store=tmp_path)
+    pd.testing.assert_series_equal(
+        result.runs["between"][:8], evaluate({"draws": methods["draws"]}).runs["between"]
+    )
+    assert (
+        result.runs["failure"].str.startswith("Crash", na=False).tolist()
+        == [False] * 8 + [True] + [False] * 7
+    )

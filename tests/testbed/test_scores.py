@@ -1,17 +1,21 @@
 """Each column of a run, against its definition worked out with SciPy alone."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 import pytest
 from scipy import integrate, special, stats
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF
+from sklearn.metrics import roc_auc_score
 
 import oracle
 from oracle.measures import ENTROPY, MEASURES
-from oracle.testbed import baselines, evaluate, joint, tasks
+from oracle.testbed import baselines, joint, tasks
 from oracle.testbed.scores import Reference
-from oracle.testbed.terms import terms_of
-from oracle.truths.convert import as_distribution
+
+evaluate = partial(oracle.evaluate, isolate=False)
 
 
 def one(method, task, size=10, seed=0, **options):
@@ -37,6 +41,9 @@ def test_classification_columns_by_definition():
         "true_entropy": stats.entropy(truth, axis=1), "divergence": stats.entropy(truth, q, axis=1),
         "exact_divergence": stats.entropy(truth, exact_q, axis=1), "members": 4,
         "within_error": abs(within - exact_within), "between_error": abs(between - exact_between),
+        "forecast_error": stats.entropy(exact_q, q, axis=1), "reference_error": 0,
+        "mean_offset": np.square(q - exact_q).sum() / sum(stats.dirichlet.var(each).sum() for each in alpha),
+        "placement_error": abs(np.sort(exact_between)[between.argsort().argsort()] - exact_between),
         "within_rank": stats.spearmanr(within, exact_within.round(12)).statistic,
         "between_rank": stats.spearmanr(between, exact_between.round(12)).statistic,
     }  # fmt: skip
@@ -78,7 +85,6 @@ def test_the_exact_posterior_has_no_error(task):
     ("task", "measure"),
     [("cells", name) for name in MEASURES] + [("gap", "variance"), ("unknown-noise", "entropy")],
 )
-@pytest.mark.filterwarnings("ignore:These draws are independent")
 @pytest.mark.slow
 def test_posterior_risk_is_the_mean_divergence_over_exact_hypotheses(task, measure):
     """The testbed takes it from exact_between + D(exact q, method's q)."""
@@ -134,7 +140,14 @@ def test_only_the_joint_divergence_tells_equal_marginals_apart(task):
         runs[runs["method"] == name].select_dtypes(float).reset_index(drop=True) for name in methods
     )
     marginal = linked.columns.drop(
-        ["seconds", "joint_divergence", "joint_standard_error", "within_rank", "between_rank"]
+        [
+            "seconds",
+            "joint_divergence",
+            "joint_standard_error",
+            "within_rank",
+            "between_rank",
+            "placement_error",
+        ]
     )
     np.testing.assert_allclose(linked[marginal], apart[marginal], atol=1e-6)
     assert linked["joint_divergence"].mean() < 0.85 * apart["joint_divergence"].mean()
@@ -177,18 +190,6 @@ def test_the_joint_divergence_of_gaussian_members():
     assert row["joint_divergence"] == pytest.approx(right, abs=4 * row["joint_standard_error"])
 
 
-@pytest.mark.parametrize("truth", [stats.norm(3, 0.01), stats.t(3), stats.uniform(-1, 2), stats.cauchy()])
-@pytest.mark.parametrize("spread", [1e-9, 1, 300])
-@pytest.mark.slow
-def test_the_shared_quadrature_for_normal_members_agrees_with_the_general_routes(truth, spread):
-    rng, p = np.random.default_rng(0), as_distribution(truth).take(np.zeros(3, dtype=int))
-    means, deviations = spread * rng.normal(size=(4, 3)), np.exp(min(spread, 2) * rng.normal(size=(4, 1)))
-    draws = oracle.Draws(stats.norm(means, deviations), "member item", weights=[5, 0, 1, 2])
-    found, split = terms_of(draws, ENTROPY, [p]), draws.decompose()
-    np.testing.assert_allclose(found[:2], [split.within, split.between], rtol=1e-7)
-    np.testing.assert_allclose(found.divergences[0], ENTROPY.divergence(p, draws.predictive), rtol=1e-7)
-
-
 @pytest.mark.slow
 def test_members_need_not_be_normal():
     truth = tasks("gap")[0].world(10, 0).truth
@@ -214,3 +215,107 @@ def test_a_measure_of_ones_own():
     mine, brier = (one(baselines.exact_draws, "logistic", measure=measure) for measure in (own, "brier"))
     for column in ("between_error", "divergence", "posterior_risk", "control_error"):
         assert mine[column] == pytest.approx(brier[column], abs=1e-6)
+
+
+@pytest.mark.parametrize("measure", ["entropy", "variance"])
+def test_posterior_risk_against_its_definition_by_quadrature(measure):
+    exact = baselines.exact(tasks("linear")[0].problem(10, 0))
+    method = oracle.NormalNormal(mean=exact.mean + 0.3, variance=exact.variance / 4, noise_variance=0.4)
+    nodes, masses = special.roots_hermitenorm(8)
+    squares = (exact.mean + np.outer(nodes, np.sqrt(exact.variance)) - method.mean) ** 2
+    spread = method.variance + 0.4
+    kl = (np.log(spread / 0.25) + (0.25 + squares) / spread - 1) / 2
+    definition = masses @ (kl if measure == "entropy" else squares) / masses.sum()
+    row = one(lambda problem: method, "linear", measure=measure)
+    assert row["posterior_risk"] == pytest.approx(definition.mean(), rel=1e-7)
+    assert row["mean_offset"] == pytest.approx(0.09 / exact.variance.mean())
+
+
+def test_a_prior_of_ones_own_parts_the_gap_from_the_inference():
+    problem = tasks("gap")[0].problem(10, 0)
+
+    def information(length, shrunk=1):
+        fit = GaussianProcessRegressor(RBF(length), alpha=0.09, optimizer=None).fit(problem.x, problem.y)
+        return np.log1p(fit.predict(problem.x_test, return_std=True)[1] ** 2 / shrunk / 0.09) / 2
+
+    own = oracle.GaussianProcess(kernel=RBF(2.0), noise_variance=0.09)
+    exact = own.update(problem.x, problem.y).at(problem.x_test)
+    narrow = oracle.NormalNormal(mean=exact.mean, variance=exact.variance / 3, noise_variance=0.09)
+    for prior in (own, lambda problem: own):
+        row = one(lambda problem: narrow, "gap", priors={"m": prior})
+        assert row["prior_gap"] == pytest.approx(abs(information(2) - information(0.8)).mean())
+        assert row["inference_error"] == pytest.approx(abs(information(2, 3) - information(2)).mean())
+        assert row["between_error"] == pytest.approx(abs(information(2, 3) - information(0.8)).mean())
+    assert one(lambda problem: narrow, "gap")[["prior_gap", "inference_error"]].isna().all()
+    same = one(lambda problem: narrow, "gap", priors={"m": lambda problem: problem.prior})
+    assert same["prior_gap"] == 0 and same["inference_error"] == same["between_error"]
+
+
+def test_a_prior_that_does_not_fit_fails_its_run():
+    for prior, cause in (
+        (tasks("gap")[0].model, "own prior .* real numbers"),
+        (lambda _: 3, "must return a model"),
+    ):
+        result = evaluate({"m": baselines.exact}, priors={"m": prior}, tasks="cells", seeds=1, progress=False)
+        assert result.runs["failure"].str.contains(cause).all()
+
+
+def test_items_hold_each_inputs_values_and_give_the_auroc():
+    task = oracle.Task(
+        name="moved", model=tasks("gap")[0].model, inputs=np.arange(200) / 40, shift=lambda x, rng: x + 1.5
+    )
+    methods = {"draws": baselines.exact_draws, "one": partial(baselines.exact_draws, members=1)}
+    result = evaluate(methods, tasks=[task, "gap"], sizes=10, seeds=1, progress=False)
+    runs, items = result.runs.set_index(["method", "task"]), result.items
+    scores = ["within", "between", "exact_between", "true_entropy", "divergence"]
+    np.testing.assert_allclose(items.groupby(["method", "task"], sort=False)[scores].mean(), runs[scores])
+    moved = items.query("method == 'draws' and task == 'moved'")
+    assert moved["item"].tolist() == list(range(50)) and moved["shifted"].sum() == 25
+    np.testing.assert_allclose(
+        moved["between"], baselines.exact_draws(task.problem(10, 0)).decompose().between
+    )
+    assert runs["auroc"].tolist() == pytest.approx(
+        [roc_auc_score(moved["shifted"], moved["between"]), np.nan, 0.5, np.nan], nan_ok=True
+    )
+
+
+@pytest.mark.parametrize("task", ["gap", "cells"])
+def test_a_bare_forecast_is_graded_on_what_it_has(task):
+    def bare(problem):
+        q = baselines.exact(problem).predictive
+        return q.probabilities().tolist() if problem.classes else stats.norm(q.mean(), np.sqrt(q.variance()))
+
+    row = one(bare, task)
+    assert row[["divergence", "posterior_risk"]].tolist() == pytest.approx(
+        [row["exact_divergence"], row["exact_between"]]
+    )
+    assert row[["within", "between", "between_error", "members", "joint_divergence"]].isna().all()
+
+
+def as_learner(problem):
+    def predict(x, y, x_new):
+        return problem.prior.update(x, y).at(x_new).predictive.probabilities()
+
+    return oracle.Learner(predict).update(problem.x, problem.y)
+
+
+SMALL = oracle.Task(name="small", model=tasks("cells")[0].model, inputs=np.linspace(-2, 2, 20))
+
+
+@pytest.mark.parametrize("measure", ["brier", "variance", "entropy"])
+def test_a_probe_has_terms_under_its_own_measure_alone(measure):
+    row = one(lambda problem: as_learner(problem).probe("brier", at=problem.x_test), SMALL, measure=measure)
+    assert row["divergence"] == pytest.approx(row["exact_divergence"]) and np.isnan(row["members"])
+    if measure == "entropy":
+        assert np.isnan(row["between"]) and "only its forecast is graded" in row["warnings"]
+    else:
+        assert max(row["within_error"], row["between_error"]) < 1e-9 < row["between"]
+
+
+@pytest.mark.slow
+def test_a_resampled_learner_is_a_posterior_of_members():
+    row = one(
+        lambda problem: as_learner(problem).resample(horizon=40, rollouts=40, seed=0, at=problem.x_test),
+        SMALL,
+    )
+    assert row["members"] == 40 and 0.4 < row["between"] / row["exact_between"] < 1

@@ -41,7 +41,7 @@ FAULTS = {
     "reversed": (altered(lambda m, v, s: (m, v[::-1], s)), "uncertainty at the wrong inputs"),
     "shifted": (altered(lambda m, v, s: (m + 1, v, s)), "predictions off centre"),
 }
-evaluate = partial(oracle.evaluate, progress=False)
+evaluate = partial(oracle.evaluate, isolate=False, progress=False)
 
 
 @cache
@@ -89,9 +89,25 @@ def test_differences_within_their_errors_are_ties():
     assert "mutual information" in note and note.index("in a tie with") < note.index("; then wide")
 
 
-def test_wild_errors_do_not_tie_past_a_better_method():
-    scores = pd.DataFrame({"best": [1.0, 2, 3], "worse": [2.0, 3.1, 4], "wild": [2.0, 3, 900]})
-    assert paired.best(scores) == ["best"] and paired.best(scores[["wild", "best"]]) == ["best", "wild"]
+def test_too_few_seeds_cannot_tell_and_never_tie():
+    best = np.array([1.0, 1.4, 16.5])
+    scores = pd.DataFrame(
+        {"wild": [2.0, 190, 513], "near": np.add(best, [0.1, -0.1, 0.1]), "worse": best + 1, "best": best}
+    )
+    assert paired.lead(scores) == ("best", ["near"], ["wild"])
+    rows = faulty().runs.query("method in ('exact', 'wide') and seed < 3")
+    result = Evaluation(rows.assign(between_error=[*best, *scores["wild"]]))
+    (note,) = (note for note in result.summary().notes if note.startswith("By mean error in the mutual"))
+    assert "3 seeds cannot tell it from wide" in note and "tie" not in note
+    assert r"wide & $235{}^{?}" in result.to_latex("between_error")
+
+
+def test_every_ranking_says_who_beats_claiming_nothing():
+    note, errors = faulty_summary().notes[2], faulty().runs.groupby("method")["between_error"].mean()
+    nothing = faulty().runs["exact_between"].mean()
+    better, worse = note.split("Better than that: ")[1].split("Worse: ")
+    assert f"errs by {nothing:.2f}"[:-1] in note
+    assert "narrow" in better and "noise" in worse and errors["narrow"] < nothing < errors["noise"]
 
 
 def test_signs_are_paired():
@@ -116,7 +132,7 @@ def test_a_mean_has_the_digits_that_its_error_allows(mean, error, text):
 
 def test_a_wrong_model_is_said_to_miss_the_truth():
     result = evaluate({"exact": baselines.exact}, tasks=["linear", "wrong-curve"], sizes=100, seeds=4)
-    (note,) = result.summary().notes
+    note = result.summary().notes[-1]
     assert (
         note.startswith("On wrong-curve the model is wrong")
         and "even the exact posterior's terms miss" in note
@@ -129,8 +145,8 @@ def test_one_seed_and_no_result_claim_nothing():
     methods = {"exact": baselines.exact, "laplace": baselines.laplace, "bad": lambda problem: 1 / 0}
     result = evaluate(methods, tasks="cells", sizes=10, seeds=1)
     summary = result.summary()
-    assert summary.table["diagnosis"].tolist() == ["one seed shows nothing", "does not apply", "failed"]
-    assert "nothing can be said" in summary.sentences["exact"] and not summary.notes
+    assert summary.table["diagnosis"].tolist() == ["cannot tell", "does not apply", "failed"]
+    assert "cannot tell" in summary.sentences["exact"] and not summary.notes
     assert summary.sentences["laplace"] == "laplace: does not apply to these tasks."
     assert "mathbf" not in result.to_latex() and result.plot().to_dict()
 
@@ -140,6 +156,7 @@ def test_runs_read_back_from_csv_give_the_same_summary():
     assert str(Evaluation(runs).summary()) == str(faulty_summary())
     for changed, cause in (
         (pd.concat([runs, runs]), "repeat"), (runs.drop(columns="within"), "lacks the columns 'within'"),
+        (runs.assign(version=3), "format version '3'"),
         (runs[:0], "no rows"), (runs.assign(measure=["entropy", "crps"] * 40), "all be under"),
     ):  # fmt: skip
         with pytest.raises(ValueError, match=cause):
@@ -149,6 +166,10 @@ def test_runs_read_back_from_csv_give_the_same_summary():
 def test_latex_marks_the_best_and_only_ties_with_it():
     lines = {line.split(" & ")[0]: line for line in faulty().to_latex("between_error").splitlines()}
     assert [name for name in FAULTS if "mathbf" in lines[name]] == ["exact", "quiet", "shifted"]
+    exact = paired.mean_and_error(faulty().runs.query("method == 'wide'")["exact_between"])
+    assert paired.rounded(*exact)[0] in lines[r"\emph{Exact value}"]
+    with pytest.raises(ValueError, match="a label may hold"):
+        faulty().to_latex(label=r"a}\input{b")
     assert (
         paired.rounded(*paired.mean_and_error(faulty().runs.query("method == 'wide'")["between_error"]))[0]
         in lines["wide"]
@@ -158,7 +179,13 @@ def test_latex_marks_the_best_and_only_ties_with_it():
 
 
 def awkward():
-    names = dict(zip(FAULTS, [r"a_b & 50% \input{x}", "[#1] $x^2$ ~ <b>", "*"], strict=False))
+    names = dict(
+        zip(
+            FAULTS,
+            [r"a_b & 50% \input{x}", "[#1] $x^2$ ~ <b>", "*", "β-NLL σ² µ Ω x₁", "Bürkner – ≠ 学 🙂 ą"],
+            strict=False,
+        )
+    )
     runs = faulty().runs.replace({"method": names})
     runs.loc[runs["method"] == "wide", "divergence"] = np.inf
     runs.loc[9, "failure"] = "ValueError: {"
@@ -170,15 +197,17 @@ def awkward():
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles_and_fits_the_page(tmp_path):
-    tables = awkward().to_latex()
+    tables = awkward().to_latex(label="tab:a_b")
     head = r"\documentclass{article}\usepackage{booktabs}"
-    (tmp_path / "t.tex").write_text(rf"{head}\begin{{document}}{tables}\end{{document}}")
+    (tmp_path / "t.tex").write_text(rf"{head}\begin{{document}}{tables}\ref{{tab:a_b-2}}\end{{document}}")
     done = subprocess.run(
         ["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.returncode == 0 and "Overfull" not in done.stdout and "too large" not in done.stdout, (
         done.stdout
     )
+    assert r"\ensuremath{\beta}-NLL" in tables and "[}U+5B66]" in tables
+    assert tables.count(r"\label{tab:a_b}") == tables.count(r"\label{tab:a_b-2}") == 1
     assert tables.count(r"\begin{table}") > 1 and r"\input" not in tables and r"\infty" in tables
 
 

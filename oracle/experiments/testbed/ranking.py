@@ -10,12 +10,12 @@ from oracle import progress
 from oracle.experiments.base import Report
 from oracle.experiments.testbed.own import matching
 from oracle.experiments.testbed.trial import METHODS, reference, trial
+from oracle.measures import ENTROPY
 from oracle.scenarios.scenario import Scenario
 from oracle.scenarios.units import Unit, number
 from oracle.testbed import diagnosis
-from oracle.testbed.columns import SCORES
-from oracle.testbed.paired import best, by_seed, mean_and_error, sign
-from oracle.testbed.summary import joined
+from oracle.testbed.columns import SCORES, joined
+from oracle.testbed.paired import by_seed, lead, mean_and_error, sign
 
 EXACT = "Exact posterior"
 _TERMS = ["expected_entropy", "mutual_information", "true_entropy", "divergence"]
@@ -116,7 +116,7 @@ def _undrawn(ranking: pd.DataFrame) -> str:
 
 def _answer(errors: pd.DataFrame, runs: pd.DataFrame, unit: Unit) -> str:
     errors = errors.drop(columns=EXACT)
-    first, *ties = best(errors) or errors.columns
+    first, ties, _ = lead(errors)
     means, exact = errors.mean(), runs["exact_between"][runs["method"] == EXACT].mean()
     text = f"The exact mutual information averages {unit.show(exact, 2)}. "
     if means[first] <= 1e-12:
@@ -159,7 +159,7 @@ def _disagreement(grades: dict[str, pd.DataFrame], judge: str, unit: Unit) -> st
 
 def _faults(baselines: pd.DataFrame) -> str:
     others = baselines[baselines["method"] != EXACT].groupby("method", sort=False)
-    return " ".join(f"{method}: {diagnosis.diagnose(runs)}." for method, runs in others)
+    return " ".join(f"{method}: {diagnosis.diagnose(runs, ENTROPY).name}." for method, runs in others)
 
 
 def _against_truth(exact: pd.DataFrame, task: str, size: int, unit: Unit) -> str:

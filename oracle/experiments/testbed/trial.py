@@ -59,6 +59,7 @@ def trial(task: str, size: int, seed: int, method: str, members: int | None, dra
     fit = getattr(baselines, method)
     fitted = fit(replace(problem.copy(), x_test=everywhere), **{"members": members} if members else {})
     scores = exact.columns | exact.score(fitted[: len(inside)])
+    del scores["items"]
     split, graded = fitted.decompose(), len(inside) + _OUTSIDERS
     # Rounded, so that equal values are not ranked by their last bits.
     scores["auroc"] = auroc(split.between[:graded].round(12), np.arange(graded) >= len(inside))
