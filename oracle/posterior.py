@@ -207,7 +207,7 @@ class Posterior(ABC):
         def joined(parts: Iterable[Array]) -> Array:
             return np.concatenate(list(parts)).reshape(self.batch_shape)
 
-        total, within, between = (joined(block[term] for block in blocks) for term in range(3))
+        total, within, between = map(joined, zip(*(block[:3] for block in blocks), strict=True))
         sampled = [block for block in blocks if block.standard_error is not None]
         errors = (0 * b.between if b.standard_error is None else b.standard_error for b in blocks)
         first = (sampled or blocks)[0]

@@ -80,7 +80,8 @@ class Asker:
 
     def recall(self, count: int, imagined: int, build: Build) -> Distribution:
         """As `ask`, but each answer is kept, and a query that was answered before is not put again."""
-        keys, new, step = [], {}, max(self._per_call(imagined), 64)
+        new: dict[bytes, int] = {}
+        keys, step = [], max(self._per_call(imagined), 64)
         for start in range(0, count, step):
             queries = build(slice(start, start + step))
             for row in range(len(queries)):

@@ -84,9 +84,6 @@ class Queries:
         """For `predict`. They are copies, which it may change."""
         return [np.array(each[rows]) for each in (self.x, self.y, self.x_new) if each is not None]
 
-    def take(self, rows: Any) -> "Queries":
-        return Queries(*(None if each is None else each[rows] for each in (self.y, self.x, self.x_new)))
-
     @property
     def width(self) -> int:
         """The number of forecasts for each history."""

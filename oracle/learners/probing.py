@@ -133,7 +133,7 @@ def forecast_now(asker: Asker) -> Distribution:
     """q at each distinct input."""
     y = asker.setting.history.y
     q = asker.recall(1, 0, lambda rows: asker.setting.reordered(np.arange(len(y))[None][rows]))
-    if q.kind == "classes" and len(strange := np.setdiff1d(y, np.arange(q.support()[1] + 1))):
+    if q.kind == "classes" and len(strange := np.setdiff1d(y, np.arange(int(q.support()[1]) + 1))):
         raise ValueError(
             f"the learner's answer is over the classes 0 to {q.support()[1]}, but y holds {strange[0]:g}. Number the "
             "classes from 0, and give a probability for each."

@@ -129,6 +129,9 @@ def test_amortised_networks_match_the_total_and_miss_the_mutual_information():
     within = means(report, "sizes", "n").loc[:40]
     assert (within.disagreement < within.mutual_information / 20).all()
     assert values["recovered"] == pytest.approx(values["mutual_information"], rel=0.25)
+    # Version 0.1.0 summed over every path. Training follows the processor's rounding, hence the 5%.
+    assert abs(values["recovered"] - 0.065933) < 3 * values["recovered_standard_error"] + 0.05 * 0.065933
+    assert values["recoverable"] == pytest.approx(0.06372580789541)
     splits = report.tables["splits"]
     assert splits.total.to_numpy() == pytest.approx(entropy(values["prediction"]))
     assert splits.mutual_information.max() > 100 * splits.mutual_information.min()
