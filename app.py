@@ -117,7 +117,7 @@ def figures(scenario: Scenario) -> None:
     growth(report, scenario["n"])
     ui.prose(
         "Expected entropy is the noise that the model assumes. Mutual information is how much its hypotheses "
-        "disagree, and is often mistaken for the real error: how far its forecast is from the truth, in KL divergence."
+        "disagree, and is often mistaken for the real error."
     )
     ui.sentence(report.findings["limit"])
     identity()

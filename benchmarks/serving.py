@@ -84,6 +84,7 @@ def chromium() -> Iterator[Any]:
 
 
 SETTLED = """(before) => {
+    if (document.querySelector('.stException')) throw new Error('The page raised an exception.');
     const {figures, run} = document.documentElement.dataset;
     return figures === 'whole' && run && run !== before
         && document.querySelector('[data-test-script-state="notRunning"]')

@@ -10,11 +10,12 @@ from oracle.ui.marks import Axis, Band, Bars, Heat, Line, Mark, Points, Referenc
 
 Spec = dict[str, Any]
 
-# d3's own formats would print 1e-7 as "100n" or as "0.0". Four digits have no comma, as they may be a year.
+# d3's own formats would print 1e-7 as "100n" or as "0.0".
 _LABEL = (
-    "datum.label === '' ? '' : datum.value == 0 ? '0' : replace(format(datum.value, "
-    "abs(datum.value) > 1e5 || abs(datum.value) < 1e-3 ? '.9~e' : abs(datum.value) < 1e4 ? '.9~r' : ',.9~r'), '+', '')"
+    "datum.label === '' ? '' : datum.value == 0 ? '0' : "
+    "replace(format(datum.value, abs(datum.value) > 1e5 || abs(datum.value) < 1e-3 ? '.9~e' : ',.9~r'), '+', '')"
 )
+_LINEAR_LABEL = f"abs(datum.value) < 1e4 ? replace({_LABEL}, ',', '') : {_LABEL}"  # it may be a year
 _BOTTOM, _LEGEND_ROW, _SHADE_LEGEND = 48, 21, 62  # pixels
 _DECADES = [0, *(10**power for power in range(10))]
 # The page's own colour of text, in any theme.
@@ -30,7 +31,7 @@ def _position(name: str, column: str, axis: Axis) -> Spec:
     scale: Spec = {"type": {"count": "symlog"}.get(axis.scale, axis.scale), "nice": name == "y"}
     ticks |= {"labelExpr": _LABEL, "labelOverlap": "greedy", "labelSeparation": 6, "tickCount": 6}
     if axis.scale == "linear":
-        scale["zero"] = axis.zero
+        scale["zero"], ticks["labelExpr"] = axis.zero, _LINEAR_LABEL
     if axis.scale == "log":
         ticks["gridOpacity"] = {"expr": "datum.label === '' ? 0 : 1"}
     if axis.scale == "count":
@@ -38,7 +39,7 @@ def _position(name: str, column: str, axis: Axis) -> Spec:
     if axis.domain:
         scale |= {"domain": {"expr": f"{name}_domain"}, "nice": False}
     if axis.whole:
-        ticks |= {"tickMinStep": 1, "labelExpr": f"datum.value % 1 ? '' : {_LABEL}"}
+        ticks |= {"tickMinStep": 1, "labelExpr": f"datum.value % 1 ? '' : {ticks['labelExpr']}"}
         ticks["gridOpacity"] = {"expr": "datum.value % 1 ? 0 : 1"}
     return {"field": column, "type": "quantitative", "scale": scale, "axis": ticks}
 

@@ -1,9 +1,10 @@
-"""After any sequence of change, preset, upload, leave, Back and reload, the screen is what `run` gives."""
+"""After any sequence of change, preset, upload, leave, Back, Forward and reload, the screen is what `run` gives."""
 
 import random
 import re
 from urllib.parse import urlsplit
 
+import pandas as pd
 import pytest
 from browser.browsing import (
     ADDRESS_OF,
@@ -12,19 +13,22 @@ from browser.browsing import (
     choose,
     follow,
     give_scenario,
+    history,
     needs_chromium,
     open_drawers,
     open_menu,
     press,
     query,
     saved_scenario,
+    settings,
     shown,
+    upload,
     visit,
 )  # fmt: skip
 
 from benchmarks.serving import redrawn
 from oracle import experiments
-from oracle.ui.state import link
+from oracle.ui.state import fits_link, link
 
 pytestmark = needs_chromium
 NAMES = (
@@ -38,7 +42,9 @@ class Walk:
         self.page, self.chance = page, chance
         self.left = {}
         """The link that each page had when it was last seen."""
-        self.addresses = [page.url]
+        self.addresses, self.ahead = [page.url], []
+        self.seen = {}
+        """The scenario that each address showed, and whether the server can still have its data."""
 
     @property
     def experiment(self):
@@ -62,7 +68,7 @@ class Walk:
         if len(self.experiment.presets) > 1:
             choose(self.page, "Preset", self.chance.choice(self.experiment.presets[:5]).title)
 
-    def upload(self):
+    def upload(self, size=15):
         """A table, on a page that takes one."""
         if self.experiment.name not in TABLES:
             follow(self.page, ADDRESS_OF[self.chance.choice(list(TABLES))])
@@ -73,16 +79,15 @@ class Walk:
             choose(self.page, source.label, own) if len(source.options) > 3 else press(self.page, own)
             self.check()
         columns = TABLES[self.experiment.name]
-        rows = [columns, *([str(self.chance.randrange(12)) for _ in columns] for _ in range(15))]
-        with redrawn(self.page):
-            self.page.locator('[class*="st-key-data-"] input[type=file]').set_input_files(
-                {
-                    "name": "mine.csv",
-                    "mimeType": "text/csv",
-                    "buffer": "\n".join(map(",".join, rows)).encode(),
-                }
-            )
-            self.page.wait_for_url(lambda url: url != self.addresses[-1])
+        rows = [[self.chance.randrange(4 * size) for _ in columns] for _ in range(size)]
+        upload(self.page, {"mine.csv": pd.DataFrame(rows, columns=columns)})
+
+    def upload_large(self):
+        """Too large for the address. Back and Forward must then find it, and the state before it."""
+        self.upload(1600)
+        for step in (self.back, self.forward):
+            self.check()
+            step()
 
     def open_file(self):
         """A scenario file, for this page or another."""
@@ -92,7 +97,7 @@ class Walk:
         press(self.page, "Link, file and Python")
         with redrawn(self.page):
             give_scenario(self.page, scenario.to_json().encode())
-            self.page.wait_for_url(lambda _: query(self.page) == link(scenario))
+            self.page.wait_for_url(lambda _: settings(self.page) == link(scenario))
         if self.page.locator(".st-key-share details[open]").count():
             press(self.page, "Link, file and Python")
 
@@ -103,13 +108,20 @@ class Walk:
 
     def back(self):
         if len(self.addresses) > 1:
-            self.addresses.pop()
+            self.ahead.append(self.addresses.pop())
             with redrawn(self.page):
                 self.page.evaluate("history.back()")
             assert self.page.url == self.addresses[-1]
 
+    def forward(self):
+        if self.ahead:
+            self.addresses.append(self.ahead.pop())
+            history(self.page, "history.forward()")
+            assert self.page.url == self.addresses[-1]
+
     def reload(self):
         self.left.clear()
+        self.seen = {url: (scenario, fits_link(scenario)) for url, (scenario, _) in self.seen.items()}
         with redrawn(self.page):
             self.page.evaluate("location.reload()")
         assert self.page.url == self.addresses[-1]
@@ -120,11 +132,20 @@ class Walk:
             f"{FINDING}, .slot .sentence, .st-key-static-0 [role=alert]"
         ).all_text_contents()
         scenario, problems = experiments.load(saved_scenario(page))
-        assert not problems and query(page) == link(scenario)
+        before, kept = self.seen.setdefault(page.url, (scenario, True))
+        gone = page.get_by_text("did not come back").count()
+        assert not problems and (scenario == before if kept else gone)
+        if gone:
+            assert not any(value for value in scenario.under("source").values() if isinstance(value, tuple))
+        else:
+            assert settings(page) == link(scenario)
         try:
             findings = experiment.run(scenario).findings
         except ValueError as error:
-            assert str(error) in [text.replace("\u2060", "") for text in screen]
+            said = [
+                re.sub(r"Row \d+|\u2060", "", text) for text in (str(error), *screen)
+            ]  # a link renumbers rows
+            assert said[0] in said[1:]
         else:
             assert findings["answer"] in screen
             rest = " ".join(screen)
@@ -134,6 +155,7 @@ class Walk:
         self.left[experiment.name] = query(page)
         if page.url != self.addresses[-1]:
             self.addresses.append(page.url)
+            self.ahead.clear()
 
 
 @pytest.mark.parametrize(
@@ -146,11 +168,12 @@ def test_the_screen_is_what_run_gives_for_the_saved_scenario(page, server, seed,
     visit(page, f"{server.url}/{ADDRESS_OF[first]}")
     walk = Walk(page, chance)
     steps = [walk.change, walk.preset, walk.upload, walk.open_file, walk.leave, walk.back, walk.reload] * 2
+    steps += [walk.upload_large, walk.upload_large, walk.forward]
     chance.shuffle(steps)
     for step in (walk.change, *steps):
         print(step.__name__, "from", page.url)
         step()
         walk.check()
     (figures, controls), fresh = shown(page), afresh(page)
-    assert figures == fresh[0]
+    assert figures == fresh[0] or not fits_link(walk.seen[page.url][0])
     assert controls == fresh[1] or query(page).get("source") == "own"  # a link holds no file to read anew
