@@ -31,7 +31,7 @@ def growth(report: Report, n: int) -> None:
     ui.chart(
         "The two terms as data grow", [*marks, ui.Line(curve, "n", "true_entropy", "truth", "True entropy")],
         x=ui.Axis("Observations, n", scale="count"), y=ui.Axis("Entropy (nats)", zero=True), frame=n,
-        heading=False, height=250,
+        heading=False, height=215,
         caption=f"Dots mark your n. Bands hold the middle 80% of {REPEATS} other data sets, up to n = {BAND_UP_TO:,}.",
     )  # fmt: skip
 

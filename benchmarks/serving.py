@@ -86,7 +86,7 @@ def chromium() -> Iterator[Any]:
 SETTLED = """(before) => {
     if (document.querySelector('.stException')) throw new Error('The page raised an exception.');
     const {figures, run} = document.documentElement.dataset;
-    return figures === 'whole' && run && run !== before
+    return figures === 'whole' && run && +run > +(before ?? 0)
         && document.querySelector('[data-test-script-state="notRunning"]')
         && !document.querySelector('[data-testid="stSkeleton"]');
 }"""
@@ -99,9 +99,13 @@ def settled(page: Any, before: str | None = None) -> None:
 
 @contextmanager
 def redrawn(page: Any) -> Iterator[None]:
-    """Wait, after the actions inside, for the frame that answers them."""
+    """Wait, after the actions inside, for the frame that answers them.
+
+    A run is stamped by this machine's clock. A busy browser may not yet have shown the answer to an earlier request,
+    and that must not pass for this one.
+    """
     settled(page)
-    before = page.evaluate("document.documentElement.dataset.run")
+    before = str(time.time_ns() // 1000)
     yield
     settled(page, before)
 

@@ -77,6 +77,8 @@ def _column_of_values(table: Table, counts: str | None, size: str | None) -> str
         raise table.frequency_question("column", "counts")
     if len(others) != 1:
         answers = {f"Column {quoted(name)}": {"column": name} for name in others[:10]}
+        if counts is None and len(others) == 2 and all(map(str.isdecimal, table.cells(others[1]))):
+            answers["A frequency table"] = {"column": others[0], "counts": others[1]}
         raise Question(f"Say which of these holds the values: {listed(table.columns, 20)}.", answers)
     return others[0]
 
@@ -102,12 +104,14 @@ def _updated(
     except ValueError as error:  # a misreading is often the cause
         raise ValueError(f"{error} {table.notes()[0]}") from None
     estimated = asdict(estimates.estimate(prior, data, **sizes))
-    found = {"n": data.counts.sum()} | {name: value for name, value in estimated.items() if value is not None}
+    has_entropy = estimated["empirical_entropy"] is not None
+    found = {"n": data.counts.sum()} | {
+        k: v for k, v in estimated.items() if has_entropy or "entropy" not in k
+    }
     notes = [
-        "The log loss and any empirical entropy (with its 95% interval) are estimates from the data, in nats."
+        "The log loss and any empirical entropy (with its 95% interval) are estimates from the data, in nats.",
+        *filter(None, [estimates.withheld(data, entropy=has_entropy)]),
     ]
-    if "empirical_entropy" in found and estimates.too_sparse(data):
-        notes.append("The data are too sparse to rely on that interval.")
     for name in sizes:
         notes.append(
             f"The terms are for one more observation, with {name} {prior.arguments().get(name, 1):g}."

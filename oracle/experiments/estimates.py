@@ -10,11 +10,15 @@ from oracle.models.families import Family
 from oracle.numerics import Array
 
 _Z = 1.959964  # a 95% interval
+_FEWEST = 30  # observations; with fewer, that interval covers under 90% of the time
 
 
 @dataclass(frozen=True)
 class Estimates:
-    """In nats. The empirical entropy is for counts only: a histogram's would depend on its bins."""
+    """In nats. The empirical entropy is for counts only: a histogram's would depend on its bins.
+
+    An error or an interval that would cover too seldom is None; `withheld` says why.
+    """
 
     leave_one_out_log_loss: float
     log_loss_standard_error: float | None
@@ -26,11 +30,10 @@ class Estimates:
 def require_possible(model: Family, data: Observations, **sizes: Array) -> None:
     """`sizes` may hold each value's exposure or trials."""
     name, size = next(iter(sizes.items()), ("", None))
-    impossible = (
-        np.isneginf(model.predictive_of(size).log_prob(data.values))
-        if sizes
-        else model.impossible(data.values)
-    )
+    if size is None:
+        impossible = model.impossible(data.values)
+    else:
+        impossible = np.isneginf(model.predictive_of(size).log_prob(data.values))
     if (wrong := np.flatnonzero(impossible)).size:
         first = wrong[np.argmin(data.rows[wrong])]
         others = int(data.counts[wrong].sum()) - 1
@@ -61,11 +64,17 @@ def estimate(prior: Family, data: Observations, **sizes: Array) -> Estimates:
     losses = -prior.leave_one_out(values, counts, **sizes)
     loss = float(share @ losses)
     with np.errstate(over="ignore"):
-        error = math.sqrt(share @ (losses - loss) ** 2 / (n - 1)) if n > 1 and math.isfinite(loss) else None
+        error = (
+            math.sqrt(share @ (losses - loss) ** 2 / (n - 1))
+            if n >= _FEWEST and math.isfinite(loss)
+            else None
+        )
     if sizes or not prior.declaration.discrete:
         return Estimates(loss, error)
     surprise = -np.log(share)
     entropy = float(share @ surprise) + 0.0
+    if withheld(data):
+        return Estimates(loss, error, entropy)
     # The plug-in value is too low by about (K − 1)/2n (Miller 1955). Its variance is taken to second order,
     # as the first vanishes for equal shares. With one value seen, a second is allowed for.
     bias = max(len(values) - 1, 1) / (2 * n)
@@ -75,10 +84,14 @@ def estimate(prior: Family, data: Observations, **sizes: Array) -> Estimates:
     )
 
 
-def too_sparse(data: Observations) -> bool:
-    """Whether so much may be unseen that the entropy's interval cannot be relied on.
+def withheld(data: Observations, *, entropy: bool = True) -> str:
+    """Why the log loss has no standard error or the `entropy` no interval, if that is so.
 
     The share of values seen only once estimates the probability of all unseen ones (Good 1953).
     """
     counts = tallied(data).counts
-    return bool(counts.sum() < 30 or (counts == 1).sum() > 0.05 * counts.sum())
+    if counts.sum() < _FEWEST:
+        return f"No error is given for an estimate from fewer than {_FEWEST} observations."
+    if entropy and (counts == 1).sum() > 0.05 * counts.sum():
+        return "No interval is given for the entropy, as too many values were seen only once."
+    return ""

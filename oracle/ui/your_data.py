@@ -29,18 +29,12 @@ _YES_OR_NO = {True: "yes", False: "no"}
 
 @dataclass
 class _Held:
-    key: str
     shown: Source | None = None
     """The source that the control last had."""
     earlier: tuple[Source, Settings] | None = None
     """The source that was displaced last, with its settings."""
     turn: int = 0
     """Part of each widget's name, so that no widget outlives the source that it showed."""
-
-    @property
-    def recent(self) -> list[Source]:
-        states = state.history(self.key.partition("/")[0]).latest_first()
-        return [source for each in states if (source := each.sources.get(self.key)) and not source.refusal]
 
 
 @dataclass(frozen=True)
@@ -61,7 +55,7 @@ class YourData:
 
     @property
     def _held(self) -> _Held:
-        return state.kept("data").setdefault(self.key, _Held(self.key))
+        return state.kept("data").setdefault(self.key, _Held())
 
     @property
     def source(self) -> Source | None:
@@ -74,7 +68,8 @@ class YourData:
     @property
     def recent(self) -> list[Source]:
         """The sources that Back can still find, the latest first."""
-        return self._held.recent
+        sources = (each.sources.get(self.key) for each in state.history(self._page).latest_first())
+        return [source for source in sources if source and not source.refusal]
 
     @property
     def earlier(self) -> Source | None:

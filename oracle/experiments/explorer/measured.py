@@ -124,7 +124,7 @@ def _curve(scenario: Scenario, data: Observations, final: dict[str, Any]) -> pd.
         new, counts = np.unique(drawn[start:stop], return_counts=True)
         models.append(models[-1].update(data.values[new], counts, **{k: v[new] for k, v in sizes.items()}))
     stacked = type(prior)(**{name: [getattr(each, name) for each in models] for name in prior.arguments()})
-    columns = {"n": stops, **growth.terms(stacked, scenario)}
+    columns: dict[str, Any] = {"n": stops, **growth.terms(stacked, scenario)}
     return pd.DataFrame({name: np.append(values, final[name]) for name, values in columns.items()})
 
 
@@ -136,7 +136,7 @@ def _shapes(model: Family, data: Observations, sizes: dict[str, Array]) -> pd.Da
         return pd.DataFrame(shapes | {"predictive": grid.density(model, shapes["y"])})
     (given,) = sizes.values()
     distinct, which = np.unique(given, return_inverse=True)
-    weights: Array = np.bincount(which, data.counts)
+    weights: Array | None = np.bincount(which, data.counts)
     if len(distinct) > _MOST_SIZES:
         levels = (np.arange(_MOST_SIZES) + 0.5) / _MOST_SIZES
         distinct, weights = np.quantile(distinct, levels, weights=weights, method="inverted_cdf"), None
@@ -161,15 +161,20 @@ def _histogram(data: Observations, discrete: bool) -> pd.DataFrame:
     return pd.DataFrame({"left": edges[:-1], "right": edges[1:], "height": heights})
 
 
-def _answer(found: dict[str, Any], scenario: Scenario, sparse: bool) -> str:
+def _answer(found: dict[str, Any], scenario: Scenario, withheld: str) -> str:
     unit, start, measure = scenario.unit.name, after(found["n"]), resolve(scenario["measure"])
     if not measure.in_nats:
         _, within, between = (found[name] for name in growth.PARTS[measure.name])
         estimate = found[f"empirical_{measure.key}"]
+        own = (
+            ""
+            if estimate is None
+            else f" The data's own {measure.noun}, an estimate, is {number(estimate, 4)}."
+        )
         return (
             f"{start}, the {measure.noun} within hypotheses (“aleatoric”) is {number(within, 4)} and "
             f"the {measure.noun} between hypotheses (“epistemic”) is {number(between)}."
-        ) + f" The data's own {measure.noun}, an estimate, is {number(estimate, 4)}." * (estimate is not None)
+        ) + own
     within = found["expected_entropy"]
     text = (
         f"{start}, expected entropy (“aleatoric”) is {number(within, 4)} {unit} and mutual information "
@@ -178,12 +183,10 @@ def _answer(found: dict[str, Any], scenario: Scenario, sparse: bool) -> str:
     if found["empirical_entropy"] is None:
         return text + "The true entropy is unknown, and nothing in these numbers vouches for the model."
     low, high = found["empirical_entropy_low"], found["empirical_entropy_high"]
-    text += (
-        f"The data's own entropy, an estimate, is {number(found['empirical_entropy'], 4)} "
-        f"(95% interval {number(low, 4)} to {number(high, 4)})"
-    )
-    if sparse:
-        return text + ", but the data are too sparse to rely on that."
+    text += f"The data's own entropy, an estimate, is {number(found['empirical_entropy'], 4)}"
+    if withheld:
+        return f"{text}. {withheld}"
+    text += f" (95% interval {number(low, 4)} to {number(high, 4)})"
     if low <= within <= high:
         return text + ": as far as these data can tell, the label is about right."
     return text + f": the model {'understates' if within < low else 'overstates'} the noise."
@@ -222,12 +225,14 @@ def report(scenario: Scenario) -> Report:
             curve[name] = np.nan if value is None else value
 
     findings = {
-        "answer": _answer(quantities, scenario, estimates.too_sparse(data)),
+        "answer": _answer(quantities, scenario, estimates.withheld(data)),
         "log_loss": _log_loss(quantities, scenario.unit.name, sizes),
     }
     for name in sizes:
         size = now.arguments().get(name, 1)
         findings["answer"] += f" The terms are for one more observation, with {name} {size:,}."
+    if (cause := estimates.withheld(data, entropy=False)) not in findings["answer"]:
+        findings["log_loss"] += f" {cause}"
     if quantities["expected_entropy"] < 0:
         findings["negative"] = NEGATIVE_ENTROPY
     if scenario["source"] == "example":

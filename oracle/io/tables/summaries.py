@@ -8,32 +8,31 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import pairwise, zip_longest
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oracle.io.tables.numerals import is_missing, is_number, is_value, read
 from oracle.io.tables.rows import Row, as_ranges, in_words
 from oracle.messages import Question, quoted
-from oracle.numerics import Array
 
-_LONGEST = 12  # rows of statistics below a table
-_TOTAL = re.compile(r"(?i)\b((sub)?total[se]?|sum(me|a)?|(ins)?gesamt|totaal|somme)\b")
-_STATISTIC = re.compile(r"(?i)\b(mean|median|avg|mittelwert|std|stdev)\b")
+Array = NDArray[Any]
+_LONGEST = 25  # rows of statistics below a table
+_NAMED = re.compile(
+    r"(?i)\b((sub)?total[se]?|sum(me|a)?|(ins)?gesamt|totaal|somme|mean|median|avg|mittelwert|std|stdev)\b"
+)
 # These are names and categories too, so they count only beside the statistic that they name.
 _EVERYDAY = {"all": "sum", "average": "mean", "min": "min", "max": "max", "sd": "spread", "count": "count"}
 _COMPUTED = {"sum", "mean", "spread"}  # an observation often equals the others, such as the maximum
 _DIGIT = re.compile(r"\d")
 
 
-def question(numbers: Sequence[int], doubtful: Sequence[int], finding: str) -> Question:
-    """Whether the `doubtful` among the rows with these `numbers` are observations."""
-    return Question(
-        f"{finding} Is it an observation, or a summary of other rows?",
-        {
-            f"Leave out {in_words(doubtful)}": {"rows": as_ranges(numbers, doubtful)},
-            "Every row is an observation": {"rows": as_ranges(numbers)},
-        },
-    )
+def question(numbers: Sequence[int], finding: str, *doubtful: Sequence[int]) -> Question:
+    """Whether any of these sets of `doubtful` rows is to be left out of the rows with these `numbers`."""
+    answers = {f"Leave out {in_words(rows)}": {"rows": as_ranges(numbers, rows)} for rows in doubtful}
+    answers["Every row is an observation"] = {"rows": as_ranges(numbers)}
+    return Question(f"{finding} Is it an observation, or a summary of other rows?", answers)
 
 
 def without_footer(body: list[Row]) -> list[Row]:
@@ -42,26 +41,27 @@ def without_footer(body: list[Row]) -> list[Row]:
         return body
     while len(body) > 1 and _is_footnote(body[-1], body[-2]):
         body = body[:-1]
-    gaps = [below.number for above, below in pairwise(body) if below.number > above.number + 1]
-    numbers = [row.number for row in body]
-    for cut in range(max(2, len(body) - _LONGEST), len(body)):
-        above, first = body[:cut], body[cut]
-        apart = gaps[:1] == [first.number]
-        if (certain := _is_summary(first, above, apart)) is False:
-            continue
-        others = (row for row in body[cut + 1 :] if any(map(is_number, row.cells)))
-        if not (certain and all(_is_summary(row, above, True) or _is_unlike(row, above) for row in others)):
-            totals = [row.number for row in above if _TOTAL.search(row.filled[0])]
-            raise question(numbers, totals + numbers[cut:], _described(first))
-        body = above
-        break
-    if totals := [row.number for row in body if _TOTAL.search(row.filled[0]) and row.filled[1:]]:
-        raise question(numbers[: len(body)], totals, _described(body[numbers.index(totals[0])]))
-    return body
-
-
-def _described(row: Row) -> str:
-    return f"Row {row.number}, {quoted(' '.join(row.filled))}, stands out from the other rows."
+    gap = next((below for above, below in pairwise(body) if below.number > above.number + 1), None)
+    # A label that heads two rows running is a category, whatever it says.
+    categories = {a.filled[0] for a, b in pairwise(body) if a.filled[0] == b.filled[0]}
+    candidates = range(max(2, len(body) - _LONGEST), len(body))
+    verdicts = (
+        (at, _is_summary(body[at], body[:at], body[at] is gap))
+        for at in candidates
+        if body[at].filled[0] not in categories
+    )
+    cut, certain = next((each for each in verdicts if each[1] is not False), (len(body), True))
+    above, footer = body[:cut], [row for row in body[cut:] if any(map(is_number, row.cells))]
+    named = [
+        r for r in above if r.filled[1:] and r.filled[0] not in categories and _NAMED.search(r.filled[0])
+    ]
+    verdict = {row.number: _is_summary(row, above, True) for row in footer}
+    if certain and not named and all(verdict[row.number] or _is_unlike(row, above) for row in footer):
+        return above
+    first, numbers = (named + footer)[0], [row.number for row in body]
+    likely = [row.number for row in named + footer if verdict.get(row.number) is not False]
+    finding = f"Row {first.number}, {quoted(' '.join(first.filled))}, stands out from the other rows."
+    raise question(numbers, finding, likely, [row.number for row in named + footer])
 
 
 def _is_footnote(row: Row, above: Row) -> bool:
@@ -79,7 +79,7 @@ def _is_unlike(row: Row, above: list[Row]) -> bool:
 def _is_summary(row: Row, above: list[Row], apart: bool) -> bool | None:
     """None if there is evidence, but too little."""
     label = row.filled[0]
-    named, unlike = bool(_TOTAL.search(label) or _STATISTIC.search(label)), _is_unlike(row, above)
+    named, unlike = bool(_NAMED.search(label)), _is_unlike(row, above)
     everyday = _EVERYDAY.get(label.lower().rstrip(":"))
     if not (named or everyday or unlike or apart) or not any(map(is_number, row.cells)):
         return False

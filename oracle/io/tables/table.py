@@ -135,9 +135,6 @@ class Table:
         count = "1 row" if used.sum() == 1 else f"{used.sum():,} rows"
         return [f"Read {count} ({self.rows[0]} to {self.rows[-1]}), {how}, {header}.", *notes]
 
-    def read(self, column: str, *, observed: bool = True) -> tuple[Floats, list[str]]:
-        return self.floats(column, observed=observed), []
-
     def floats(self, column: str, *, observed: bool = True) -> Floats:
         """A number or NaN for each row. Unless `observed`, there is no total to fear, and -inf is a number: the
         logit of an impossible class."""
@@ -160,7 +157,7 @@ class Table:
             others = [each for name, each in self._cells.items() if name != column]
             if found := summaries.unlabelled(values, others, self._cells[self.columns[0]]):
                 finding = f"{self._place(column, found[0])} is the sum or the mean of other values."
-                raise summaries.question(self.rows.tolist(), self.rows[found].tolist(), finding)
+                raise summaries.question(self.rows.tolist(), finding, self.rows[found].tolist())
         return self._read.setdefault((column, observed), values)
 
     def _sample(self, column: str) -> list[str]:

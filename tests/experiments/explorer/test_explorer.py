@@ -126,7 +126,8 @@ def test_leave_one_out_is_the_mean_loss_of_refitted_models():
     losses = [-prior.update(values[:i] + values[i + 1 :]).predictive.logpmf(y) for i, y in enumerate(values)]
     report = EXPERIMENT.run(own("\n".join(map(str, values))))
     assert report.quantities["leave_one_out_log_loss"] == pytest.approx(np.mean(losses))
-    assert "too sparse" in report.findings["answer"]
+    assert "fewer than 30 observations" in report.findings["answer"]
+    assert report.quantities["empirical_entropy_low"] is report.quantities["log_loss_standard_error"] is None
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,7 @@ def values(lines, reader=lambda text, **stated: read_table(text.encode(), "a.csv
         (f"{NAMED} /  / Fourth,8", [3, 4, 5, 2, 8]),
         ("year,x / 2019,3 / 2020,4 / 2021,7", [3, 4, 7]),
         ("x / 1 / 2 / 3", [1, 2, 3]),
+        ("method,x / mode,3 / mode,9 / mean,5 / mean,2", [3, 9, 5, 2]),
         ('site,x / North,3 / "#2 East",8 / South,4', [3, 8, 4]),
         ("site,x / North,3 / # checked twice, by hand / South,4", [3, 4]),
         ("0 / 0.5 / 2.0", [0.5, 2]),
@@ -94,6 +95,14 @@ def test_a_list_with_points_that_may_group_thousands_is_a_question():
         values("1.200, 950, 2.300", read_pasted)
     assert values("1.200, 950, 2.300", read_pasted, decimal="comma") == [1200, 950, 2300]
     assert values("3 4 7", read_pasted) == [3, 4, 7]
+
+
+@pytest.mark.parametrize("labels", ["1234", "abcd"])
+def test_the_first_answer_keeps_the_observations_between_summaries(labels):
+    lines = "id,x / {},3 / {},4 / Mean,3.5 / {},5 / {},9 / Mean,7".format(*labels)
+    with pytest.raises(Question) as asked:
+        values(lines)
+    assert values(lines, **next(iter(asked.value.answers.values()))) == [3, 4, 5, 9]
 
 
 def test_stated_rows():
