@@ -1,21 +1,128 @@
-"""The terms of a visitor's own ensemble, and how far a finite ensemble falls short."""
+"""A verdict on a visitor's own ensemble, its terms, and how far a finite ensemble falls short."""
+
+from functools import partial
 
 import streamlit as st
 
 from oracle import ui
 from oracle.experiments.base import Report
-from oracle.experiments.ensemble import EXPERIMENT, digits, own
+from oracle.experiments.ensemble import EXPERIMENT, digits, known, motorcycle, own
 from oracle.experiments.ensemble.summary import parts_of
 from oracle.measures import MEASURES
 from oracle.scenarios.scenario import Scenario
 from oracle.scenarios.units import number
+from oracle.truths.verdict.chart import TERMS
 from oracle.ui import own_ensemble
 
 
 def view(scenario: Scenario) -> list[ui.Entry]:
     if scenario["view"] == "file":
         return [own_ensemble.ask]
-    return ["members"] if scenario["view"] == "sampling" else []
+    return ["members"] if scenario["view"] == "sampling" else ["view.example.outcomes"]
+
+
+def answer(report: Report, frames: dict[float, str] | None = None) -> None:
+    def defined(text: str) -> str:
+        return text.replace("real error?", "real error, its divergence from the truth?")
+
+    ui.finding(
+        defined(report.findings["verdict"]),
+        frames={stop: defined(text) for stop, text in (frames or {}).items()},
+    )
+
+
+def calibration(scenario: Scenario, report: Report, term: str) -> None:
+    (claimed, measured, colour), unit = TERMS[term], parts_of(report, scenario).unit
+    bins = report.tables[f"{term}_bins"]
+    ui.chart(
+        f"{claimed} against {measured.lower()}",
+        [
+            ui.Line(report.tables[f"{term}_diagonal"], "claimed", "estimate", "truth", "As claimed"),
+            ui.ReferenceLine(bins, "claimed", "low", colour, "Measured", y2="high", size=3),
+            ui.Points(bins, "claimed", "estimate", colour, size=70),
+        ],
+        x=ui.Axis(f"{claimed} ({unit})", zero=True),
+        y=ui.Axis(measured, zero=True),
+        height=210,
+        heading=False,
+    )
+
+
+def evidence(scenario: Scenario, report: Report) -> None:
+    """The charts behind a verdict, and what it rests on."""
+    parts = parts_of(report, scenario)
+    ui.columns(*(partial(calibration, scenario, report, term) for term in TERMS))
+    bars = "the bounds" if report.quantities["true_entropy"] is None else "a 95% interval"
+    ui.note(
+        f"The claimed noise is the {parts.within_words}, and the claimed ignorance the {parts.between_words}. Items "
+        f"are grouped by their claim. Each bar shows {bars} for a group, and a right claim has it cross the dashed line."
+    )
+    ui.sentence(report.findings["basis"])
+    table = report.tables["verdict"].assign(measure=scenario["measure"])
+    ui.download("Verdict", table, "The verdict's table, as CSV", unit=parts.unit)
+
+
+def closing(scenario: Scenario, report: Report, term: str) -> None:
+    (_, measured, colour), unit = TERMS[term], parts_of(report, scenario).unit
+    table, rows = report.tables["closing"], ("term", term)
+    ui.chart(
+        f"{measured} from more outcomes",
+        [
+            ui.Band(table, "outcomes", "low", "data", y2="high", where=rows),
+            ui.Line(table, "outcomes", "claimed", colour, "Claimed", where=rows),
+            ui.Line(table, "outcomes", "exact", "truth", "True", where=rows),
+            ui.Line(table, "outcomes", "estimate", "error", "Measured", where=rows),
+            ui.ReferenceLine(table, "outcomes", "low", "error", y2="high", where=rows, frame="outcomes"),
+            ui.Points(table, "outcomes", "estimate", "error", where=rows, frame="outcomes", size=90),
+        ],
+        x=ui.Axis("Outcomes per item", scale="log"),
+        y=ui.Axis(f"{measured} ({unit})"),
+        frame=scenario["view.example.outcomes"],
+        heading=False,
+    )
+
+
+def known_truth(scenario: Scenario, report: Report) -> None:
+    answer(report, dict(report.tables["answers"].to_numpy()))
+    ui.columns(*(partial(closing, scenario, report, term) for term in TERMS))
+    ui.note(
+        f"{report.findings['truth']} The band is a 95% interval, or the bounds where there is no estimate."
+    )
+    ui.heading("Item by item")
+    evidence(scenario, report)
+    ui.caption(known.CREDIT)
+
+
+def real_repeats(scenario: Scenario, report: Report) -> None:
+    data, fit = report.tables["data"], report.tables["fit"]
+    answer(report)
+    ui.chart(
+        "The fit and the repeats",
+        [
+            ui.Band(fit, "time_ms", "low", "total", y2="high"),
+            ui.Line(fit, "time_ms", "mean", "total", "Prediction"),
+            ui.Points(data, "time_ms", "accel_g", "data", "Fitted on", where=("held_out", False)),
+            ui.Points(data, "time_ms", "accel_g", "a", "Repeats", where=("held_out", True)),
+        ],
+        x=ui.Axis("Time (ms)"),
+        y=ui.Axis("Acceleration (g)"),
+        caption=f"The band holds 95% of the prediction. {report.findings['spread']}",
+        heading=False,
+    )
+    evidence(scenario, report)
+    ui.caption(motorcycle.CREDIT)
+
+
+def against_power(report: Report, term: str, title: str, colour: str) -> None:
+    powers = report.tables["powers"]
+    ui.chart(
+        f"{title} against the power",
+        [mark(powers, "power", term, colour) for mark in (ui.Line, ui.Points)],
+        x=ui.Axis("Power of the prior", scale="log"),
+        y=ui.Axis(title),
+        height=210,
+        heading=False,
+    )
 
 
 def ensemble(scenario: Scenario, report: Report) -> None:
@@ -26,9 +133,15 @@ def ensemble(scenario: Scenario, report: Report) -> None:
     )
     within_axis, plotted = ui.Axis(f"{within_words} ({unit})", zero=True), tables["plotted"]
 
-    if notes := [text for key, text in findings.items() if key.startswith("note") and "read" not in key]:
+    if notes := [text for key, text in findings.items() if key.removeprefix("note_").isdigit()]:
         ui.warning("\n\n".join(notes))
-    ui.finding(findings["answer"])
+    if "verdict" in findings:
+        answer(report)
+        evidence(scenario, report)
+        ui.heading("What the members claim")
+        ui.sentence(findings["answer"])
+    else:
+        ui.finding(findings["answer"])
     ui.chart(
         "Each item's two parts",
         [ui.Points(plotted, within, between, "total", opacity=0.55 if len(plotted) > 200 else 1)],
@@ -37,10 +150,21 @@ def ensemble(scenario: Scenario, report: Report) -> None:
         caption=findings["plotted"],
         heading=False,
     )
-    ui.sentence(findings.get("negative"), findings["limits"], findings.get("log_loss"))
+    on_errors = [text for key, text in findings.items() if key.startswith("note_error")]
+    ui.sentence(findings.get("negative"), findings["limits"], *on_errors, findings.get("log_loss"))
     items = tables["items"].assign(measure=scenario["measure"], unit=unit)
     items = items.assign(label_unit=scenario.unit.name) if "log_loss" in items else items
     ui.download("Terms for every item", items, "Every item's terms, as CSV")
+    if "prior" in findings:
+        ui.heading("How much the split owes to the prior")
+        ui.sentence(findings["prior"])
+        ui.columns(
+            partial(against_power, report, within, f"{within_words} ({unit})", "expected_entropy"),
+            partial(against_power, report, between, f"{between_words} ({unit})", "mutual_information"),
+        )
+        ui.note(
+            "Means over the items, from the same draws reweighted. A power above 1 strengthens the prior."
+        )
     if "votes" in findings and MEASURES[scenario["measure"]].in_nats:
         ui.chart(
             "Against the votes",
@@ -117,10 +241,11 @@ def sampling(scenario: Scenario, report: Report) -> None:
 
 
 def figures(scenario: Scenario) -> None:
-    if scenario["view"] == "sampling":
-        sampling(scenario, ui.run(scenario))
+    if scenario["view"] == "file":
+        ensemble(scenario, own_ensemble.report(scenario))
     else:
-        ensemble(scenario, own_ensemble.report(scenario) if scenario["view"] == "file" else ui.run(scenario))
+        draw = {"digits": ensemble, "known": known_truth, "motorcycle": real_repeats, None: sampling}
+        draw[scenario.get("view.example")](scenario, ui.run(scenario))
 
 
 ui.page("What does your ensemble say?")
@@ -131,6 +256,8 @@ ui.controls(
         "Settings": [lambda scenario: ["posterior" if scenario["view"] == "sampling" else "measure"]],
         "Seed and units": ["seed", "unit"],
     },
-    hidden=list(own.BLANK),
+    hidden=[*own.BLANK, "view.example.outcomes"],
     figures=figures,
 )
+ui.link("Networks", "Watch networks do it.", "Deep ensembles trained here, against the exact answer.")
+ui.link("Testbed", "Grade your own method.", "Against the exact posterior, in simulated worlds.")

@@ -82,6 +82,7 @@ class Labels:
                 by_class += np.bincount(tally.value.astype(int), tally.count, matched.classes)
         self._has_votes = bool(most > 1 and matched.classes and self.outcomes)
         self._masks |= labelled < matched.items
+        self.labelled = labelled
         self.mean_votes = by_class.sum() / max(labelled, 1)
         self.notes = self.notes or _unused_classes((by_class == 0) & ~matched.ignored_classes, labelled)
 
@@ -240,9 +241,3 @@ def _unused_classes(unused: Array, items: int) -> tuple[str, ...]:
         f"{listed(np.flatnonzero(unused).tolist(), 5)}). Check the class axis in the layout, and whether the labels "
         "count from 0 or from 1.",
     )
-
-
-def Votes(source: Any, **given: Any) -> Labels:
-    from oracle.ensembles.members import Members
-
-    return Labels(Members.of(source), **given)

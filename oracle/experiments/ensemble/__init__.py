@@ -5,8 +5,9 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from oracle.ensembles.predictions import Predictions
 from oracle.experiments.base import Experiment, Preset, Queue, Report
-from oracle.experiments.ensemble import own, sampling, study
+from oracle.experiments.ensemble import known, motorcycle, own, sampling, study
 from oracle.experiments.measure import MEASURE
 from oracle.io.predictions.files import File, Loaded, load
 from oracle.measures import MEASURES
@@ -15,8 +16,15 @@ from oracle.scenarios.fields import SEED, Choice, Option
 from oracle.scenarios.scenario import Scenario
 from oracle.scenarios.units import UNIT
 
+_EXAMPLES = {
+    "digits": Option("Handwritten digits"),
+    "known": Option("A known truth", known.FIELDS),
+    "motorcycle": Option("Motorcycle crash"),
+}
 _VIEWS = {
-    "digits": Option("Example"),
+    "digits": Option(
+        "Example", (Choice("example", "Example", "digits", _EXAMPLES, since=3, before="digits"),)
+    ),
     "file": Option("Your file", own.FIELDS),
     "sampling": Option("Convergence"),
 }
@@ -27,7 +35,10 @@ def run(scenario: Scenario) -> Report:
         return sampling.run(scenario)
     if scenario["view"] == "file":
         raise ValueError("A scenario does not hold your file. Run `uncertainty-oracle ensemble FILE` on it.")
-    return study.study(_example(), scenario, _smaller(scenario["measure"], scenario["seed"]))
+    if scenario["view.example"] != "digits":
+        return (known if scenario["view.example"] == "known" else motorcycle).run(scenario)
+    measure = scenario["measure"]
+    return study.study(_example(), scenario, _smaller(measure, scenario["seed"]), _analysis(measure))
 
 
 @cache
@@ -37,18 +48,29 @@ def _example() -> Loaded:
     return load(File(FILE.name, FILE, study.LARGEST_ARRAY), "member item class", None)
 
 
+@cache
+def _analysis(measure: str) -> study.Analysis:
+    return study.split(_example(), measure)
+
+
 @lru_cache(maxsize=256)  # ten numbers each
 def _smaller(measure: str, seed: int) -> tuple[Array, Array]:
-    return study.against_size(_example().posterior.arranged, measure, np.random.default_rng(seed))
+    predictions = _example().posterior.source
+    assert isinstance(predictions, Predictions)
+    return study.against_size(predictions, measure, np.random.default_rng(seed))
 
 
 def _queue(scenario: Scenario) -> Queue:
     if scenario.get("view.kind") in ("means", "draws"):
         return "long"
+    if scenario.get("view.example") == "known":
+        return "short"
     return "short" if (scenario["view"], scenario["posterior"]) == ("sampling", "normal") else None
 
 
-def snippet(scenario: Scenario) -> str:
+def snippet(scenario: Scenario) -> str | None:
+    if scenario.get("view.example", "digits") != "digits":
+        return None
     if scenario["view"] == "sampling":
         return sampling.snippet(scenario)
     measure = scenario["measure"]
@@ -56,7 +78,7 @@ def snippet(scenario: Scenario) -> str:
         if (
             scenario["view.kind"] in ("means", "draws")
             or not scenario["view.layout"]
-            or scenario["view.array"]
+            or any(scenario[f"view.{name}"] for name in ("array", "role", "members", "items"))
         ):
             return own.snippet(scenario)
         start = 'import numpy as np\nimport oracle\n\narray = np.load("predictions.npy")  # your file\n'
@@ -89,6 +111,17 @@ EXPERIMENT = Experiment(
             "An ensemble is several models, its members, that predict the same items. Expected entropy is "
             "how unsure each member is; mutual information is how much they disagree.",
             {"view": "digits"},
+        ),
+        Preset(
+            "Two outcomes measure the noise",
+            "Here the truth is known. One outcome an item only bounds the true noise; two measure it without bias. "
+            "Drag the slider to see the estimates close on the true values.",
+            {"view": "digits", "view.example": "known", "measure": "brier"},
+        ),
+        Preset(
+            "Real repeats: a motorcycle crash",
+            "Some times were measured more than once. The repeats test a regression that never saw them.",
+            {"view": "digits", "view.example": "motorcycle", "measure": "variance"},
         ),
         Preset(
             "Few members fall short",

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from oracle.ensembles.finite import FEWEST_FOR_JACKKNIFE, EnsembleSplit, draws_in_chain
+from oracle.ensembles.finite import FEWEST_FOR_JACKKNIFE, EnsembleSplit
 from oracle.ensembles.labels import IN_NATS
+from oracle.ensembles.predictions import Predictions
 from oracle.experiments.base import Report
 from oracle.io.predictions.files import Loaded
 from oracle.measures import resolve
@@ -50,22 +51,22 @@ def parts(name: str, unit: Unit, classes: bool = True) -> Parts:
 
 
 def parts_of(report: Report, scenario: Scenario) -> Parts:
-    return parts(scenario["measure"], scenario.unit, "classes" in report.quantities)
+    has_classes = "classes" in report.quantities or scenario.get("view.example") == "known"
+    return parts(scenario["measure"], scenario.unit, has_classes)
 
 
 def item_terms(
     loaded: Loaded, measure: str, unit: Unit, items: slice | None = None, jackknife: bool = True
 ) -> tuple[dict[str, Array], EnsembleSplit]:
-    """A flat column for each term, and the split. An ensemble of classes may be asked for a range of `items`."""
-    chosen = {} if items is None else {"items": items}
-    result = loaded.posterior.split(measure, jackknife=jackknife, labels=loaded.labels, **chosen)
+    """A flat column for each term, and the split: of all the items, or of a range of them."""
+    result = loaded.posterior.split(measure, jackknife=jackknife, labels=loaded.labels, items=items)
     return _columns(result, unit), result
 
 
 def _columns(result: EnsembleSplit, unit: Unit) -> dict[str, Array]:
     named = parts(result.measure, unit)
     terms = {"total": result.total, named.within: result.within, named.between: result.between}
-    terms |= {"bias": result.bias, "standard_error": result.standard_error}
+    terms |= {"bias": result.bias, "standard_error": result.standard_error, "score": result.score}
     terms |= {name: getattr(result, name) for name in IN_NATS}
     scales = dict.fromkeys(IN_NATS, unit.convert(1.0))
     given = {name: values for name, values in terms.items() if values is not None}
@@ -73,25 +74,38 @@ def _columns(result: EnsembleSplit, unit: Unit) -> dict[str, Array]:
 
 
 def summarise(loaded: Loaded, measure: str, unit: Unit, split: EnsembleSplit | None = None) -> Report:
-    """The quantities are means over items. Findings keyed "note_read…" say what was read, and other "note…" warn."""
-    arranged, classes = loaded.posterior.arranged, loaded.posterior.kind == "classes"
+    """The quantities are means over items.
+
+    Findings keyed "note_read…" say what was read, "note_error…" speak of the standard error, and other "note…" warn.
+    """
+    source, classes = loaded.posterior.source, loaded.posterior.kind == "classes"
     result = split or item_terms(loaded, measure, unit)[1]
     named, columns = parts(measure, unit, classes), _columns(result, unit)
-    with np.errstate(over="ignore"):
-        means = {name: float(values.mean()) for name, values in columns.items() if np.ma.count(values)}
-    items = pd.DataFrame({"item": loaded.items or np.arange(arranged.items)} | columns)
-    quantities = means | {
+    means = {name: _mean(values) for name, values in columns.items() if np.ma.count(values)}
+    items = pd.DataFrame({"item": loaded.items or np.arange(source.items)} | columns)
+    quantities: dict[str, Any] = means | {
         "ceiling": result.ceiling * named.scale,
         "members": result.members,
-        "items": arranged.items,
+        "items": source.items,
     }
-    quantities |= {"classes": arranged.classes} if classes else {}
+    quantities |= {"classes": source.classes} if isinstance(source, Predictions) else {}
 
-    findings = _findings(quantities, items, named, result.ceiling, bool(draws_in_chain(arranged)))
-    findings |= _label_findings(loaded, means, items, unit)
+    findings = _findings(quantities, items, named, result.ceiling, bool(source.chain_length))
+    findings |= _label_findings(loaded, quantities, items, unit, result.definition.noun)
     findings |= {f"note_read_{index}": note for index, note in enumerate(loaded.notes)}
-    findings |= {f"note_{index}": note for index, note in enumerate(result.notes)}
+    findings |= {
+        f"note_{'error_' if 'standard error' in note else ''}{index}": note
+        for index, note in enumerate(result.notes)
+    }
     return Report(quantities, findings, {"items": items, "extremes": _extremes(items, named)})
+
+
+def _mean(values: Array) -> float | None:
+    """Over the items that have a value."""
+    present = np.ma.compressed(values)
+    present = present[~np.isnan(present)]
+    with np.errstate(over="ignore"):
+        return float(present.mean()) if len(present) else None
 
 
 def _count(count: float, noun: str, plural: str = "") -> str:
@@ -99,7 +113,7 @@ def _count(count: float, noun: str, plural: str = "") -> str:
 
 
 def _findings(
-    values: Mapping[str, float], items: pd.DataFrame, named: Parts, ceiling: float, chains: bool
+    values: Mapping[str, Any], items: pd.DataFrame, named: Parts, ceiling: float, chains: bool
 ) -> dict[str, str]:
     def show(value: float) -> str:
         return number(value) + named.suffix
@@ -124,13 +138,14 @@ def _findings(
             f"With {members}, {between_words} cannot exceed {show(values['ceiling'])}{formula}; "
             f"the largest here is {number(items[between].max())}."
         )
-    if "bias" not in values:
-        limits.append(f"A jackknife estimate of its bias and error needs {FEWEST_FOR_JACKKNIFE} members.")
-    elif math.isfinite(values["bias"]):
+    if values["members"] < FEWEST_FOR_JACKKNIFE:
+        limits.append(f"A jackknife estimate of its bias needs {FEWEST_FOR_JACKKNIFE} members.")
+    elif values.get("bias") is not None and math.isfinite(values["bias"]):
+        error = values.get("standard_error")
+        error = "" if error is None else f", and an item's value has a mean standard error of {number(error)}"
         limits.append(
             f"By the jackknife, infinitely many members like these would give about {show(-values['bias'])} "
-            f"more {between_words} on average, and an item's value has a mean standard error of "
-            f"{number(values['standard_error'])}. "
+            f"more {between_words} on average{error}. "
             + (
                 "That allows for the draws' autocorrelation."
                 if chains
@@ -142,18 +157,19 @@ def _findings(
 
 
 def _label_findings(
-    loaded: Loaded, means: Mapping[str, float], items: pd.DataFrame, unit: Unit
+    loaded: Loaded, means: Mapping[str, Any], items: pd.DataFrame, unit: Unit, noun: str
 ) -> dict[str, str]:
-    if "log_loss" not in items:
+    if not loaded.labels:
         return {}
-    if "log_loss" not in means:
+    if not loaded.labels.labelled:
         return {"log_loss": "Every item's label is ignored, so there is no log loss."}
-    loss = (
-        f"Against the labels, the mean prediction has a log loss of {number(means['log_loss'])} {unit.name}."
-    )
-    if ignored := int(items["log_loss"].isna().sum()):
-        loss += f" That leaves out {_count(ignored, 'item')} with an ignored label."
-    if impossible := int(np.isinf(items["log_loss"]).sum()):
+    scores = [f"a log loss of {number(means['log_loss'])} {unit.name}"] if "log_loss" in means else []
+    if "score" in means:
+        scores.append(f"a {'squared error' if noun == 'variance' else noun} of {number(means['score'])}")
+    loss = f"Against the labels, the mean prediction has {' and '.join(scores)}."
+    if ignored := len(items) - loaded.labels.labelled:
+        loss += f" That leaves out {_count(ignored, 'item')} with an ignored label, or none."
+    if "log_loss" in items and (impossible := int(np.isinf(items["log_loss"]).sum())):
         loss += f" For {_count(impossible, 'item')}, every member rules out a label that was given."
     if "vote_entropy" not in means:
         return {"log_loss": loss}
