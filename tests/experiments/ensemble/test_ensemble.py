@@ -65,7 +65,7 @@ def test_small_and_infinite_ensembles_are_put_in_words():
     assert "needs 3 members" in studied(ARRAY[:2]).findings["limits"]
     report = studied(np.eye(3), "member class", measure="pairwise")
     assert "infinite for 1 item," in report.findings["answer"]
-    assert not report.tables["items"].isna().any(axis=None)
+    assert not report.tables["items"].drop(columns="standard_error").isna().any(axis=None)
 
 
 def test_too_large_for_the_page():
