@@ -167,12 +167,9 @@ def per_member(given: Any, name: str, source: MemberArray) -> Array:
         by_dims = own.by_dims and set(own.dims) == set(model.dims)
         own = own._replace(values=_like(model, Named(own.values, own.dims, coordinates, by_dims), name))
     elif len(own.dims) == 1 and (index := own.names_along(0)) is not None:
-        if not index.is_monotonic_increasing or (
-            index.nlevels > 1 and tuple(index.names) != source.member_names
-        ):
-            raise ValueError(
-                f"{name} is flat, and its index is not in the members' order. Give it their axes"
-            )
+        same_axes = index.nlevels == 1 or tuple(index.names) == source.member_names
+        if not (same_axes and index.is_monotonic_increasing):
+            raise ValueError(f"{name} is flat, and its index is not in the members' order. Give it their axes")
     if own.values.shape not in (source.member_shape, (source.members,)):
         raise ValueError(f"{name} must have the members' shape {source.member_shape}, not {own.values.shape}")
     return own.values.astype(float).ravel()
