@@ -47,7 +47,7 @@ def coverage(title: str, z: Array, layout: str, weights: Array | None = None) ->
     print("|", " | ".join([title, *cells]), "|", flush=True)
 
 
-def main(items: int = 500, runs: int = 200) -> None:
+def main(items: int = 400, runs: int = 100) -> None:
     print("Share that cover, of the share of items that have a standard error\n")
     names = [name for name, *_ in cases(NODES, "member", None)]
     print("| Members |", " | ".join(names), "|\n" + "|---" * (len(names) + 1) + "|")

@@ -29,10 +29,10 @@ class Mixed(Distribution):
     def average(self, function: Callable[[Distribution], Array], shape: tuple[int, ...] = ()) -> Array:
         """Σ weight × function(component), where that is taken at outcomes of this shape."""
         with np.errstate(invalid="ignore", over="ignore"):
-            return sum(
-                np.where(weights > 0, weights * function(part), 0).sum(axis=0)
-                for weights, part in self._parts(shape)
+            terms = (
+                np.where(weights > 0, weights * function(part), 0) for weights, part in self._parts(shape)
             )
+            return reduce(np.add, (each.sum(axis=0) for each in terms))
 
     def log_prob(self, y: Any) -> Array:
         y, sums = np.asarray(y, dtype=float), []
@@ -116,9 +116,9 @@ class MemberMixture(Mixed):
     """The mixture over the first axis of one distribution's batch."""
 
     members: Distribution
-    weights: Array = None
+    weights: Array | None = None
     """One for each member, summing to 1. None if they are equal."""
-    items: Array = None
+    items: Array | None = None
     """Positions in the rest of the members' batch, flattened. None for all of it."""
 
     @property

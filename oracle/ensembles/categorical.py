@@ -1,6 +1,6 @@
 """An ensemble of class predictions, as a posterior with an entry for each item."""
 
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from oracle.ensembles.predictions import Predictions
 from oracle.measures import ENTROPY, Measure
 from oracle.messages import quoted
 from oracle.numerics import Array
+from oracle.outcomes import Outcomes
 from oracle.posterior import seeded, whole_number
 
 _BLOCK = 2**16  # values
@@ -27,7 +28,7 @@ class Ensemble(Members):
     within members. θ is one member, the same for all items, and is drawn as its probabilities.
 
     array: a NumPy array, memory map or CPU tensor, or a list of them. It is read in blocks and never copied
-        whole. Rows within 0.02 of summing to 1 are renormalised.
+        whole. Rows within 0.02 of summing to 1 are renormalised. DataFrames and xarray's arrays are matched by name.
     layout: the axes in order, such as "member item class". With no "class", each value is the probability or
         logit of class 1 of two. "member" and "item" may repeat, and the results keep the item axes. "chain" and
         "draw" are member axes too; along "draw" the members are autocorrelated.
@@ -56,7 +57,7 @@ class Ensemble(Members):
         return self.source.collect(lambda items: self.source.rows(items)[chosen], shape[0])
 
     def joint_information(
-        self, items: ArrayLike, *, outcomes: int | None = None, seed: Any = 0
+        self, items: ArrayLike, *, outcomes: int | None = None, seed: int | np.random.Generator | None = 0
     ) -> joint.Information:
         """I(these items' outcomes; Θ) = H(their joint predictive) − Σ of their expected entropies, in nats.
 
@@ -101,7 +102,9 @@ class Ensemble(Members):
             raise ValueError("targets must have this ensemble's weights, or none")
         return self.source.shaped(joint.epig(self.source, targets.source, self.weights))
 
-    def select(self, count: int, *, outcomes: int | None = None, seed: Any = 0) -> joint.Selection:
+    def select(
+        self, count: int, *, outcomes: int | None = None, seed: int | np.random.Generator | None = 0
+    ) -> joint.Selection:
         """The numbers of `count` different items to label: each adds the most to the `joint_information`.
 
         This is BatchBALD (Kirsch, van Amersfoort and Gal 2019). It is exact up to `outcomes` joint outcomes, by
@@ -134,22 +137,23 @@ def decompose_ensemble(
     *,
     weights: ArrayLike | None = None,
     jackknife: bool = False,
-    labels: Any = None,
-    classes: Any = None,
-    ignore_label: Any = None,
-    label_probabilities: Any = None,
-    vote_counts: Any = None,
+    labels: Outcomes | ArrayLike | None = None,
+    classes: Iterable[object] | None = None,
+    ignore_label: object = None,
+    label_probabilities: ArrayLike | None = None,
+    vote_counts: ArrayLike | None = None,
 ) -> EnsembleSplit:
     """Split each item's uncertainty into parts within and between members: `Ensemble(...).decompose(...)`.
 
     Under the entropy, total = H(mean p), within = mean H(p), and between is the mutual information, in nats.
 
     array, layout, kind, weights: as for `Ensemble`.
-    jackknife: also estimate the `bias` and `standard_error` of the part between members (three or more). It
-        assumes independent members, except along a "draw" axis, where these are always given.
+    jackknife: also estimate the `bias` of the part between members, from three members on. Its
+        `standard_error` comes unasked, from 100 effective members on.
     labels: a class for each item, or several votes on one more axis (-1 pads). Gives `log_loss`, and with
         several votes `vote_entropy` and `vote_bias`.
-    classes: what the labels call the classes, in the order of the class axis. By default they count from 0.
+    classes: what the labels call the classes, in the order of the class axis. Numbers count from 0 by default;
+        words need this, unless the predictions name their classes.
     ignore_label: a label, such as 255 or -100, whose items are masked in `log_loss` and left out of its mean.
     label_probabilities: in place of labels, each item's one-hot or soft label.
     vote_counts: in place of labels, each item's number of votes for each class.
@@ -158,6 +162,12 @@ def decompose_ensemble(
     >>> split.mutual_information.round(4), split.log_loss.round(4)
     (array([0.3681]), array([0.6931]))
     """
-    given = {"labels": labels, "classes": classes, "ignore_label": ignore_label}
-    given |= {"label_probabilities": label_probabilities, "vote_counts": vote_counts}
-    return Ensemble(array, layout, kind, weights).decompose(measure, jackknife=jackknife, **given)
+    return Ensemble(array, layout, kind, weights).decompose(
+        measure,
+        jackknife=jackknife,
+        labels=labels,
+        classes=classes,
+        ignore_label=ignore_label,
+        label_probabilities=label_probabilities,
+        vote_counts=vote_counts,
+    )

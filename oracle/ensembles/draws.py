@@ -1,6 +1,6 @@
 """Members that predict counts or real numbers: draws of a likelihood's parameters, or Gaussians."""
 
-from typing import Any, Self
+from typing import Self
 
 from numpy.typing import ArrayLike
 
@@ -8,6 +8,7 @@ from oracle.ensembles.finite import EnsembleSplit
 from oracle.ensembles.likelihoods import Gaussians
 from oracle.ensembles.members import Members
 from oracle.measures import Measure
+from oracle.outcomes import Outcomes
 
 
 class Draws(Members):
@@ -17,9 +18,9 @@ class Draws(Members):
     mixture's, to 1e-7. θ is a member's number, the same for all items.
 
     distribution: a SciPy distribution, frozen or of the newer kind, whose parameters are arrays. A frozen one's
-        may be xarray's, and are then matched by the names of their dimensions.
+        may be xarray's or pandas', and are then matched by name.
     layout: the parameters' axes in order, from "member", "chain", "draw" and "item". Along "draw" the members are
-        autocorrelated, and the standard error allows for that.
+        autocorrelated: the standard error allows for that, and chains that disagree are refused.
     weights: one for each member, in any scale. They are equal by default.
 
     >>> round(oracle.Draws(stats.poisson([90, 110]), "member").decompose().mutual_information, 7)
@@ -41,7 +42,7 @@ def decompose_gaussian_ensemble(
     measure: str | Measure = "entropy",
     *,
     jackknife: bool = False,
-    labels: Any = None,
+    labels: Outcomes | ArrayLike | None = None,
 ) -> EnsembleSplit:
     """Split each item's uncertainty under an equal mixture of Gaussians, as `Draws` does, with no copy of them.
 

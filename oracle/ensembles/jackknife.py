@@ -29,6 +29,10 @@ class Withheld(IntEnum):
     BIASED = 4
 
 
+_GROUPED = (
+    "the members lie on several axes, and those of one group may be alike, so its bias is unknown too. Put "
+    "independent members on one axis, and a sampler's on 'chain draw'"
+)
 _CAUSES = {
     Withheld.AUTOCORRELATED: f"the draws are worth fewer than {FEWEST_FOR_ERROR} independent ones",
     Withheld.ORDERED: "neighbouring members are alike, as a sampler's are on an axis not named 'draw'",
@@ -37,54 +41,66 @@ _CAUSES = {
 }
 
 
-def is_possible(source: MemberArray, weights: Array | None) -> bool:
-    """Whether enough is left of the ensemble without any one member."""
-    if weights is None:
-        return source.members >= FEWEST_FOR_JACKKNIFE
-    return bool(np.count_nonzero(weights) >= FEWEST_FOR_JACKKNIFE and weights.max() < 1 - 1e-6)
-
-
 def effective_members(count: int, weights: Array | None) -> float:
     """Kish's effective sample size."""
     return count if weights is None else float(1 / (weights @ weights))
 
 
-def is_grouped(source: MemberArray) -> bool:
-    return not source.chain_length and sum(length > 1 for length in source.member_shape) > 1
+class Errors:
+    """The `columns` of errors for one split, filled a block at a time, and the `notes` on those withheld.
 
+    bias: whether that is asked for. The standard error comes unasked, where there are enough members.
+    """
 
-def without_errors(source: MemberArray, weights: Array | None) -> str:
-    """Why no item can have a standard error, or "" if they can."""
-    if is_grouped(source):
-        return (
-            "The term between members has no standard error or bias: the members lie on several axes, and those "
-            "of one group may be alike. Put independent members on one axis, and a sampler's on 'chain draw'."
+    def __init__(
+        self, source: MemberArray, weights: Array | None, measure: Measure, items: int, bias: bool
+    ) -> None:
+        self._source, self._weights, self._measure = source, weights, measure
+        is_grouped = not source.chain_length and sum(length > 1 for length in source.member_shape) > 1
+        self._cause = _GROUPED if is_grouped else _too_few(source.members, weights)
+        self.needs_drifts = bias and not is_grouped
+        self.needs_shares = self.needs_drifts or not self._cause
+        # What was asked for keeps its column, so that the keys of a table do not depend on its values.
+        wanted = {"bias": bias, "standard_error": bias or bool(source.chain_length) or not self._cause}
+        self.columns = {name: np.full(items, np.nan) for name, is_wanted in wanted.items() if is_wanted}
+        self._withheld = np.zeros(0 if self._cause else items, np.int8)
+
+    @staticmethod
+    def are_possible(count: int, weights: Array | None) -> bool:
+        """Whether enough is left of the ensemble without any one member."""
+        if weights is None:
+            return count >= FEWEST_FOR_JACKKNIFE
+        return bool(np.count_nonzero(weights) >= FEWEST_FOR_JACKKNIFE and weights.max() < 1 - 1e-6)
+
+    def add(self, place: slice, shares: Array, drifts: Array | None, traces: list[Array]) -> None:
+        if not self.needs_shares:
+            return
+        bias, error, withheld = _estimate(
+            self._source, self._measure, shares, drifts, self._weights, traces if self.needs_drifts else []
         )
-    if (effective := effective_members(source.members, weights)) >= FEWEST_FOR_ERROR:
+        if self.needs_drifts:
+            self.columns["bias"][place] = bias
+        if not self._cause:
+            self.columns["standard_error"][place], self._withheld[place] = error, withheld
+
+    @property
+    def notes(self) -> list[str]:
+        causes, items = [("", self._cause)] if self._cause else [], self._withheld.size
+        for code, cause in _CAUSES.items():
+            if count := np.count_nonzero(self._withheld == code):
+                causes.append((f" at {count:,} of {items:,} items" if items > 1 else "", cause))
+        return [f"The term between members has no standard error{where}: {cause}." for where, cause in causes]
+
+
+def _too_few(count: int, weights: Array | None) -> str:
+    if (effective := effective_members(count, weights)) >= FEWEST_FOR_ERROR:
         return ""
-    these = (
-        f"there are {source.members:,}"
-        if weights is None
-        else f"these weights leave {effective:.3g} in effect"
-    )
-    return (
-        f"The term between members has no standard error: a reliable one needs {FEWEST_FOR_ERROR} members, "
-        f"and {these}."
-    )
-
-
-def notes(withheld: Array) -> list[str]:
-    """The causes among the items' `Withheld` codes."""
-    counts = {cause: np.count_nonzero(withheld == code) for code, cause in _CAUSES.items()}
-    places = {cause: f" at {count:,} of {withheld.size:,} items" for cause, count in counts.items() if count}
-    return [
-        f"The term between members has no standard error{place if withheld.size > 1 else ''}: {cause}."
-        for cause, place in places.items()
-    ]
+    these = f"there are {count:,}" if weights is None else f"these weights leave {effective:.3g} in effect"
+    return f"a reliable one needs {FEWEST_FOR_ERROR} members, and {these}"
 
 
 @np.errstate(all="ignore")
-def estimate(
+def _estimate(
     source: MemberArray,
     measure: Measure,
     shares: Array,

@@ -33,7 +33,7 @@ class Selection(list[int]):
 
 
 @dataclass(frozen=True)
-class Outcomes:
+class JointOutcomes:
     """The joint outcomes of some items: all that are possible, or else a weighted sample."""
 
     prior: Array
@@ -49,7 +49,7 @@ class Outcomes:
         prior = np.full(members, 1 / members) if weights is None else weights
         return cls(prior, np.ones(1), prior[None])
 
-    def joined(self, rows: Array, most: int, items: int, generator: np.random.Generator) -> "Outcomes":
+    def joined(self, rows: Array, most: int, items: int, generator: np.random.Generator) -> "JointOutcomes":
         """With one more of `items` items, whose members predict `rows`. Past `most` outcomes, that many are drawn.
 
         Confident members differ only about rare outcomes, which plain sampling would miss, error and all. So
@@ -65,21 +65,22 @@ class Outcomes:
             parent, masses, sampled = np.arange(most), self.masses, True
             if not self.sampled:
                 # Half the draws go where the information lies.
-                telling = masses * self._divergences()
-                proposal = masses + telling / max(telling.sum(), _TINY)
+                informative = masses * self._divergences()
+                proposal = masses + informative / max(informative.sum(), _TINY)
                 proposal /= proposal.sum()
                 parent = generator.choice(len(masses), most, p=proposal)
                 masses = masses[parent] / proposal[parent]
-            stray = 1 / (items + 1)
+            uniform_share = 1 / (items + 1)
             proposal = (
-                (1 - stray) * chances * possible + stray * possible / possible.sum(axis=1, keepdims=True)
+                (1 - uniform_share) * chances * possible
+                + uniform_share * possible / possible.sum(axis=1, keepdims=True)
             )[parent]
             below = np.cumsum(proposal, axis=1)
             label = (below <= generator.random((most, 1)) * below[:, -1:]).sum(axis=1)
             masses = masses / proposal[np.arange(most), label]
         chance = chances[parent, label]
         posteriors = self.posteriors[parent] * rows.T[label] / chance[:, None]
-        return Outcomes(self.prior, masses * chance / (masses @ chance), posteriors, sampled)
+        return JointOutcomes(self.prior, masses * chance / (masses @ chance), posteriors, sampled)
 
     def _divergences(self) -> Array:
         """For each outcome, KL(the members' weights after it ‖ before)."""
@@ -119,7 +120,7 @@ class Outcomes:
 def information(
     predictions: Predictions, weights: Array | None, items: Array, most: int, generator: np.random.Generator
 ) -> Information:
-    outcomes = Outcomes.none(predictions.members, weights)
+    outcomes = JointOutcomes.none(predictions.members, weights)
     for item in items:
         outcomes = outcomes.joined(predictions.rows(slice(item, item + 1))[:, 0], most, len(items), generator)
     return outcomes.information()
@@ -135,7 +136,7 @@ def select(
     generator: np.random.Generator,
 ) -> Selection:
     """`alone` is each item's own mutual information, which also breaks ties."""
-    outcomes, chosen = Outcomes.none(predictions.members, weights), Selection()
+    outcomes, chosen = JointOutcomes.none(predictions.members, weights), Selection()
     while len(chosen) < count:
         progress.report(len(chosen) / count, f"Choosing item {len(chosen) + 1} of {count}")
         gains = outcomes.gains(predictions) if chosen else alone.copy()
@@ -153,7 +154,7 @@ def epig(candidates: Predictions, targets: Predictions, weights: Array | None) -
     The joint is the product × (1 + d), where d is the covariance of the members' relative gaps from the two
     predictives. Working from d keeps the digits of members that nearly agree.
     """
-    roots = np.sqrt(Outcomes.none(candidates.members, weights).prior)[:, None, None]
+    roots = np.sqrt(JointOutcomes.none(candidates.members, weights).prior)[:, None, None]
 
     def gaps(rows: Array) -> tuple[Array, Array]:
         mean = terms.mean_row(rows, weights)

@@ -105,9 +105,9 @@ class MemberArray:
     def gather(self, index: Array) -> Array:
         """The items with these numbers: the member axes, then those of `index`, then any class axis."""
         every, view = (slice(None),) * len(self.member_shape), self.array.transpose(self._order)
-        if not self.item_shape:
-            return view[(*every, None)][(*every, index)]
-        return view[every + unravel(index, self.item_shape)]
+        view = view if self.item_shape else np.expand_dims(view, len(every))
+        key: tuple[Any, ...] = every + unravel(index, self.item_shape or (1,))
+        return view[key]
 
     def pass_names(self, subset: "MemberArray", index: Array) -> None:
         """To the items with these numbers."""

@@ -3,6 +3,7 @@
 import copy
 import math
 import warnings
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,24 +11,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oracle.distributions import Distribution, Kind
-from oracle.ensembles import (
-    convergence,
-    finite,
-    importance,
-    jackknife,
-    likelihoods,
-    mixtures,
-    named,
-    routes,
-    terms,
-)
+from oracle.ensembles import convergence, finite, importance, likelihoods, mixtures, named, routes, terms
 from oracle.ensembles.finite import EnsembleSplit
+from oracle.ensembles.jackknife import Errors
 from oracle.ensembles.labels import Labels
 from oracle.ensembles.layout import in_blocks, positions
 from oracle.ensembles.likelihoods import Likelihoods
 from oracle.ensembles.predictions import Predictions
 from oracle.measures import Average, Measure, Terms, resolve
 from oracle.numerics import Array
+from oracle.outcomes import Outcomes
 from oracle.posterior import Posterior, Summand
 
 Source = Predictions | Likelihoods
@@ -176,18 +169,36 @@ class Members(Posterior):
         return Terms(found.total, found.within, found.between, found.method, notes=found.notes)
 
     def decompose(
-        self, measure: str | Measure = "entropy", *, jackknife: bool = False, **labels: Any
+        self,
+        measure: str | Measure = "entropy",
+        *,
+        jackknife: bool = False,
+        labels: Outcomes | ArrayLike | None = None,
+        classes: Iterable[object] | None = None,
+        ignore_label: object = None,
+        label_probabilities: ArrayLike | None = None,
+        vote_counts: ArrayLike | None = None,
     ) -> EnsembleSplit:
         """Split each item's uncertainty into parts within and between members.
 
         From 100 effective members on, `between` has a `standard_error`. Chains that have not converged are refused.
 
         jackknife: also estimate the `bias` of `between`, from three members on.
-        labels: the observed outcome of each item, which gives `log_loss`. For classes, the other keywords of
-            `decompose_ensemble` are taken too.
+        labels: the observed outcome of each item, which gives `log_loss` and the measure's own `score`. The
+            other keywords are for classes, as in `decompose_ensemble`.
         """
-        given = {name: value for name, value in labels.items() if value is not None}
-        scored = Labels(self, **given) if given else None
+        scored = None
+        if any(
+            each is not None for each in (labels, classes, ignore_label, label_probabilities, vote_counts)
+        ):
+            scored = Labels(
+                self,
+                labels,
+                classes=classes,
+                ignore_label=ignore_label,
+                label_probabilities=label_probabilities,
+                vote_counts=vote_counts,
+            )
         result = self.split(measure, jackknife=jackknife, labels=scored)
         for note in (*self._cautions(), *(scored.notes if scored else ())):
             warnings.warn(note, stacklevel=2)
@@ -201,7 +212,7 @@ class Members(Posterior):
         measure: str | Measure = "entropy",
         *,
         jackknife: bool = False,
-        labels: Any = None,
+        labels: Labels | ArrayLike | None = None,
         items: slice | None = None,
     ) -> EnsembleSplit:
         """As `decompose`, but with no warning. With `items`, flat arrays for that range alone."""
@@ -223,21 +234,23 @@ class Members(Posterior):
         measure.require(self.kind)
         if self._stuck_chains:
             raise convergence.refusal(source, self._stuck_chains)
-        errors = errors and jackknife.is_possible(source, weights)
-        bias, no_errors = bias and errors, jackknife.without_errors(source, weights) if errors else ""
-        estimates = errors and not jackknife.is_grouped(source) and (bias or not no_errors)
-        if isinstance(source, Predictions):
-            route = routes.choose(source, weights, measure, drifts=estimates, mean=labels is not None)
-        else:
-            route = mixtures.choose(source, weights, measure, drifts=bias)
         first, stop, _ = (items or slice(None)).indices(source.items)
+        estimates = None
+        if errors and Errors.are_possible(self.count, weights):
+            estimates = Errors(source, weights, measure, stop - first, bias)
+        drifts = estimates is not None and estimates.needs_drifts
+        if isinstance(source, Predictions):
+            route = routes.choose(
+                source,
+                weights,
+                measure,
+                drifts=estimates is not None and estimates.needs_shares,
+                mean=labels is not None,
+            )
+        else:
+            route = mixtures.choose(source, weights, measure, drifts=drifts)
         scores = labels.columns(measure) if labels else ()
         columns = {name: np.empty(stop - first) for name in ("within", "between", *scores)}
-        if estimates or bias or (errors and source.chain_length):
-            columns["standard_error"] = np.full(stop - first, np.nan)
-        if bias:
-            columns["bias"] = np.full(stop - first, np.nan)
-        withheld = np.zeros(stop - first, np.int8)
 
         @np.errstate(under="ignore")
         def work(place: slice) -> None:
@@ -248,17 +261,12 @@ class Members(Posterior):
             between = terms.average(block.shares, weights if len(block.shares) > 1 else None)
             found = {"within": block.within, "between": between}
             if estimates:
-                found["bias"], error, cause = jackknife.estimate(
-                    source, measure, block.shares, block.drifts, weights, traces if bias else []
-                )
-                if not no_errors:
-                    found["standard_error"], withheld[place] = error, cause
+                estimates.add(place, block.shares, block.drifts, traces)
             if labels:
-                found |= labels.score(
-                    source.mixture(weights, some, block.mean), some, measure, block.within + between
-                )
-            for name in columns.keys() & found:
-                columns[name][place] = found[name]
+                predictive = source.mixture(weights, some, block.mean)
+                found |= labels.score(predictive, some, measure, block.within + between)
+            for name, column in columns.items():
+                column[place] = found[name]
 
         # Class predictions are quick, and a caller that asks for a range reports its own progress.
         is_long = self.kind != "classes" or source.array.size >= routes.COMPILED_FROM
@@ -268,7 +276,10 @@ class Members(Posterior):
         ceiling = finite.ceiling(measure, self.count, weights, self.kind)
         np.clip(columns["between"], 0, ceiling, out=columns["between"])
         columns["total"] = columns["within"] + columns["between"]
-        notes = [*self._cautions(), *([no_errors] if no_errors else jackknife.notes(withheld))]
+        notes = list(self._cautions())
+        if estimates:
+            columns |= estimates.columns
+            notes += estimates.notes
         if infinite := np.count_nonzero(np.isinf(columns["total"])):
             notes.append(
                 f"The total is infinite at {infinite:,} of {stop - first:,} items: a member's tail is too heavy "
@@ -277,7 +288,9 @@ class Members(Posterior):
         if labels:
             columns |= {name: labels.masked(columns[name]) for name in scores}
             notes += labels.notes
-        shaped = {name: each if items else source.shaped(each) for name, each in columns.items()}
+        shaped: dict[str, Any] = {
+            name: each if items else source.shaped(each) for name, each in columns.items()
+        }
         return EnsembleSplit(
             **shaped,
             measure=measure,

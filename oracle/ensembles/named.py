@@ -169,7 +169,9 @@ def per_member(given: Any, name: str, source: MemberArray) -> Array:
     elif len(own.dims) == 1 and (index := own.names_along(0)) is not None:
         same_axes = index.nlevels == 1 or tuple(index.names) == source.member_names
         if not (same_axes and index.is_monotonic_increasing):
-            raise ValueError(f"{name} is flat, and its index is not in the members' order. Give it their axes")
+            raise ValueError(
+                f"{name} is flat, and its index is not in the members' order. Give it their axes"
+            )
     if own.values.shape not in (source.member_shape, (source.members,)):
         raise ValueError(f"{name} must have the members' shape {source.member_shape}, not {own.values.shape}")
     return own.values.astype(float).ravel()

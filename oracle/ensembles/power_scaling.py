@@ -64,7 +64,7 @@ class Sensitivity(Result):
                 "between_slope": np.ravel(own.between_slope),
             }
             for power in powers:
-                values = {"pareto_k": np.nan}
+                values: dict[str, Values] = {"pareto_k": np.nan}
                 for at in np.flatnonzero(own.powers == power):
                     values = {name: np.ravel(getattr(own, name)[at]) for name in _TERMS}
                     values["pareto_k"] = own.pareto_k[at]

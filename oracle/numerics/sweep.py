@@ -37,7 +37,7 @@ class Panels(NamedTuple):
     width: Array
     """The anchor's own scale."""
 
-    def where(self, chosen: Array) -> "Panels":
+    def where(self, chosen: Array | slice) -> "Panels":
         return Panels(*(each[chosen] for each in self))
 
 
@@ -95,6 +95,7 @@ def sweep(integrand: Integrand, panels: Panels, weights: Array, *, discrete: boo
         onward = (panels.far < panels.limit) & (is_significant | (panels.limit < np.inf))
         following = [*_halves(panels.where(rough), discrete), _next(panels.where(onward), discrete)]
         panels = Panels(*map(np.concatenate, zip(*following, strict=True)))
+    assert totals is not None
     return totals
 
 

@@ -41,7 +41,7 @@ class Table:
         else:
             self.p = np.exp(self.log_p)
 
-    def _at(self, method: str, offset: Array, panels: Array = slice(None)) -> Array:
+    def _at(self, method: str, offset: Array, panels: Array | slice = slice(None)) -> Array:
         count, anchor = len(self.weights), self._anchor[panels]
         members = self._members.take(self.item[panels, None, None] * count + np.arange(count))
         if isinstance(members, Frozen) and members.kind == "reals":
