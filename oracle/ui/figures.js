@@ -173,7 +173,8 @@ addEventListener("click", ({ target }) => {
   if (target.matches(".go-on")) tell.page("told", true);
   if (target.matches(".save[value]")) (file = target.value), ask();
   // On a phone the menu covers the page, and Streamlit closes it only at a press outside.
-  if (target.closest(".stSidebar a")) document.body.dispatchEvent(new MouseEvent("mousedown", { bubbles: true }));
+  const press = new MouseEvent("mousedown", { bubbles: true });
+  if (target.closest(".stSidebar a")) document.querySelector(".stMain")?.dispatchEvent(press);
 });
 
 // Streamlit would send a request together with what the visitor has just done, so it waits.

@@ -126,4 +126,7 @@ def for_presets(experiment: Experiment) -> Iterator[Widget]:
 
 def _of_preset(experiment: Experiment, preset: Preset) -> Scenario:
     now = state.current(experiment)
-    return experiment.scenario({**preset.settings, "unit": now["unit"]} if "unit" in now else preset.settings)
+    # A preset leaves alone the unit, and whether the visitor's own runs are shown.
+    return experiment.scenario(
+        {**preset.settings, **{key: now[key] for key in ("unit", "yours") if key in now}}
+    )

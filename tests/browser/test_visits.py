@@ -103,7 +103,7 @@ def test_a_phones_menu_closes_after_a_choice(page, server):
     page.get_by_test_id("stExpandSidebarButton").click()
     still(page)
     follow(page, "Explorer")
-    expect(page.locator(".stSidebar")).to_have_attribute("aria-expanded", "false")
+    expect(page.locator(".stSidebar").get_by_text("Proofs")).not_to_be_in_viewport()
 
 
 def test_a_presets_sentence_is_dimmed_while_a_drag_leaves_the_preset(page, server):

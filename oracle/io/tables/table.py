@@ -16,6 +16,11 @@ from oracle.messages import Question, listed, quoted
 
 Floats = NDArray[np.float64]
 _LARGEST_COUNT = 1e15  # float64 holds every whole number up to here
+_INFINITIES = {
+    sign + word: -math.inf if sign in ("-", "−") else math.inf
+    for sign in ("", "+", "-", "−")
+    for word in ("inf", "infinity", "∞")
+}
 _SAMPLE = 200  # cells that decide what kind of column it is
 
 
@@ -136,12 +141,12 @@ class Table:
         return [f"Read {count} ({self.rows[0]} to {self.rows[-1]}), {how}, {header}.", *notes]
 
     def floats(self, column: str, *, observed: bool = True) -> Floats:
-        """A number or NaN for each row. Unless `observed`, there is no total to fear, and -inf is a number: the
-        logit of an impossible class."""
+        """A number or NaN for each row. Unless `observed`, there is no total to fear, and infinities are numbers,
+        as the logit of an impossible class is."""
         if (column, observed) in self._read:
             return self._read[column, observed]
         cells = self.cells(column)
-        numbers = {} if observed else dict.fromkeys(("-inf", "-infinity", "−inf"), -math.inf)
+        numbers = {} if observed else dict(_INFINITIES)
         distinct = [c for c in dict.fromkeys(cells) if not (numerals.is_missing(c) or c.lower() in numbers)]
         mark = DECIMALS.get(self._reading.decimal or "") or self._decimal_mark(column, cells, distinct)
         for cell in distinct:

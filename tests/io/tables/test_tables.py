@@ -137,6 +137,10 @@ def test_a_column_with_units_is_offered_so_that_it_can_be_refused():
     assert read("day,y\n2024-01-02,1\n").numeric_columns == ("y",)
 
 
+def test_infinities_are_numbers_only_where_nothing_was_observed():
+    assert read("y\n1\nInf\n-inf\n").floats("y", observed=False).tolist() == [1, np.inf, -np.inf]
+
+
 def test_counts():
     values, counts, rows = read("y,n\n0,3\n1,0\n2,5\n").observations("y", "n")
     assert (values.tolist(), counts.tolist(), rows.tolist()) == ([0, 2], [3, 5], [2, 4])
