@@ -1,7 +1,7 @@
-"""Methods to compare with. Each takes a problem and returns a posterior, by the public API alone.
+"""Methods to compare with. Each takes a problem and returns a posterior.
 
 A baseline that does not apply to a task raises NotImplementedError. For other settings, such as the number of
-members, use `functools.partial`.
+members, use `functools.partial`; the result declares no prior.
 
 >>> from functools import partial
 >>> from oracle.testbed import baselines
@@ -15,8 +15,9 @@ from typing import Any
 
 from oracle.testbed.baselines.gaussian import laplace, mean_field
 from oracle.testbed.baselines.networks import deep_ensemble, randomised_priors
-from oracle.testbed.baselines.reference import exact, exact_draws
+from oracle.testbed.baselines.reference import claims_nothing, exact, exact_draws
 from oracle.testbed.baselines.resampling import bootstrap, random_forest
+from oracle.testbed.baselines.task_network import last_layer_laplace, mc_dropout
 
 ALL: dict[str, Callable[..., Any]] = {
     "exact": exact,
@@ -27,4 +28,9 @@ ALL: dict[str, Callable[..., Any]] = {
     "randomised-priors": randomised_priors,
     "laplace": laplace,
     "mean-field": mean_field,
+    "mc-dropout": mc_dropout,
+    "last-layer-laplace": last_layer_laplace,
+    "claims-nothing": claims_nothing,
 }
+GIVEN_THE_ANSWER = ("exact", "exact-draws", "claims-nothing")
+"""They are made from the reference, so they mark the ends of a ranking and do not compete in it."""

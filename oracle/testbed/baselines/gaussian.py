@@ -7,10 +7,14 @@ from scipy import optimize, special
 
 import oracle
 from oracle.numerics import Array
+from oracle.posterior import Posterior
+from oracle.testbed.baselines.declaring import uses_task_prior
+from oracle.testbed.baselines.task_network import bayes_by_backprop
 from oracle.testbed.task import Problem
 
 
-def laplace(problem: Problem) -> Any:
+@uses_task_prior
+def laplace(problem: Problem) -> Posterior:
     """The Gaussian at the posterior's mode, with its curvature (MacKay 1992).
 
     Unknown noise is fixed at its mode. With known noise, this is the exact posterior.
@@ -23,8 +27,11 @@ def laplace(problem: Problem) -> Any:
     return _posterior(problem, mean, np.linalg.inv(precision), noise)
 
 
-def mean_field(problem: Problem) -> Any:
+@uses_task_prior
+def mean_field(problem: Problem) -> Posterior:
     """The independent Gaussian weights that maximise the evidence lower bound. Unknown noise is at its mode."""
+    if isinstance(problem.prior, oracle.BayesianNetwork):
+        return bayes_by_backprop(problem)
     features = _features(problem)
     if not problem.classes:
         mean, precision, noise = _linear_mode(problem, features)
@@ -90,7 +97,7 @@ def _linear_mode(problem: Problem, features: Array) -> tuple[Array, Array, float
     return mean, precision / noise, noise
 
 
-def _posterior(problem: Problem, mean: Array, covariance: Array, noise: float | None = None) -> Any:
+def _posterior(problem: Problem, mean: Array, covariance: Array, noise: float | None = None) -> Posterior:
     features = np.asarray(problem.prior.basis(problem.x_test), dtype=float)
     centre, variance = features @ mean, (features @ covariance * features).sum(axis=1)
     if noise is None:

@@ -1,19 +1,27 @@
 """Members fitted to resamples of the data."""
 
-from typing import Any
-
 import numpy as np
 from scipy import stats
 
 import oracle
+from oracle.posterior import Posterior
+from oracle.testbed.baselines.declaring import uses_task_prior
 from oracle.testbed.baselines.gaussian import logistic_mode
+from oracle.testbed.baselines.task_network import TaskNetwork
 from oracle.testbed.task import Problem
 
+_STEPS = 200  # of a network's training, as in the deep ensemble
 
-def bootstrap(problem: Problem, members: int = 10) -> Any:
+
+@uses_task_prior
+def bootstrap(problem: Problem, members: int = 10) -> Posterior:
     """The task's model, fitted to resamples of the data (Efron 1979). A member is a point estimate."""
     size, prior = len(problem.y), problem.prior
     resamples = np.random.default_rng(problem.seed).integers(size, size=(members, size))
+    if isinstance(prior, oracle.Sampled):
+        network = TaskNetwork(problem)
+        counts = np.array([np.bincount(each, minlength=size) for each in resamples])[..., None]
+        return network.posterior(network.fit(members, _STEPS, lambda w: network.gradient(w, counts=counts)))
     if problem.classes == 2 and hasattr(prior, "basis"):
         features = prior.basis(problem.x)
         weights = [logistic_mode(features[i], problem.y[i], prior.prior_variance)[0] for i in resamples]
@@ -27,7 +35,7 @@ def bootstrap(problem: Problem, members: int = 10) -> Any:
     return oracle.Draws(stats.norm(means, np.sqrt(noise)), "member item")
 
 
-def random_forest(problem: Problem, members: int = 100) -> Any:
+def random_forest(problem: Problem, members: int = 100) -> Posterior:
     """scikit-learn's forest with at least five points in a leaf (Breiman 2001). A member is a tree.
 
     A tree predicts its leaf's class counts plus a half each, so that no class is impossible; or a Gaussian
