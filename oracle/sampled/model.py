@@ -1,6 +1,7 @@
 """A NumPyro model as a model with inputs."""
 
 import copy
+import importlib.metadata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
@@ -13,6 +14,7 @@ from oracle.ensembles import Ensemble
 from oracle.ensembles.draws import Draws
 from oracle.messages import quoted
 from oracle.models import arguments
+from oracle.models.inputs import InputModel, Seed
 from oracle.numerics import Array
 from oracle.posterior import seeded, whole_number
 from oracle.progress import report
@@ -26,7 +28,7 @@ MOST_DIVERGENT = 0.01  # as a share of the transitions
 
 
 @dataclass(frozen=True, eq=False)
-class Sampled:
+class Sampled(InputModel):
     """Any NumPyro model with inputs, whose posterior is sampled by NUTS. Needs `pip install ".[networks]"`.
 
     model: a function `model(x, y=None)` that observes the site "y", with one outcome for each row of x. Its latent
@@ -77,14 +79,16 @@ class Sampled:
         """p(y | x, θ) at each input for each draw of θ: admitted chains, or 2,000 draws from the prior."""
         return arguments.per_input(self.outputs(x).posterior(), x)
 
-    def hypotheses(self, x: ArrayLike, size: int, seed: Any = None) -> Distribution:
-        """p(y | x, θ) for `size` random draws of θ: a distribution of shape (size, inputs)."""
+    def hypotheses(self, x: ArrayLike, size: int, seed: Seed = None) -> Distribution:
+        """p(y | x, θ) for `size` random draws of θ: a distribution of shape (size, inputs).
+
+        A posterior's are picked from its chains. A prior's are fresh, and not among the 2,000 of `at`.
+        """
         size, generator = whole_number("size", size, 1), seeded(seed)
-        if self._data is None:
-            drawn = self._prior_outputs(self._inputs(x), size, generator).distribution()
-            return drawn if np.ndim(x) else drawn.take(np.arange(size))
-        posterior = self.at(x)
-        return posterior.likelihood(posterior.sample(size, generator))
+        if self._data is not None:
+            return super().hypotheses(x, size, generator)
+        drawn = self._prior_outputs(self._inputs(x), size, generator).distribution()
+        return drawn if np.ndim(x) else drawn.take(np.arange(size))
 
     def outputs(self, x: ArrayLike) -> Outputs:
         """What `at` returns, as plain arrays."""
@@ -93,9 +97,10 @@ class Sampled:
             return self._prior_outputs(x, PRIOR_DRAWS, seeded(0))
         from oracle.sampled import nuts
 
+        identity, model, data = self._bound(*self._data)
+        sampler, blocks, parts = nuts.Sampler(identity, model, self._tree_depth, BLOCK), self._blocks, []
         with nuts.precision(self._float64):
-            identity, model, data = self._bound(*self._data)
-            sampler, blocks, parts = nuts.Sampler(identity, model, self._tree_depth, BLOCK), self._blocks, []
+            nuts.check_rows_are_independent(self.model, self._data[0], x)
             if not blocks:
                 report(0, "Warming up the chains")
                 blocks.append(sampler.warm_up(CHAINS, data))
@@ -103,35 +108,25 @@ class Sampled:
                 if len(blocks) == count:
                     report(count / (MOST_BLOCKS + 1), f"Sampling {count * BLOCK:,} draws in each chain")
                     blocks.append(sampler.advance(blocks[-1].states, data))
-                family, parameters = nuts.posterior_outputs(self.model, x, blocks[count].latents)
-                parts.append(parameters)
-                outputs = Outputs(family, np.concatenate(parts, axis=2))
                 divergent = sum(block.divergent for block in blocks[1 : count + 1]) / (count * BLOCK * CHAINS)
                 if divergent > MOST_DIVERGENT:
                     fault = f"{divergent:.1%} of the transitions diverged, which longer chains would not cure"
                     break
+                family, parameters = nuts.posterior_outputs(self.model, x, blocks[count].latents)
+                parts.append(parameters)
+                outputs = Outputs(family, np.concatenate(parts, axis=2))
                 if not (fault := outputs.fault()):
                     return outputs
         raise NotAdmitted(f"NUTS has not converged after {CHAINS} chains of {count * BLOCK:,} draws: {fault}")
 
     def fingerprint(self) -> tuple[Any, ...]:
-        """All that this posterior's draws depend on: the model's computation, its data, and the sampler."""
-        import importlib.metadata
-
+        """All that a posterior's draws depend on: the model's computation, its data, and the sampler."""
+        if self._data is None:
+            raise ValueError(
+                "a prior has no fingerprint, as a model's computation depends on its data's shape"
+            )
         settings = CHAINS, BLOCK, MOST_BLOCKS, self._float64, self._tree_depth
-        identity = self._identity()
-        return (
-            identity,
-            self._data,
-            settings,
-            [importlib.metadata.version(each) for each in ("jax", "numpyro")],
-        )
-
-    def _identity(self) -> str:
-        from oracle.sampled import nuts
-
-        with nuts.precision(self._float64):
-            return self._bound(*self._data)[0]
+        return self._bound(*self._data)[0], self._data, settings, _versions()
 
     def _inputs(self, x: ArrayLike) -> Array:
         x = arguments.inputs("x", x)
@@ -150,10 +145,20 @@ class Sampled:
     def _bound(self, x: Array, y: Array) -> tuple[str, Callable[..., Any], tuple[Array, ...]]:
         from oracle.sampled import nuts
 
-        return nuts.bound(self.model, x, y)
+        with nuts.precision(self._float64):
+            return nuts.bound(self.model, x, y)
 
     def _prior_outputs(self, x: Array, size: int, generator: np.random.Generator) -> Outputs:
         from oracle.sampled import nuts
 
         with nuts.precision(self._float64):
+            nuts.check_rows_are_independent(self.model, x, x[:1])
             return nuts.prior_outputs(self.model, x, size, int(generator.integers(2**31)))
+
+
+def _versions() -> list[str]:
+    """Without importing JAX, which takes longer than to read a stored posterior."""
+    try:
+        return [importlib.metadata.version(name) for name in ("jax", "numpyro")]
+    except importlib.metadata.PackageNotFoundError:
+        return []  # sampling will say how to install them

@@ -117,12 +117,15 @@ class BayesianNetwork(Sampled):
         return x
 
     def _numpyro_model(self, x: Any, y: Any = None) -> None:
-        from oracle.sampled import nuts
+        from jax import numpy as jnp
+        from numpyro import distributions, sample
 
-        nuts.network_model(self._forward, self._count, self.noise_variance)(x, y)
-
-    def _identity(self) -> str:
-        return repr(self)
+        u = sample("u", distributions.Normal().expand([self._count(x.shape[1])]))
+        outputs = self._forward(u, x, jnp)
+        if self.noise_variance is None:
+            sample("y", distributions.Categorical(logits=outputs), obs=y)
+        else:
+            sample("y", distributions.Normal(outputs[:, 0], math.sqrt(self.noise_variance)), obs=y)
 
     def _inputs(self, x: ArrayLike) -> Array:
         x = arguments.inputs("x", x)
@@ -135,7 +138,7 @@ class BayesianNetwork(Sampled):
         return arguments.labels(y, self.classes) if self.classes else y
 
     def _bound(self, x: Array, y: Array) -> tuple[str, Callable[..., Any], tuple[Array, ...]]:
-        return self._identity(), self.model, (x, y)
+        return repr(self), self.model, (x, y)
 
     def _prior_outputs(self, x: Array, size: int, generator: np.random.Generator) -> Outputs:
         """Built-in tasks' truths come from here, and must never change: so from uniform numbers, in NumPy."""

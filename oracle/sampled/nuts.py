@@ -4,7 +4,7 @@ Callers enter `precision` first. It holds for their thread alone, so the user's 
 """
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -17,7 +17,6 @@ from oracle.sampled.outputs import FAMILIES, Outputs
 
 try:
     import jax
-    import numpyro
     from jax import numpy as jnp
     from numpyro import distributions, handlers
     from numpyro.infer import NUTS
@@ -98,12 +97,12 @@ def bound(model: Model, x: Array, y: Array) -> tuple[str, Model, tuple[Array, ..
     The digest is of the program that JAX traces, so it covers closures, globals and the functions called. A model
     that applies NumPy to its data cannot be traced on them: it is bound to them, and takes no arguments.
     """
-    latents = dict(_prior_latents(model, x))
+    latents = _some_latents(model, x)
 
     def digest(function: Model, data: tuple[Array, ...]) -> str:
         def program(latents: Latents, data: tuple[Array, ...]) -> Any:
             energy = potential_energy(function, data, {}, latents)
-            return energy, _parameters(model, data[0] if data else x, latents, jax.random.PRNGKey(0))
+            return energy, _parameters(model, data[0] if data else x, latents)
 
         return hashlib.sha256(jax.jit(program).lower(latents, data).as_text().encode()).hexdigest()
 
@@ -115,58 +114,91 @@ def bound(model: Model, x: Array, y: Array) -> tuple[str, Model, tuple[Array, ..
 
 def observed(model: Model, x: Array, y: Array) -> Array:
     """y in the type that the model's distribution takes, if it is among that distribution's outcomes."""
-    _check_rows_are_independent(model, x)
-    support = _outcome(_trace(model, x)).support
+    latents = _some_latents(model, x)
+    _parameters(model, x, latents)  # refuses a site of the wrong shape
+    support = _outcome(_trace(model, x, latents)).support
     if not (possible := np.asarray(support(y))).all():
-        index = int(np.argmin(np.broadcast_to(possible, y.shape)))
+        index = int(np.argmin(possible))
         raise ValueError(f'y[{index}] is {y[index]:g}, which the distribution at the site "y" cannot give')
     y = y.astype(int) if support.is_discrete else y
-    if not handlers.trace(handlers.seed(model, 0)).get_trace(x, y)["y"]["is_observed"]:
+    if not _trace(model, x, latents, y=y)["y"]["is_observed"]:
         raise ValueError('the model must observe y: write numpyro.sample("y", distribution, obs=y)')
     return y
 
 
+def check_rows_are_independent(model: Model, first: Array, second: Array) -> None:
+    """Otherwise draws that were fitted at some inputs would mean something else at others, without any error."""
+    both = np.concatenate([first, second])
+    latents, own = _some_latents(model, both), _some_latents(model, first)
+    for name, value in latents.items():
+        if name not in own or value.shape != own[name].shape:
+            raise ValueError(
+                f"the site {name!r} grows with the number of inputs, so its draws say nothing about new inputs"
+            )
+    together = np.asarray(_parameters(model, both, latents))
+    apart = np.concatenate([_parameters(model, rows, latents) for rows in (first, second)], axis=1)
+    tolerance = np.finfo(together.dtype).eps ** 0.5 * np.abs(together).max(axis=1, keepdims=True)
+    if not np.allclose(apart, together, rtol=0, atol=np.nan_to_num(tolerance), equal_nan=True):
+        raise ValueError(
+            "the model's distribution at one input depends on the other inputs. If it standardises x, use a fixed "
+            "mean and deviation"
+        )
+
+
 def prior_outputs(model: Model, x: Array, size: int, seed: int) -> Outputs:
-    _check_rows_are_independent(model, x)
     keys = jax.random.split(jax.random.PRNGKey(seed), size)
-    return _outputs(model, x, jax.vmap(partial(_parameters, model, x, {}), out_axes=1)(keys))
+    try:
+        return _outputs(model, x, jax.vmap(partial(_parameters, model, x, {}), out_axes=1)(keys))
+    except NotImplementedError:
+        raise ValueError(
+            "NumPyro cannot draw from this prior, perhaps as it is improper: update it first"
+        ) from None
 
 
 def posterior_outputs(model: Model, x: Array, latents: Latents) -> Outputs:
-    one = partial(_parameters, model, x, key=jax.random.PRNGKey(0))
-    return _outputs(model, x, jax.vmap(jax.vmap(one, out_axes=1), out_axes=1)(latents))
-
-
-def network_model(forward: Callable[..., Any], weights: Callable[[int], int], noise: float | None) -> Model:
-    """`forward(u, x, jnp)` gives the outputs for `weights(columns)` standard normal numbers u."""
-
-    def model(x: Any, y: Any = None) -> None:
-        outputs = forward(numpyro.sample("u", distributions.Normal().expand([weights(x.shape[1])])), x, jnp)
-        if noise is None:
-            numpyro.sample("y", distributions.Categorical(logits=outputs), obs=y)
-        else:
-            numpyro.sample("y", distributions.Normal(outputs[:, 0], noise**0.5), obs=y)
-
-    return model
+    return _outputs(
+        model, x, jax.vmap(jax.vmap(partial(_parameters, model, x), out_axes=1), out_axes=1)(latents)
+    )
 
 
 def _outputs(model: Model, x: Array, parameters: Any) -> Outputs:
-    return Outputs(type(_outcome(_trace(model, x))).__name__, np.asarray(parameters))
+    return Outputs(type(_outcome(_trace(model, x, _some_latents(model, x)))).__name__, np.asarray(parameters))
 
 
-def _trace(model: Model, x: Any, latents: Latents | None = None, key: Any = 0) -> dict[str, Any]:
+def _trace(model: Model, x: Any, latents: Latents, key: Any = 0, y: Array | None = None) -> dict[str, Any]:
     """The model's sites at x. Latent ones that are not given are drawn from the prior."""
 
     def value(site: dict[str, Any]) -> Any:
         if site["type"] == "sample" and site["name"] == "y":
             return jnp.zeros(site["fn"].shape(), int)  # only its distribution is wanted
-        if site["type"] == "sample" and latents and site["name"] in latents:
+        if site["type"] == "sample" and site["name"] in latents:
             return distributions.biject_to(site["fn"].support)(latents[site["name"]])
         return None
 
-    return handlers.trace(handlers.substitute(handlers.seed(model, key), substitute_fn=value)).get_trace(
-        x, None
-    )
+    return handlers.trace(handlers.substitute(handlers.seed(model, key), substitute_fn=value)).get_trace(x, y)
+
+
+def _some_latents(model: Model, x: Array) -> Latents:
+    """Ordinary values with which to look at the model. A vague prior's own draws could be extreme."""
+    latents: Latents = {}
+    generator = np.random.default_rng(0)
+
+    def value(site: dict[str, Any]) -> Any:
+        if site["type"] != "sample" or site["is_observed"] or site["name"] == "y":
+            return None
+        if site["fn"].support.is_discrete:
+            raise ValueError(
+                f"NUTS cannot sample the discrete site {site['name']!r}: sum it out in the model"
+            )
+        transform = distributions.biject_to(site["fn"].support)
+        shape = transform.inverse_shape(site["fn"].shape(site["kwargs"].get("sample_shape", ())))
+        latents[site["name"]] = jnp.asarray(generator.uniform(-1, 1, shape))
+        return transform(latents[site["name"]])
+
+    _trace(handlers.substitute(model, substitute_fn=value), x, {})
+    if not latents:
+        raise ValueError('the model has no latent site besides "y", so there is nothing to sample')
+    return latents
 
 
 def _outcome(sites: dict[str, Any]) -> Any:
@@ -181,7 +213,7 @@ def _outcome(sites: dict[str, Any]) -> Any:
     return outcome
 
 
-def _parameters(model: Model, x: Any, latents: Latents, key: Any) -> Any:
+def _parameters(model: Model, x: Any, latents: Latents, key: Any = 0) -> Any:
     """Those of y's distribution: (parameter, input), and a last axis for a vector of logits."""
     sites = _trace(model, x, latents, key)
     outcome, shape = _outcome(sites), sites["y"]["fn"].shape()
@@ -189,29 +221,4 @@ def _parameters(model: Model, x: Any, latents: Latents, key: Any) -> Any:
         raise ValueError(f'the site "y" must have shape ({len(x)},), an outcome for each input, not {shape}')
     values = [getattr(outcome, name) for name in FAMILIES[type(outcome).__name__][0]]
     classes = jnp.shape(values[0])[len(outcome.batch_shape) :]
-    return jnp.stack([jnp.broadcast_to(value, (len(x), *classes)) for value in values])
-
-
-def _prior_latents(model: Model, x: Array) -> Iterator[tuple[str, Any]]:
-    for name, site in _trace(model, x).items():
-        if site["type"] == "sample" and name != "y" and not site["is_observed"]:
-            if site["fn"].support.is_discrete:
-                raise ValueError(f"NUTS cannot sample the discrete site {name!r}: sum it out in the model")
-            yield name, distributions.biject_to(site["fn"].support).inv(site["value"])
-
-
-def _check_rows_are_independent(model: Model, x: Array) -> None:
-    """Otherwise draws that were fitted at some inputs would mean something else at others, without any error."""
-    longer = np.concatenate([x, x[:1]])
-    latents, for_longer = (dict(_prior_latents(model, rows)) for rows in (x, longer))
-    for name, value in for_longer.items():
-        if name not in latents or jnp.shape(value) != jnp.shape(latents[name]):
-            raise ValueError(
-                f"the site {name!r} grows with the number of inputs, so its draws say nothing about new inputs"
-            )
-    first, second = (_parameters(model, rows, latents, 0) for rows in (x, longer))
-    if not np.allclose(first, second[:, :-1], rtol=1e-7, atol=1e-9, equal_nan=True):
-        raise ValueError(
-            "the model's distribution at one input depends on the other inputs. If it standardises x, use a fixed "
-            "mean and deviation"
-        )
+    return jnp.stack([jnp.broadcast_to(value, (len(x), *classes)) for value in values], dtype=float)

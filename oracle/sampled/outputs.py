@@ -67,7 +67,7 @@ class Outputs(NamedTuple):
     family: str
     """A key of FAMILIES."""
     parameters: Array
-    """(parameter, chain, draw, input), or (parameter, member, input) for independent draws. A vector of logits
+    """(parameter, chain, draw, input), or (parameter, draw, input) for a prior's. A vector of logits
     adds a last axis."""
 
     def distribution(self) -> Distribution:
@@ -75,7 +75,7 @@ class Outputs(NamedTuple):
 
     def posterior(self) -> Ensemble | Draws:
         members = self.distribution()
-        layout = "chain draw item" if len(members.batch_shape) == 3 else "member item"
+        layout = "chain draw item" if len(members.batch_shape) == 3 else "draw item"
         if isinstance(members, Categorical):
             return Ensemble(members.probabilities(), f"{layout} class")
         return Draws(members, layout)

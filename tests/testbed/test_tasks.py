@@ -13,7 +13,8 @@ from oracle.testbed import Task, baselines, tasks
 GP = oracle.GaussianProcess(kernel=RBF(), noise_variance=0.1)
 ROWS = np.random.default_rng(0).normal(size=(410, 2))
 PINNED = json.loads((Path(__file__).parent / "pinned.json").read_text())
-every_task = pytest.mark.parametrize("task", tasks(), ids=lambda task: task.name)
+BUILT_IN = tasks() + tasks(suite="networks")
+every_task = pytest.mark.parametrize("task", BUILT_IN, ids=lambda task: task.name)
 
 
 def marks(task):
@@ -22,11 +23,15 @@ def marks(task):
     problem = world.problem
     means = world.truth.probabilities()[:, 1] if problem.classes else world.truth.mean()
     ramp = np.arange(250)
-    prior = task.model.update(problem.x[:10], problem.y[:10]).at(problem.x_test[:3]).decompose()
+    if isinstance(task.model, oracle.Sampled):  # its truth shows its model, and its posterior is too slow
+        terms = []
+    else:
+        split = task.model.update(problem.x[:10], problem.y[:10]).at(problem.x_test[:3]).decompose()
+        terms = [split.within.mean(), split.between.mean()]
     return [
         *problem.x[[0, 120, 249], -1], *problem.y[[0, 120, 249]], *problem.x_test[[0, 99], 0], *means[[0, 99]],
         ramp @ problem.x.sum(axis=1) / 250, ramp @ problem.y / 250, problem.x_test.sum(),
-        world.truth.entropy().mean(), prior.within.mean(), prior.between.mean(),
+        world.truth.entropy().mean(), *terms,
     ]  # fmt: skip
 
 
@@ -37,7 +42,7 @@ def test_name_size_and_seed_fix_the_data_and_the_model(task):
 
 
 def test_no_task_has_gone():
-    assert list(PINNED) == [task.name for task in tasks()]
+    assert list(PINNED) == [task.name for task in BUILT_IN]
     assert len(tasks(kind="regression")) == 9 and len(tasks(kind="classification")) == 4
     assert [task.name for task in tasks() if task.truth] == ["heavy-tails", "wrong-curve", "flipped-labels"]
 
@@ -45,7 +50,7 @@ def test_no_task_has_gone():
 @pytest.mark.parametrize(
     "task",
     [
-        *tasks(),
+        *BUILT_IN,
         Task(name="rows", model=GP, inputs=ROWS),
         Task(name="by column", model=GP, inputs=lambda n, rng: rng.normal(size=(2, n)).T),
         Task(name="sorted", model=GP, inputs=lambda n, rng: np.sort(rng.normal(size=n))),
@@ -62,7 +67,7 @@ def test_sizes_are_nested_in_one_world(task):
     assert not np.array_equal(small.problem.x, task.problem(7, 2).x)
 
 
-@every_task
+@pytest.mark.parametrize("task", tasks(), ids=lambda task: task.name)
 def test_built_in_data_use_no_models_sampler(task, monkeypatch):
     for name in ("sample", "hypotheses"):
         monkeypatch.setattr(type(task.model), name, None)
@@ -98,6 +103,40 @@ def test_a_problem_holds_nothing_of_the_truth(task):
     names = [field.name for field in dataclasses.fields(problem)]
     assert names == ["x", "y", "x_test", "kind", "classes", "seed", "prior"] and problem.prior is not task.model
     assert problem.kind == task.kind and (problem.classes is None) == (task.kind == "regression")
+
+
+def test_a_prior_that_is_changed_in_place_changes_nothing_else():
+    task = Task(name="mine", model=oracle.GaussianProcess(kernel=RBF(), noise_variance=0.1), inputs=ROWS)
+    world = task.world(10, 0)
+    before = world.reference().decompose().between
+    world.problem.copy().prior.kernel.length_scale = 50
+    assert world.problem.prior.kernel.length_scale == 1
+    world.problem.prior.kernel.length_scale = 50
+    assert np.array_equal(world.reference().decompose().between, before)
+    assert np.array_equal(task.problem(10, 0).y, world.problem.y)
+    assert (world.reference(world.problem.prior).decompose().between < before).all()
+
+
+def test_a_shift_replaces_the_last_test_inputs_and_nothing_else():
+    plain = Task(name="mine", model=GP, inputs=ROWS).world(20, 0)
+    moved = Task(name="mine", model=GP, inputs=ROWS, shift=lambda x, rng: x + 9).world(20, 0)
+    assert plain.shifted is None and moved.shifted.tolist() == [False] * 50 + [True] * 50
+    np.testing.assert_allclose(moved.problem.x_test, plain.problem.x_test + 9 * moved.shifted[:, None])
+    assert np.array_equal(moved.problem.x, plain.problem.x)
+
+    picked = Task(name="mine", model=GP, inputs=ROWS, shift=ROWS[:7] + 9).world(20, 0)
+    assert sorted(picked.problem.x_test[picked.shifted].tolist()) == sorted((ROWS[:7] + 9).tolist())
+
+
+def test_the_shifted_digits_are_real_images_moved_one_pixel():
+    from sklearn.datasets import load_digits
+
+    pixels, world = load_digits().data, tasks("digits-shift")[0].world(10, 0)
+    images = (world.problem.x_test * pixels.var(axis=0).mean() ** 0.5 + pixels.mean(axis=0)).round().reshape(-1, 8, 8)
+    images[world.shifted] = np.roll(images[world.shifted], -1, axis=2)
+    assert set(map(tuple, images.reshape(-1, 64))) <= set(map(tuple, pixels))
+    assert world.problem.classes == world.task.prior_attributes["classes"] == 10
+    assert "32 tanh units" in world.task.description
 
 
 def test_a_given_truth_makes_the_outcomes():
@@ -139,6 +178,8 @@ def test_two_classes_may_be_given_as_a_bernoulli():
         ({"inputs": ROWS[:3]}, "at least 8 rows"),
         ({"inputs": ROWS[:20]}, "15 rows to train on"),
         ({"inputs": lambda n, rng: np.zeros((3, 1))}, "must return n rows"),
+        ({"shift": lambda x: x + 1}, r"shift must be a function \(x, rng\)"),
+        ({"shift": np.zeros((60, 3))}, r"shift must give inputs of shape \(50, 2\), not \(50, 3\)"),
         ({"truth": 3}, "must be a function"),
         ({"truth": lambda x: np.sin(x[:, 0])}, "A truth returns a distribution"),
         (
@@ -162,3 +203,5 @@ def test_unknown_names_and_kinds_are_refused():
         tasks("classification")
     with pytest.raises(ValueError, match="kind must be"):
         tasks(kind="counts")
+    with pytest.raises(ValueError, match="suite must be one of 'default', 'networks'"):
+        tasks(suite="network")
