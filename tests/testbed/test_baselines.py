@@ -120,7 +120,9 @@ def test_the_trained_network_is_the_tasks_and_its_gradient_is_right(network):
 
     def layers(flat):
         parts = np.split(flat, np.cumsum([(inputs + 1) * outputs for inputs, outputs in trained.shapes])[:-1])
-        return [part.reshape(1, -1, outputs) for part, (_, outputs) in zip(parts, trained.shapes, strict=True)]
+        return [
+            part.reshape(1, -1, outputs) for part, (_, outputs) in zip(parts, trained.shapes, strict=True)
+        ]
 
     flat = special.ndtri(np.random.default_rng(5).random(count))
     own = trained.posterior(layers(flat)).members
@@ -130,7 +132,9 @@ def test_the_trained_network_is_the_tasks_and_its_gradient_is_right(network):
     masks = [1.0, np.array([2.0, 0, 2, 2]), np.array([0.0, 2, 2])]
 
     def loss(flat):
-        return flat @ flat / 2 - on_data.posterior(layers(flat), masks=masks).members.log_prob(problem.y).sum()
+        return (
+            flat @ flat / 2 - on_data.posterior(layers(flat), masks=masks).members.log_prob(problem.y).sum()
+        )
 
     found = np.concatenate([each.ravel() for each in trained.gradient(layers(flat), masks=masks)])
     np.testing.assert_allclose(found, optimize.approx_fprime(flat, loss), atol=1e-3)
@@ -139,9 +143,13 @@ def test_the_trained_network_is_the_tasks_and_its_gradient_is_right(network):
 def test_on_one_linear_layer_the_network_methods_equal_the_linear_ones():
     problem = network_problem(hidden=(), noise_variance=0.3)
     line = oracle.LinearRegression(
-        basis=lambda x: np.column_stack([x, np.ones(len(x))]), prior_variance=[2 / 3] * 3 + [2], noise_variance=0.3
+        basis=lambda x: np.column_stack([x, np.ones(len(x))]),
+        prior_variance=[2 / 3] * 3 + [2],
+        noise_variance=0.3,
     )
-    exact, mean_field = (method(replace(problem, prior=line)) for method in (baselines.exact, baselines.mean_field))
+    exact, mean_field = (
+        method(replace(problem, prior=line)) for method in (baselines.exact, baselines.mean_field)
+    )
     laplace, means = baselines.last_layer_laplace(problem), baselines.mean_field(problem).members.mean()
     np.testing.assert_allclose([laplace.mean, laplace.variance], [exact.mean, exact.variance], atol=1e-3)
     np.testing.assert_allclose(means.mean(axis=0), exact.mean, atol=0.06)
@@ -154,12 +162,16 @@ def test_last_layer_laplace_on_two_classes_is_that_of_logistic_regression():
         basis=lambda x: np.column_stack([x, np.ones(len(x))]), prior_variance=np.array([4 / 3] * 3 + [4])
     )
     wanted = baselines.laplace(replace(problem, prior=logistic))
-    logits = special.logit(baselines.last_layer_laplace(problem, members=5000).members.probabilities()[..., 1])
+    logits = special.logit(
+        baselines.last_layer_laplace(problem, members=5000).members.probabilities()[..., 1]
+    )
     np.testing.assert_allclose(logits.mean(axis=0), wanted.mean, atol=0.05)
     np.testing.assert_allclose(logits.var(axis=0), wanted.variance, rtol=0.08)
 
 
-@pytest.mark.parametrize("name", ["bootstrap", "deep-ensemble", "randomised-priors", "mean-field", "mc-dropout"])
+@pytest.mark.parametrize(
+    "name", ["bootstrap", "deep-ensemble", "randomised-priors", "mean-field", "mc-dropout"]
+)
 @pytest.mark.slow
 def test_a_network_learns_from_its_data_and_declares_the_tasks_prior(name):
     world, method = tasks("network-deep")[0].world(100, 0), baselines.ALL[name]

@@ -1,6 +1,7 @@
 """The cache of sampled references, and the two identities with NUTS behind them."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 
 import joblib
@@ -17,8 +18,10 @@ X, Y, NEW = np.array([[0.0], [1.0]]), np.array([0, 2]), np.array([[2.0], [3.0]])
 
 
 @pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+def own_folder(tmp_path, monkeypatch, request):
+    """The slow tests keep the session's temporary folder, which is the one that running workers know."""
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
 
 
 @pytest.fixture
@@ -117,15 +120,11 @@ def test_an_exact_model_is_not_stored():
     assert not references.folder().exists()
 
 
-def small_task():
-    pytest.importorskip("numpyro")
-    return oracle.Task(name="small", model=NETWORK, inputs=np.linspace(-2, 2, 24))
-
-
 @pytest.mark.slow
 def test_the_two_identities_hold_with_a_sampled_reference():
     """The second tests NUTS from outside: a world's truth is an exact draw from the posterior."""
-    task, worlds = small_task(), 40
+    pytest.importorskip("numpyro")
+    task, worlds = oracle.Task(name="small", model=NETWORK, inputs=np.linspace(-2, 2, 24)), 40
     methods = {"draws": baselines.exact_draws}
     runs = oracle.evaluate(methods, tasks=task, sizes=6, seeds=worlds, progress=False).runs
     assert runs["failure"].isna().all()
@@ -150,15 +149,13 @@ def test_the_two_identities_hold_with_a_sampled_reference():
 @pytest.mark.parametrize("backend", ["loky", "dask"])
 def test_workers_read_the_cache(backend, sampled):
     """Only the stand-in, which the workers lack, could have made the stored references."""
-    task, methods = small_task(), {"exact": baselines.exact}
-    vars(task)["predictive"] = NETWORK.hypotheses(NEW, 1).take(np.arange(2))
+    task, methods = oracle.Task(name=backend, model=NETWORK, inputs=np.arange(24)), {"exact": baselines.exact}
     wanted = [task.world(6, seed).reference().split().between.mean() for seed in range(2)]
-    if backend == "dask":
-        cluster = pytest.importorskip("distributed").Client(n_workers=1, dashboard_address=None)
-    else:
-        from joblib.externals.loky import get_reusable_executor
-
-        cluster = get_reusable_executor(kill_workers=True, reuse=False)  # older workers have another folder
-    with cluster, joblib.parallel_config(backend=backend):
+    with ExitStack() as stack:
+        if backend == "dask":
+            distributed = pytest.importorskip("dask.distributed")
+            local = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+            stack.enter_context(distributed.Client(n_workers=1, host="127.0.0.1", **local))
+        stack.enter_context(joblib.parallel_config(backend=backend))
         runs = oracle.evaluate(methods, tasks=task, sizes=6, seeds=2, n_jobs=2, progress=False).runs
     np.testing.assert_allclose(runs[["exact_between", "between"]].T, [wanted, wanted])

@@ -101,7 +101,9 @@ def test_an_arrays_rows_are_split_without_overlap():
 def test_a_problem_holds_nothing_of_the_truth(task):
     problem = task.problem(5, 0)
     names = [field.name for field in dataclasses.fields(problem)]
-    assert names == ["x", "y", "x_test", "kind", "classes", "seed", "prior"] and problem.prior is not task.model
+    assert (
+        names == ["x", "y", "x_test", "kind", "classes", "seed", "prior"] and problem.prior is not task.model
+    )
     assert problem.kind == task.kind and (problem.classes is None) == (task.kind == "regression")
 
 
@@ -132,7 +134,11 @@ def test_the_shifted_digits_are_real_images_moved_one_pixel():
     from sklearn.datasets import load_digits
 
     pixels, world = load_digits().data, tasks("digits-shift")[0].world(10, 0)
-    images = (world.problem.x_test * pixels.var(axis=0).mean() ** 0.5 + pixels.mean(axis=0)).round().reshape(-1, 8, 8)
+    images = (
+        (world.problem.x_test * pixels.var(axis=0).mean() ** 0.5 + pixels.mean(axis=0))
+        .round()
+        .reshape(-1, 8, 8)
+    )
     images[world.shifted] = np.roll(images[world.shifted], -1, axis=2)
     assert set(map(tuple, images.reshape(-1, 64))) <= set(map(tuple, pixels))
     assert world.problem.classes == world.task.prior_attributes["classes"] == 10
