@@ -99,7 +99,7 @@ class Sampled(InputModel):
 
         identity, model, data = self._bound(*self._data)
         sampler, blocks, parts = nuts.Sampler(identity, model, self._tree_depth, BLOCK), self._blocks, []
-        with nuts.precision(self._float64):
+        with nuts.exclusively(self._float64):
             nuts.check_rows_are_independent(self.model, self._data[0], x)
             if not blocks:
                 report(0, "Warming up the chains")
@@ -139,19 +139,19 @@ class Sampled(InputModel):
     def _outcomes(self, x: Array, y: Array) -> Array:
         from oracle.sampled import nuts
 
-        with nuts.precision(self._float64):
+        with nuts.exclusively(self._float64):
             return nuts.observed(self.model, x, y)
 
     def _bound(self, x: Array, y: Array) -> tuple[str, Callable[..., Any], tuple[Array, ...]]:
         from oracle.sampled import nuts
 
-        with nuts.precision(self._float64):
+        with nuts.exclusively(self._float64):
             return nuts.bound(self.model, x, y)
 
     def _prior_outputs(self, x: Array, size: int, generator: np.random.Generator) -> Outputs:
         from oracle.sampled import nuts
 
-        with nuts.precision(self._float64):
+        with nuts.exclusively(self._float64):
             nuts.check_rows_are_independent(self.model, x, x[:1])
             return nuts.prior_outputs(self.model, x, size, int(generator.integers(2**31)))
 

@@ -1,10 +1,12 @@
 """All that needs JAX: a NumPyro model's outputs, a digest of its computation, and NUTS compiled for it.
 
-Callers enter `precision` first. It holds for their thread alone, so the user's settings of JAX stay as they are.
+Callers enter `exclusively` first.
 """
 
 import hashlib
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -30,7 +32,14 @@ Model = Callable[..., Any]
 Latents = dict[str, Any]
 """Values of the latent sites by name, on the unconstrained scale."""
 
-precision = jax.enable_x64
+_LOCK = threading.RLock()
+
+
+@contextmanager
+def exclusively(float64: bool) -> Iterator[None]:
+    """One thread at a time, since all share NumPyro's handlers. The precision is set for this block alone."""
+    with _LOCK, jax.enable_x64(float64):
+        yield
 
 
 class Block(NamedTuple):

@@ -86,14 +86,12 @@ class Outputs(NamedTuple):
         is_classes = isinstance(members, Categorical)
         values = members.probabilities() if is_classes else np.moveaxis(self.parameters, 0, -1)
         varying = values[:, :, np.ptp(values, axis=(0, 1)) > 0]
-        if varying.size and not (r_hat := np.max(chains.split_r_hat(varying))) < R_HAT:
+        if varying.size and not (r_hat := np.max(chains.r_hat(varying))) < R_HAT:
             return f"the outputs' R-hat reaches {r_hat:.3f}, and must be under {R_HAT}"
         try:
             split = self.posterior().split()
         except ValueError as error:
             return str(error).rstrip(".")
-        if split.standard_error is None:
-            return "there are too few effective draws to tell the mutual information's error"
         rough = ~(split.standard_error < np.maximum(RELATIVE_ERROR * split.between, NEGLIGIBLE_ERROR))
         if rough.any():
             return (

@@ -187,7 +187,7 @@ class Task:
             truths.append(Categorical(truth.probabilities(classes)) if classes else truth)
             rows = np.arange(start, min(stop, size))
             # By the inverse distribution function, which no change to a sampler can alter.
-            y[rows] = quantiles(truths[-1].take(len(x_test) + rows), levels[rows])
+            y[rows] = truths[-1].take(len(x_test) + rows).ppf(levels[rows])
         kind: Kind = "classification" if classes else "regression"
         prior = copy.deepcopy(self.model)
         problem = Problem(x=x[:size], y=y, x_test=x_test, kind=kind, classes=classes, seed=seed, prior=prior)
@@ -250,19 +250,6 @@ def outcomes(distribution: Distribution) -> str:
     if count := classes_of(distribution):
         return f"{count} classes" if count > 1 else "1 class"
     return "counts" if distribution.kind == "counts" else "real numbers"
-
-
-def quantiles(distribution: Distribution, levels: Array) -> Array:
-    """The inverse distribution function: by bisection, for a mixture, which has no formula for it."""
-    if hasattr(distribution, "ppf"):
-        return distribution.ppf(levels)
-    knots = distribution.knots()
-    low, high = knots.min(axis=-1), knots.max(axis=-1)
-    for _ in range(100):
-        middle = (low + high) / 2
-        below = distribution.cdf(middle) < levels
-        low, high = np.where(below, middle, low), np.where(below, high, middle)
-    return high
 
 
 def whole(name: str, value: Any, least: int) -> int:

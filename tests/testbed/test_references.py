@@ -126,7 +126,7 @@ def test_the_two_identities_hold_with_a_sampled_reference():
     pytest.importorskip("numpyro")
     task, worlds = oracle.Task(name="small", model=NETWORK, inputs=np.linspace(-2, 2, 24)), 40
     methods = {"draws": baselines.exact_draws}
-    runs = oracle.evaluate(methods, tasks=task, sizes=6, seeds=worlds, progress=False).runs
+    runs = oracle.evaluate(methods, tasks=task, sizes=6, seeds=worlds, isolate=False, progress=False).runs
     assert runs["failure"].isna().all()
 
     world = task.world(6, 0)
@@ -157,5 +157,7 @@ def test_workers_read_the_cache(backend, sampled):
             local = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
             stack.enter_context(distributed.Client(n_workers=1, host="127.0.0.1", **local))
         stack.enter_context(joblib.parallel_config(backend=backend))
-        runs = oracle.evaluate(methods, tasks=task, sizes=6, seeds=2, n_jobs=2, progress=False).runs
+        runs = oracle.evaluate(
+            methods, tasks=task, sizes=6, seeds=2, n_jobs=2, isolate=False, progress=False
+        ).runs
     np.testing.assert_allclose(runs[["exact_between", "between"]].T, [wanted, wanted])
