@@ -35,9 +35,10 @@ class Sampled(InputModel):
         sites are continuous, and their shapes do not depend on the number of rows.
 
     `update(x, y).at(x_new)` runs four seeded chains in float64, and returns their draws as an `Ensemble` or
-    `Draws`. The chains grow from 500 draws to at most 4,000, until the parameters of y's distribution have R-hat
-    under 1.01 and the mutual information has a standard error under 5% (or 1e-4 nats), at every input. If they do
-    not get there, or over 1% of the transitions diverge, it raises ValueError with the cause.
+    `Draws`. The chains grow from 500 draws to at most 4,000, until at every input the parameters of y's
+    distribution have R-hat under 1.01, and the mutual information has a standard error under 5% (or 1e-4 nats).
+    That error may be missing at one input in 20. If they do not get there, or over 1% of the transitions diverge,
+    it raises ValueError with the cause.
 
     >>> import numpyro
     >>> def counts(x, y=None):

@@ -15,6 +15,7 @@ from oracle.numerics import Array, chains
 R_HAT = 1.01
 RELATIVE_ERROR = 0.05
 NEGLIGIBLE_ERROR = 1e-4  # nats; where a class is all but certain, the relative error falls too slowly
+MOST_WITHHELD = 0.05  # the share of inputs at which a few draws may carry too much for an error to be given
 
 
 def _classes(logits: Array) -> Categorical:
@@ -92,10 +93,12 @@ class Outputs(NamedTuple):
             split = self.posterior().split()
         except ValueError as error:
             return str(error).rstrip(".")
-        rough = ~(split.standard_error < np.maximum(RELATIVE_ERROR * split.between, NEGLIGIBLE_ERROR))
-        if rough.any():
+        errors, count = split.standard_error, split.between.size
+        if rough := np.count_nonzero(errors >= np.maximum(RELATIVE_ERROR * split.between, NEGLIGIBLE_ERROR)):
             return (
                 f"the mutual information's standard error is not under {RELATIVE_ERROR:.0%} of it at "
-                f"{rough.sum():,} of {rough.size:,} inputs"
+                f"{rough:,} of {count:,} inputs"
             )
+        if (withheld := np.count_nonzero(np.isnan(errors) & (split.between > 0))) > MOST_WITHHELD * count:
+            return f"too few draws carry the mutual information to tell its error, at {withheld:,} of {count:,} inputs"
         return ""

@@ -65,8 +65,12 @@ def chains(draws, offsets=0.0):
 def test_admission_needs_chains_that_agree_and_a_small_error():
     assert chains(1000).fault() == ""
     assert "R-hat reaches 1.0" in chains(1000, [0, 0, 0, 0.5]).fault()
-    rare = chains(1000).parameters * 3 - 9  # a few draws hold most of the mutual information
-    assert "not under 5% of it at 3 of 3 inputs" in Outputs("BernoulliLogits", rare).fault()
+    assert (
+        "not under 5% of it at 3 of 3 inputs"
+        in Outputs("BernoulliLogits", chains(250).parameters - 4).fault()
+    )
+    rare = chains(1000).parameters * 3 - 12
+    assert "too few draws carry" in Outputs("BernoulliLogits", rare).fault()
 
 
 @pytest.mark.slow
