@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import permutations
 
 import numpy as np
+from scipy import special
 
 from oracle.ensembles.cases import Case
 from oracle.ensembles.categorical import Ensemble
@@ -13,8 +14,8 @@ from oracle.ensembles.verdicts import Function, Verdict, agrees, judge
 from oracle.numerics import Array
 
 
-def _split(case: Case, measure: str = "entropy", kind: str = "probabilities") -> EnsembleSplit:
-    return Ensemble(case.probabilities, "member item class", kind).split(measure)
+def _split(case: Case, measure: str = "entropy") -> EnsembleSplit:
+    return Ensemble(case.probabilities, "member item class").split(measure)
 
 
 def _factor(of: Callable[[int, int], float]) -> Callable[[Case], Array]:
@@ -48,7 +49,7 @@ _MISTAKES: dict[str, Callable[[Case], Array]] = {
     ),
     "It returns the variance between members.": lambda case: _split(case, "variance").between,
     "It applies a softmax, so it expects logits. Give it the logarithm of its argument.": lambda case: (
-        _split(case, kind="logits").between
+        Ensemble(special.softmax(case.probabilities, axis=2), "member item class").split().between
     ),
 }
 

@@ -1,15 +1,23 @@
-"""The entropy split in float32, by three routes. Each estimates its error, and leaves the rest to float64."""
+"""Splits in float32, by NumPy. Each route gives `within`, `between`, and which items have both to a relative 1e-4.
+
+The other items are left to float64, and so is any with a bad row, which is refused there.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 
+from oracle.distributions import pick
 from oracle.ensembles import terms
 from oracle.ensembles.layout import select
-from oracle.ensembles.predictions import SLACK, Predictions
+from oracle.ensembles.predictions import SLACK, SURELY_WITHIN, Predictions
+from oracle.measures import BRIER, ENTROPY, PAIRWISE, SPHERICAL, VARIANCE, ZERO_ONE, Measure
 from oracle.numerics import Array
 
 _EPSILON = 2.0**-24
 _TINY = np.finfo(np.float32).tiny
 AIM = 5e-5  # relative
+LEAST = 1e-30  # a smaller term may rest on numbers that underflow
 
 
 def suits(predictions: Predictions) -> bool:
@@ -19,19 +27,26 @@ def suits(predictions: Predictions) -> bool:
     return dtype.kind == "f" and dtype.itemsize <= 4 and short and not predictions.binary
 
 
-def split(predictions: Predictions, items: slice) -> tuple[Array, Array, Array]:
-    """Expected entropy, mutual information, and which items have both to a relative 1e-4."""
+def route(
+    predictions: Predictions, measure: Measure
+) -> Callable[[Predictions, slice], tuple[Array, Array, Array]] | None:
+    routes = {ENTROPY: _entropy, PAIRWISE: _pairwise}
+    if not predictions.logits:
+        routes |= {BRIER: _brier, VARIANCE: _brier, SPHERICAL: _spherical, ZERO_ONE: _zero_one}
+    return routes.get(measure)
+
+
+def _entropy(predictions: Predictions, items: slice) -> tuple[Array, Array, Array]:
+    """By the cheapest of three formulas that suits each item, as each estimates its own error."""
     values = predictions.block(items, np.float32)
     found = np.zeros((3, values.shape[1]))
     total, between, error = found
     error[:] = np.inf
-    # An item with a bad row gets a NaN or infinite error here, and is refused by the next route.
-    with np.errstate(all="ignore"):
-        if not predictions.logits:
-            apart, spread = _first_look(values)
-            for route, chosen in ((_by_series, apart <= 4e-4 * spread), (_by_difference, apart > 0.3)):
-                if chosen.any():
-                    found[:, chosen] = route(select(values, chosen))
+    if not predictions.logits:
+        apart, spread = _first_look(values)
+        for formula, chosen in ((_by_series, apart <= 4e-4 * spread), (_by_difference, apart > 0.3)):
+            if chosen.any():
+                found[:, chosen] = formula(select(values, chosen))
     if (left := ~(error <= AIM * between)).any():
         rows = predictions.normalised(values, items, left)
         found[:, left] = _by_logarithms(rows, predictions.logits)
@@ -55,7 +70,7 @@ def _by_difference(values: Array) -> tuple[Array, Array, Array]:
     within = (np.log(sums) - terms.over_classes(values, logs) / sums).mean(axis=0, dtype=float)
     mean = np.einsum("mnk,mn->nk", values, 1 / (members * sums))
     total = -terms.over_classes(mean, np.log(mean + _TINY))
-    error = cancellation(total, members + min(classes, 32))  # the longest run in `over_classes`
+    error = _cancellation(total, members + min(classes, 32))  # the longest run in `over_classes`
     # Expected entropy has the same error, and may be the smaller part.
     valid = (np.abs(sums - 1) < SLACK).all(axis=0) & (error <= AIM * within)
     return total, total - within, np.where(valid, error, np.nan)
@@ -98,7 +113,75 @@ def _by_logarithms(rows: Array, logits: bool) -> tuple[Array, Array, Array]:
     return total, between, rounding(total, between, members + classes, logits)
 
 
-def cancellation(total: Array, additions: float) -> Array:
+def _pairwise(predictions: Predictions, items: slice) -> tuple[Array, Array, Array]:
+    rows = predictions.normalised(predictions.block(items, np.float32), items)
+    members, _, classes = rows.shape
+    mean = np.einsum("mnk->nk", rows) / members
+    logs = rows / mean
+    np.log(logs, out=logs)
+    information = terms.over_classes(rows, logs)
+    rows -= mean
+    information -= terms.over_classes(rows)  # 0, but for the rounding that the first sum shares
+    between, total = terms.over_classes(rows, logs).mean(axis=0, dtype=float), terms.entropy(mean)
+    within = total - information.mean(axis=0, dtype=float)
+    error = 2 * rounding(total, between, members + classes, predictions.logits)
+    is_finite = np.isfinite(between)  # a 0 may be one that has underflowed
+    return within, between, is_finite & (error <= AIM * np.minimum(between, within)) & (within >= total / 8)
+
+
+def _centred(predictions: Predictions, items: slice) -> tuple[Array, Array, Array, Array]:
+    """The members' gaps from their mean, the sum that normalises them, that mean, and `is_resolved`'s surplus.
+
+    Normalising would round away a small difference, so that is taken first. The surplus of a bad row is NaN.
+    """
+    values = predictions.block(items, np.float32)
+    gaps, mass = values - values[0], terms.over_classes(values[0])
+    surplus = terms.over_classes(gaps)
+    sums = mass + surplus
+    gaps -= values * (surplus / sums)[..., None]
+    gaps -= np.einsum("mnk->nk", gaps) / len(gaps)
+    squares = np.where(np.abs(sums - 1) <= SURELY_WITHIN, np.square(surplus, dtype=float), np.nan)
+    return gaps, mass, np.einsum("mnk,mn->nk", values, 1 / (len(values) * sums)), squares.mean(axis=0)
+
+
+def _by_subtraction(total: Array, between: Array, sure: Array) -> tuple[Array, Array, Array]:
+    return total - between, between, sure & (total - between >= total / 8)
+
+
+def _brier(predictions: Predictions, items: slice) -> tuple[Array, Array, Array]:
+    gaps, mass, mean, surplus_squares = _centred(predictions, items)
+    between = terms.over_classes(gaps, gaps).mean(axis=0, dtype=float) / mass**2
+    return _by_subtraction(terms.gini(mean), between, is_resolved(between, surplus_squares))
+
+
+def _spherical(predictions: Predictions, items: slice) -> tuple[Array, Array, Array]:
+    """As the measure's own divergence, but the part along the mean is taken out before the squares are summed."""
+    gaps, mass, mean, surplus_squares = _centred(predictions, items)
+    square = terms.over_classes(mean, mean)
+    projection, norm = terms.over_classes(gaps, mean) / square, np.sqrt(square)
+    gaps -= projection[..., None] * mean
+    along, across = (1 + projection / mass) * norm, terms.over_classes(gaps, gaps) / mass**2
+    between = (across / (np.sqrt(along**2 + across) + along)).mean(axis=0, dtype=float)
+    return _by_subtraction(terms.gini(mean) / (1 + norm), between, is_resolved(between, surplus_squares))
+
+
+def _zero_one(predictions: Predictions, items: slice) -> tuple[Array, Array, Array]:
+    values = predictions.block(items, np.float32)
+    sums = terms.over_classes(values)
+    mean = np.einsum("mnk,mn->nk", values, 1 / (len(values) * sums))
+    guess = mean.argmax(axis=1)
+    shares = (pick(values, values.argmax(axis=2)) - pick(values, guess)) / sums
+    top = pick(mean, guess)
+    np.put_along_axis(mean, guess[:, None], 0, axis=1)
+    is_clear = pick(mean, mean.argmax(axis=1)) < top * (1 - 2 * (len(values) + 32) * _EPSILON)
+    return _by_subtraction(
+        terms.over_classes(mean),
+        shares.mean(axis=0, dtype=float),
+        is_clear & (np.abs(sums - 1) <= SURELY_WITHIN).all(axis=0),
+    )
+
+
+def _cancellation(total: Array, additions: float) -> Array:
     """The error of the total less the expected entropy, after running sums of this length in all.
 
     It grows with the length, not with its root, since equal values all round the same way.
@@ -113,3 +196,11 @@ def rounding(total: Array, between: Array, terms_summed: int, logits: bool) -> A
     distance = np.minimum(np.sqrt(2 * np.abs(between)), 2 * total)
     second_order = (_EPSILON * (4 + np.sqrt(terms_summed) / 2)) ** 2
     return _EPSILON * (12 if logits else 4) * distance + second_order
+
+
+def is_resolved(squared_gaps: Array, surplus_squares: Array) -> Array:
+    """Whether a mean of squared gaps stands clear of underflow, and of the rounding in allowing for the rows' sums.
+
+    That rounding is a few ε times the surplus: the amount by which a row's sum exceeds another's.
+    """
+    return squared_gaps > (4 * _EPSILON / AIM) ** 2 * surplus_squares + LEAST

@@ -244,7 +244,8 @@ class Members(Posterior):
                 source,
                 weights,
                 measure,
-                drifts=estimates is not None and estimates.needs_shares,
+                drifts=drifts,
+                shares=estimates is not None and estimates.needs_shares,
                 mean=labels is not None,
             )
         else:

@@ -1,23 +1,26 @@
 """The ways to split a block of class predictions under a measure, and the choice among them."""
 
 from collections.abc import Callable
-from functools import cache
-from importlib import import_module
-from types import ModuleType
-from typing import Any, NamedTuple
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from oracle.ensembles import float32, terms
-from oracle.ensembles.layout import select, short_of_addresses
-from oracle.ensembles.predictions import FEW_CLASSES, Predictions
-from oracle.measures import BRIER, ENTROPY, PAIRWISE, VARIANCE, Measure
+from oracle.ensembles.layout import has_address_limit, select
+from oracle.ensembles.predictions import SURELY_WITHIN, Predictions
+from oracle.measures import BRIER, CRPS, ENTROPY, PAIRWISE, VARIANCE, ZERO_ONE, Measure
 from oracle.measures.base import ScoringRule
 from oracle.numerics import Array
 
 COMPILED_FROM = 2**24
 """Values. NumPy is done with fewer before Numba has loaded, and the app takes fewer."""
-_LEAST_SINGLE = 1e-30  # nats; a smaller entropy may rest on probabilities that underflow in float32
+_NUMPY_BLOCK = 2**19  # values
+_QUADRATIC = (BRIER, VARIANCE, CRPS, PAIRWISE)  # their drifts follow from their shares
+_METHODS = {
+    False: "sums over the members in float64",
+    True: "sums over the members in float32, or float64 where needed",
+}
 
 
 class Block(NamedTuple):
@@ -25,9 +28,9 @@ class Block(NamedTuple):
 
     within: Array
     shares: Array
-    """(member, item). Their mean is `between`, and without drifts it may be the only row."""
+    """(member, item). Their weighted mean is `between`, which may be the only row unless they were asked for."""
     drifts: Array | None = None
-    """For `finite.errors`."""
+    """D(the other members' mean, the mean), for `jackknife.estimate`. None too if they follow from the shares."""
     mean: Array | None = None
     """The predictive, (item, class)."""
 
@@ -39,86 +42,169 @@ class Route(NamedTuple):
     method: str
 
 
-class _Rows(NamedTuple):
-    rows: Array
-    mean: Array
-    weights: Array | None = None
-    logarithms: Any = None
-    """A function that gives the rows' logarithms, which are finite even where a logit's probability underflows."""
-
-
 @cache
-def kernel() -> ModuleType | None:
-    """None unless Numba is installed and loads, which it does not with a NumPy newer than itself."""
+def _has_numba() -> bool:
+    """Whether Numba is installed, is switched on and loads, which it does not with a NumPy newer than itself."""
     try:
-        return import_module("oracle.ensembles.kernel")
+        import numba
     except (ImportError, OSError):
-        return None
+        return False
+    return not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 
 
 def choose(
-    predictions: Predictions, weights: Array | None, measure: Measure, *, drifts: bool, mean: bool
+    predictions: Predictions,
+    weights: Array | None,
+    measure: Measure,
+    *,
+    drifts: bool,
+    mean: bool,
+    shares: bool = False,
 ) -> Route:
     """The quickest route that keeps the accuracy. It depends on the whole array, never on a block or on past calls."""
-    formula = _FORMULAS.get(measure, _by_definition)
-    plain = weights is None and not drifts and not mean
-    single = formula is _by_entropy and plain and float32.suits(predictions)
+    single = weights is None and not drifts and not mean and float32.suits(predictions)
+    drifts = drifts and measure not in _QUADRATIC
+    if _is_worth_compiling(predictions, measure):
+        single = single and (measure is ENTROPY or not predictions.logits)
+        return _compiled(predictions, weights, measure, single, drifts, mean)
+    precise = partial(_in_float64, predictions, weights, measure, drifts)
+    if not (single and not shares and (quick := float32.route(predictions, measure))):
+        return Route(precise, 2**17, _METHODS[False])
 
-    def double(items: slice) -> Block:
-        values = predictions.block(items)
-        rows = _without_idle(predictions.normalised(values, items), weights)
-        centre = terms.mean_row(rows, weights)
-        given = _Rows(rows, centre, weights, lambda: _without_idle(predictions.logarithms(values), weights))
-        return formula(given, measure, drifts)._replace(mean=centre)
+    def split(items: slice) -> Block:
+        with np.errstate(all="ignore"):
+            within, between, sure = quick(predictions, items)
+        return _redone(Block(within, between[None]), ~sure, items, predictions, precise)
 
-    def mended(items: slice, within: Array, between: Array, sure: Array) -> Block:
-        if not sure.all():
-            rows = predictions.precise_rows(items, ~sure)
-            precise = _by_entropy(_Rows(rows, terms.mean_row(rows)), measure, False)
-            within[~sure], between[~sure] = precise.within, precise.shares.mean(axis=0)
-        return Block(within, between[None])
-
-    method = "sums over the members in " + ("float32, or float64 where needed" if single else "float64")
-    large = predictions.members * predictions.items * predictions.width >= COMPILED_FROM
-    if formula is _by_entropy and large and not short_of_addresses() and (module := kernel()):
-        dtype = np.float32 if single else np.float64
-        module.compiled(dtype)  # here, or every thread would compile it
-
-        def compiled(items: slice) -> Block:
-            values = predictions.unchecked(items, dtype)
-            found = module.split(values, predictions.logits, weights, drifts=drifts, mean=mean)
-            if found is None:  # NumPy refuses what is wrong, and mends what is only rounded
-                return double(items)
-            if not (single and predictions.logits):
-                return Block(*found)
-            within, between = found[0], found[1][0]
-            error = float32.rounding(
-                within + between, between, predictions.members + predictions.classes, True
-            )
-            return mended(items, within, between, (error <= float32.AIM * between) & (within > _LEAST_SINGLE))
-
-        def apart(items: slice) -> Block:
-            values = predictions.unchecked(items, dtype)
-            within, between, sure = module.by_difference(values)
-            if not sure.all():
-                if not (rest := module.split(select(values, ~sure), False, None, drifts=False, mean=False)):
-                    return double(items)
-                within[~sure], between[~sure] = rest[0], rest[1][0]
-            return Block(within, between[None])
-
-        split = apart if single and _mostly_apart(predictions, module) else compiled
-        return Route(split, 2**20 if single else 2**18, method + ", compiled by Numba")
-    if single:
-        return Route(lambda items: mended(items, *float32.split(predictions, items)), 2**19, method)
-    return Route(double, 2**16, method)
+    return Route(split, _NUMPY_BLOCK, _METHODS[True])
 
 
-def _mostly_apart(predictions: Predictions, module: ModuleType) -> bool:
-    """Whether the kernel's `by_difference` is worth a try, by the first items. A wrong guess costs only time."""
-    if predictions.logits or predictions.classes <= FEW_CLASSES or not predictions.items:
+def _is_worth_compiling(predictions: Predictions, measure: Measure) -> bool:
+    size = predictions.members * predictions.items * predictions.width
+    if size < COMPILED_FROM or has_address_limit() or not _has_numba():
         return False
-    *_, sure = module.by_difference(predictions.first_items().astype(np.float32))
-    return sure.mean() > 0.8
+    from oracle.ensembles.kernel.formulas import FORMULAS
+
+    return measure in FORMULAS
+
+
+def _input_type(predictions: Predictions) -> str:
+    """What the kernel is to be given."""
+    dtype = predictions.array.dtype
+    return "f4" if dtype.kind == "f" and dtype.itemsize <= 4 and not predictions.binary else "f8"
+
+
+def mean_rows(predictions: Predictions, weights: Array | None) -> Callable[[slice], Array]:
+    """The quickest way to the predictive alone, (item, class), in float64."""
+    shares, given = terms.weights_or_equal(predictions.members, weights), _input_type(predictions)
+
+    def by_numpy(items: slice) -> Array:
+        values = predictions.block(items)
+        values = np.exp(values) if predictions.logits else values
+        sums = terms.over_classes(values)
+        if not predictions.logits and (np.abs(sums - 1) > SURELY_WITHIN).any():
+            predictions.rows(items)  # which refuses a sum that is too far off
+        return np.einsum("mnk,mn->nk", values, shares[:, None] / sums)
+
+    if not _is_worth_compiling(predictions, BRIER):
+        return by_numpy
+    from oracle.ensembles.kernel.skeleton import Kernel
+
+    kernel = Kernel(BRIER, given, predictions.logits, shares, np.empty((0, len(shares))), True)
+    kernel.compiled(False)
+
+    def by_kernel(items: slice) -> Array:
+        found, mean = kernel.split(predictions.unchecked(items, given), False)
+        return by_numpy(items) if np.isnan(found[0]).any() else mean
+
+    return by_kernel
+
+
+def _compiled(
+    predictions: Predictions, weights: Array | None, measure: Measure, single: bool, drifts: bool, mean: bool
+) -> Route:
+    from oracle.ensembles.kernel.skeleton import WIDTH, Kernel
+
+    members, given = predictions.members, _input_type(predictions)
+    # Leaving a member out moves the mean away from it, by the odds of its weight.
+    strides = np.array([np.ones(members), -terms.odds(members, weights)] if drifts else [np.ones(members)])
+    kernel = Kernel(
+        measure, given, predictions.logits, terms.weights_or_equal(members, weights), strides, mean
+    )
+    kernel.compiled(single)  # here, or every thread would wait for it
+    precise = partial(_in_float64, predictions, weights, measure, drifts)
+
+    def split(items: slice) -> Block:
+        values = predictions.unchecked(items, given)
+        found, predictive = kernel.split(values, single)
+        within, shares = found[0], found[2 : 2 + members]
+        if (
+            single
+            and not (sure := _is_sure(predictions, measure, within, shares.mean(axis=0), found[1])).all()
+        ):
+            found[:, ~sure] = kernel.split(select(values, ~sure), False)[0]
+        block = Block(within, shares, found[2 + members :] if drifts else None, predictive if mean else None)
+        return _redone(block, np.isnan(within), items, predictions, precise)
+
+    # Where the values are copied, or have few classes, a block's temporaries are as large as it is.
+    is_light = (
+        predictions.array.dtype == given and not predictions.logits and predictions.classes > 32 and not mean
+    )
+    values = max(2**21 if is_light else 2**19, WIDTH * members * predictions.width)
+    return Route(split, values, f"{_METHODS[single]}, compiled by Numba")
+
+
+def _is_sure(
+    predictions: Predictions, measure: Measure, within: Array, between: Array, surplus_squares: Array
+) -> Array:
+    """Which of the kernel's results in float32 are right to a relative 1e-4."""
+    if predictions.logits:
+        error = float32.rounding(within + between, between, predictions.members + predictions.classes, True)
+        return (error <= float32.AIM * between) & (within > float32.LEAST)
+    if measure is ZERO_ONE:
+        return (between == 0) | float32.is_resolved(between**2, surplus_squares)
+    longest = predictions.classes if measure is CRPS else 1  # an error in the gaps runs on through their sums
+    return float32.is_resolved(between, longest * surplus_squares) | (within + between == 0)
+
+
+def _redone(
+    block: Block,
+    chosen: Array,
+    items: slice,
+    predictions: Predictions,
+    precise: Callable[[slice, Array], Block],
+) -> Block:
+    """With the chosen items split again by `_in_float64`, which refuses what is wrong and allows what is only rounded."""
+    numbers, step = np.flatnonzero(chosen), predictions.step(_NUMPY_BLOCK)
+    for part in np.unique(numbers // step):
+        some = numbers[numbers // step == part]
+        first, stop = some[0], some[-1] + 1
+        new = precise(slice(items.start + first, items.start + stop), chosen[first:stop])
+        block.within[some] = new.within
+        block.shares[:, some] = new.shares if len(block.shares) > 1 else new.shares.mean(axis=0)
+        if block.drifts is not None:
+            block.drifts[:, some] = new.drifts
+        if block.mean is not None:
+            block.mean[some] = new.mean
+    return block
+
+
+def _in_float64(
+    predictions: Predictions,
+    weights: Array | None,
+    measure: Measure,
+    drifts: bool,
+    items: slice,
+    chosen: Array | None = None,
+) -> Block:
+    values = predictions.block(items) if chosen is None else select(predictions.block(items), chosen)
+    rows = _without_idle(predictions.normalised(values, items), weights)
+    mean = terms.mean_row(rows, weights)
+    if measure is PAIRWISE:
+        shares = terms.covariances(rows, _without_idle(predictions.logarithms(values), weights), weights)
+        return Block(terms.average(terms.entropy(rows), weights), shares, None, mean)
+    formula = _by_divergence if isinstance(measure, ScoringRule) else _by_entropy_alone
+    return formula(rows, mean, weights, measure, drifts)
 
 
 def _without_idle(rows: Array, weights: Array | None) -> Array:
@@ -128,46 +214,24 @@ def _without_idle(rows: Array, weights: Array | None) -> Array:
     return rows
 
 
-def _by_definition(given: _Rows, measure: Measure, drifts: bool) -> Block:
-    rows, mean, weights, _ = given
-    entropies, others = (
-        measure.table_entropy(rows),
-        terms.others_mean(rows, mean, weights) if drifts else None,
-    )
-    within = terms.average(entropies, weights)
-    if isinstance(measure, ScoringRule):
-        moved = None if others is None else measure.table_divergence(others, mean)
-        return Block(within, measure.table_divergence(rows, mean), moved)
-    # G alone is known. Its differences are the divergences plus a linear term, which averages to 0.
-    total = measure.table_entropy(mean)
-    measure.nonnegative(total - within, total)
-    return Block(within, total - entropies, None if others is None else total - measure.table_entropy(others))
-
-
-def _by_entropy(given: _Rows, measure: Measure, drifts: bool) -> Block:
-    rows, mean, weights, _ = given
-    shares, total = terms.divergences(rows, mean), terms.entropy(mean)
-    # The subtraction saves a logarithm of every value, and is replaced where it loses three digits.
+def _by_divergence(rows: Array, mean: Array, weights: Array | None, measure: Measure, drifts: bool) -> Block:
+    entropy, divergence = terms.formulas(measure)
+    shares, total = divergence(rows, mean), entropy(mean)
+    # The subtraction saves G of every member, and is replaced where it loses three digits.
     within = total - terms.average(shares, weights)
     if (cancelled := within < total / 1024).any():
-        within[cancelled] = terms.average(terms.entropy(rows[:, cancelled]), weights)
-    return Block(within, shares, terms.drifts(rows, mean, weights) if drifts else None)
+        within[cancelled] = terms.average(entropy(rows[:, cancelled]), weights)
+    return Block(
+        within, shares, divergence(terms.others_mean(rows, mean, weights), mean) if drifts else None, mean
+    )
 
 
-def _by_squares(given: _Rows, measure: Measure, drifts: bool) -> Block:
-    gaps = given.rows - given.mean
-    return Block(terms.average(terms.gini(given.rows), given.weights), np.einsum("mnk,mnk->mn", gaps, gaps))
-
-
-def _by_pairs(given: _Rows, measure: Measure, drifts: bool) -> Block:
-    rows, _, weights, logarithms = given
-    return Block(terms.average(terms.entropy(rows), weights), terms.covariances(rows, logarithms(), weights))
-
-
-# These replace the definition, as a posterior's closed forms do.
-_FORMULAS: dict[Measure, Callable[[_Rows, Measure, bool], Block]] = {
-    ENTROPY: _by_entropy,
-    VARIANCE: _by_squares,
-    BRIER: _by_squares,
-    PAIRWISE: _by_pairs,
-}
+def _by_entropy_alone(
+    rows: Array, mean: Array, weights: Array | None, measure: Measure, drifts: bool
+) -> Block:
+    """The differences of G are the divergences plus a linear term, which averages to 0."""
+    entropies, total = measure.table_entropy(rows), measure.table_entropy(mean)
+    within = terms.average(entropies, weights)
+    measure.nonnegative(total - within, total)
+    moved = total - measure.table_entropy(terms.others_mean(rows, mean, weights)) if drifts else None
+    return Block(within, total - entropies, moved, mean)

@@ -1,7 +1,10 @@
 """The terms of a block of normalised rows, (member, item, class), each as a sum of non-negative parts."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from oracle.measures import BRIER, ENTROPY, PAIRWISE, VARIANCE, Measure
 from oracle.numerics import Array
 
 
@@ -67,6 +70,10 @@ def average(values: Array, weights: Array | None = None) -> Array:
     return np.einsum("m,m...->...", weights[weights > 0], values[weights > 0])  # 0 × ∞ is 0 here
 
 
+def weights_or_equal(members: int, weights: Array | None) -> Array:
+    return np.full(members, 1 / members) if weights is None else weights
+
+
 def mean_row(rows: Array, weights: Array | None = None) -> Array:
     """The members' mean, taken about the heaviest so that identical members give it back exactly."""
     centre = rows[0 if weights is None else np.argmax(weights)]
@@ -85,7 +92,14 @@ def others_mean(rows: Array, mean: Array, weights: Array | None = None) -> Array
 
 def divergences(rows: Array, mean: Array) -> Array:
     """KL(member ‖ mean), (member, item)."""
-    return np.maximum(np.einsum("mnk,nk->mn", excess(rows, mean), mean), 0)
+    return np.maximum(np.einsum("...nk,nk->...n", excess(rows, mean), mean), 0)
+
+
+def formulas(measure: Measure) -> tuple[Callable[[Array], Array], Callable[[Array, Array], Array]]:
+    """A measure's G and D. Those of this module are quicker than its own, as they take the rows to be normalised."""
+    if measure in (ENTROPY, PAIRWISE):
+        return entropy, divergences
+    return gini if measure in (BRIER, VARIANCE) else measure.table_entropy, measure.table_divergence
 
 
 def drifts(rows: Array, mean: Array, weights: Array | None = None) -> Array:

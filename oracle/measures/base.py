@@ -230,6 +230,11 @@ class PairScore(ScoringRule):
         raise NotImplementedError
 
 
+def dot(first: Array, second: Array) -> Array:
+    """Σ first × second along the last axis, with no array of the products."""
+    return np.einsum("...k,...k->...", first, second)
+
+
 MEASURES: dict[str, Measure] = {}
 """The built-in measures by name, in the order of the menus. The package fills it."""
 

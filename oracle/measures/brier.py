@@ -3,7 +3,7 @@
 import numpy as np
 
 from oracle.distributions import Distribution, Kind, over_log_probs
-from oracle.measures.base import Hypotheses, PairScore, ScoringRule, Terms
+from oracle.measures.base import Hypotheses, PairScore, ScoringRule, Terms, dot
 from oracle.numerics import Array
 from oracle.numerics.conjugate import others
 
@@ -37,7 +37,8 @@ class Brier(CollisionScore, PairScore):
         return np.not_equal(first, second).astype(float)
 
     def table_divergence(self, p: Array, q: Array) -> Array:
-        return np.square(p - q).sum(axis=-1)
+        gaps = p - q
+        return dot(gaps, gaps)
 
     def _entropy_of(self, p: Distribution) -> Array:
         return p.impurity()

@@ -6,13 +6,13 @@ For counts, and for classes in their order, the integrals are sums.
 import numpy as np
 
 from oracle.distributions import Distribution, Kind, over_outcomes
-from oracle.measures.base import PairScore
+from oracle.measures.base import PairScore, dot
 from oracle.numerics import Array
 
 
 def _ranked(p: Array) -> Array:
     below, above = np.cumsum(p[..., :-1], axis=-1), np.cumsum(p[..., :0:-1], axis=-1)[..., ::-1]
-    return (below * above).sum(axis=-1)
+    return dot(below, above)
 
 
 def _squared_gap(y: Array, p: Distribution, q: Distribution) -> Array:
@@ -28,7 +28,8 @@ class Crps(PairScore):
         return np.abs(np.subtract(first, second, dtype=float)) / 2
 
     def table_divergence(self, p: Array, q: Array) -> Array:
-        return np.square(np.cumsum(p - q, axis=-1)[..., :-1]).sum(axis=-1)
+        gaps = np.cumsum(p - q, axis=-1)[..., :-1]
+        return dot(gaps, gaps)
 
     def _entropy_of(self, p: Distribution) -> Array:
         return p.mean_difference() / 2

@@ -3,6 +3,7 @@
 import numpy as np
 
 from oracle.distributions import Distribution, over_outcomes
+from oracle.measures.base import dot
 from oracle.measures.brier import CollisionScore, impurity
 from oracle.numerics import Array
 
@@ -11,8 +12,14 @@ class Spherical(CollisionScore):
     noun = "spherical score"
 
     def table_divergence(self, p: Array, q: Array) -> Array:
-        a, b = (np.linalg.norm(each, axis=-1, keepdims=True) for each in (p, q))
-        return (a * np.square(p / a - q / b)).sum(axis=-1) / 2
+        """‖p‖ − p·q/‖q‖, from the squared part of p − q at right angles to q, which keeps its digits."""
+        gaps, square = p - q, dot(q, q)
+        product = dot(gaps, q)
+        along, across = (
+            (square + product) / np.sqrt(square),
+            np.maximum(dot(gaps, gaps) - product**2 / square, 0),
+        )
+        return across / (np.sqrt(along**2 + across) + along)
 
     def _entropy_of(self, p: Distribution) -> Array:
         return p.impurity() / (1 + self._complement(p))

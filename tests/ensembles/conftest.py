@@ -1,6 +1,5 @@
 import math
 
-import numpy as np
 import pytest
 
 from oracle.ensembles import routes
@@ -11,8 +10,6 @@ def route(request):
     """Sends inputs of every size by one route. Slow, since a fresh checkout compiles the kernel first."""
     if request.param == "compiled":
         pytest.importorskip("numba")
-        for dtype in (np.float32, np.float64):
-            routes.kernel().compiled(dtype)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(routes, "COMPILED_FROM", 0 if request.param == "compiled" else math.inf)
         yield request.param

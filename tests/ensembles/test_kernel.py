@@ -1,11 +1,13 @@
-"""What only the compiled route can get wrong. The other files here run on both routes."""
+"""What the compiled route and those in float32 can get wrong. The other files here run with Numba and without."""
 
 import itertools
 import math
 import multiprocessing
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import numpy as np
 import pytest
@@ -14,7 +16,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import oracle
 from oracle.ensembles import routes
+from oracle.ensembles.routes import COMPILED_FROM
 from oracle.experiments.ensemble import study
+from oracle.measures import MEASURES
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # odd shapes look like mistaken layouts
 
@@ -37,7 +41,7 @@ def both(monkeypatch):
 
 
 def large():
-    array = np.broadcast_to(probabilities(8, 1, 64).astype("f4"), (8, routes.COMPILED_FROM // 512, 64))
+    array = np.broadcast_to(probabilities(8, 1, 64).astype("f4"), (8, COMPILED_FROM // 512, 64))
     return oracle.decompose_ensemble(array, LAYOUT)
 
 
@@ -67,43 +71,53 @@ def test_float32_keeps_six_digits_at_any_distance(both):
     assert_allclose(compiled.within, right.within, 3e-6)  # their difference, down to an eighth of the total
 
 
-@pytest.fixture
-def shortcuts(monkeypatch):
-    """Whether each item that was tried `by_difference` kept that result."""
-    pytest.importorskip("numba")
-    kept, by_difference = [], routes.kernel().by_difference
-
-    def noting(values):
-        *terms, sure = by_difference(values)
-        kept.extend(sure)
-        return *terms, sure
-
-    monkeypatch.setattr(routes.kernel(), "by_difference", noting)
-    return kept
+def hard_rows(members, classes):
+    """Close and far members, confident and flat ones, zeros, ties, and sums that are off by up to 1.8%."""
+    generator = np.random.default_rng(0)
+    own = np.tile(np.geomspace(1e-6, 30, 25), 4)[:, None]
+    array = probabilities(members, 100, classes, shared=np.repeat([0, 2, 20, 60], 25)[:, None], own=own)
+    array[:, ::2] *= generator.uniform(0.982, 1.018, (members, 50, 1))
+    array[:, ::7][array[:, ::7] < 1e-5] = 0
+    array[:, 3], array[:, 5] = array[0, 55], np.eye(classes)[generator.integers(2, size=members)]
+    array[:, 7] = 1 / classes
+    return array.astype("f4")
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("members", "classes"), [(2, 33), (10, 100), (256, 40), (5, 500)])
-@pytest.mark.parametrize("layout", [LAYOUT, "item member class", "member class item"])
-def test_members_far_apart_take_a_shortcut_that_keeps_four_digits(both, shortcuts, members, classes, layout):
-    own = np.append(np.full(20, 3), np.geomspace(1e-5, 100, 313))[:, None]
-    array = probabilities(members, len(own), classes, shared=1, own=own)
-    array[array < 1e-7] = 0
-    array *= np.random.default_rng(0).uniform(0.982, 1.018, (members, len(own), 1))
-    array = array.astype("f4").transpose([LAYOUT.split().index(name) for name in layout.split()]).copy()
-    compiled, right = both(array, layout)[0], both(array.astype(float), layout)[1]
-    assert 30 < sum(shortcuts) < 150
-    assert_allclose([compiled.within, compiled.between], [right.within, right.between], 1e-4, 1e-25)
+@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize(("members", "classes"), [(2, 2), (10, 100), (99, 9), (3, 2048)])
+def test_every_measure_keeps_four_digits_from_float32(route, measure, members, classes):
+    array = hard_rows(members, classes)
+    found, right = (
+        oracle.decompose_ensemble(each, LAYOUT, measure=measure) for each in (array, array.astype(float))
+    )
+    assert_allclose(found.within, right.within, 1e-4, 1e-37)
+    # float64's own rounding of the normalised rows is the floor.
+    assert_allclose(found.between, right.between, 1e-4, 1e-15 if measure == "zero-one" else 1e-24)
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("kind", ["probabilities", "logits"])
+@pytest.mark.parametrize("shape", [(120, 13, 5), (120, 9, 90)])  # the second's tables are loaded twice
+def test_the_routes_agree_on_weights_errors_and_scores(both, measure, kind, shape):
+    array = (logits if kind == "logits" else probabilities)(*shape, shared=2, own=1)
+    weights, labels = np.append(0, np.linspace(1, 1.2, 119)), np.arange(shape[1]) % 5
+    for jackknife in (False, True):
+        compiled, plain = both(
+            array, LAYOUT, kind, measure, weights=weights, labels=labels, jackknife=jackknife
+        )
+        assert "Numba" in compiled.method
+        for name in ("within", "between", "standard_error", "log_loss", *["bias"] * jackknife):
+            assert_allclose(getattr(compiled, name), getattr(plain, name), 1e-9, 1e-13, err_msg=name)
+
+
+@pytest.mark.parametrize("measure", MEASURES)
 @pytest.mark.parametrize("fault", [np.nan, np.inf, -0.5, -1e-3, 1.5])
-def test_the_shortcut_refuses_what_numpy_refuses(both, shortcuts, fault):
+def test_every_route_names_a_bad_value(route, measure, fault):
     array = probabilities(4, 500, 50, own=3).astype("f4")
     array[2, 400, array[2, 400].argmin()] = fault
-    compiled, plain = both(array, LAYOUT)
-    assert sum(shortcuts) > 400
-    assert compiled == plain and "item 400" in plain
+    with pytest.raises(ValueError, match="member 2, item 400"):
+        oracle.decompose_ensemble(array, LAYOUT, measure=measure)
 
 
 @pytest.mark.slow
@@ -145,7 +159,9 @@ def test_a_large_array_takes_the_kernel_on_threads_and_after_a_fork():
 @pytest.mark.slow
 def test_the_kernel_needs_no_folder_to_write_in(monkeypatch):
     numba = pytest.importorskip("numba")
-    kernel, njit = routes.kernel(), numba.njit
+    from oracle.ensembles.kernel import skeleton
+
+    njit = numba.njit
 
     def read_only(*arguments, cache=False, **options):
         if cache:
@@ -153,13 +169,42 @@ def test_the_kernel_needs_no_folder_to_write_in(monkeypatch):
         return njit(*arguments, **options)
 
     monkeypatch.setattr(numba, "njit", read_only)
-    monkeypatch.setattr(kernel, "compiled", kernel.cache(kernel.compiled.__wrapped__))
+    monkeypatch.setattr(skeleton, "_compiled", cache(skeleton._compiled.__wrapped__))
     assert "Numba" in large().method
+
+
+def _split_in_a_new_process(**environment):
+    script = """
+import numpy as np, oracle
+rows = np.broadcast_to(np.eye(8, 64, dtype="f4")[:, None], (8, 2**15, 64))
+split = oracle.decompose_ensemble(rows, "member item class", measure="brier")
+print(split.between.mean(), "Numba" in split.method)
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, env=os.environ | environment
+    )
+    return done.stdout.strip() or done.stderr
+
+
+@pytest.mark.slow
+def test_empty_cache_files_are_written_again(tmp_path):
+    pytest.importorskip("numba")
+    assert _split_in_a_new_process(NUMBA_CACHE_DIR=str(tmp_path)) == "0.875 True"
+    for suffix in ("nbi", "nbc"):
+        (file,) = tmp_path.rglob(f"*.{suffix}")  # only what was used is compiled, and only once
+        file.write_bytes(b"")
+        assert _split_in_a_new_process(NUMBA_CACHE_DIR=str(tmp_path)) == "0.875 True"
+        assert file.stat().st_size
+
+
+@pytest.mark.slow
+def test_numpy_takes_over_where_numba_is_switched_off():
+    assert _split_in_a_new_process(NUMBA_DISABLE_JIT="1") == "0.875 False"
 
 
 @pytest.mark.slow
 def test_small_inputs_and_the_app_never_load_numba_and_large_ones_do_without():
-    assert study.MOST_VALUES < routes.COMPILED_FROM
+    assert study.MOST_VALUES < COMPILED_FROM
     script = """
 import sys, numpy as np, oracle
 oracle.decompose_ensemble(np.full((4, 1000, 2), 0.5), "member item class")

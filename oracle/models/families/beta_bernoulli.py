@@ -1,6 +1,5 @@
 """A coin of unknown bias."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -10,7 +9,7 @@ from oracle.arrays import as_floats
 from oracle.distributions import Tabulated
 from oracle.measures import ENTROPY, PAIRWISE, VARIANCE, Measure, Terms
 from oracle.models.families.base import Data
-from oracle.models.families.declaration import Argument, Declaration, Parameter
+from oracle.models.families.declaration import Argument, Declaration, Parameter, immutable
 from oracle.models.families.dirichlet_categorical import DirichletCategorical
 from oracle.models.families.priors import BetaFamily
 from oracle.models.families.statistics import SufficientStatistics
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
     from oracle.symbolic import Pair
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@immutable
 class BetaBernoulli(BetaFamily):
     """Ones and zeros with a beta-distributed probability.
 

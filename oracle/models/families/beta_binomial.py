@@ -13,7 +13,7 @@ from oracle.arrays import as_floats
 from oracle.distributions import Counts
 from oracle.measures import ENTROPY, PAIRWISE, VARIANCE, ZERO_ONE
 from oracle.models.families.base import Data
-from oracle.models.families.declaration import Argument, Declaration, Domain, Parameter
+from oracle.models.families.declaration import Argument, Declaration, Domain, Parameter, immutable
 from oracle.models.families.modes import zero_one_terms
 from oracle.models.families.priors import BetaFamily
 from oracle.models.families.statistics import SufficientStatistics
@@ -34,7 +34,7 @@ _UNEQUAL = (
 )
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@immutable
 class BetaBinomial(BetaFamily):
     """Successes in a known number of trials, with a beta-distributed probability.
 

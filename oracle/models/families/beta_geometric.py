@@ -11,7 +11,7 @@ from oracle.arrays import as_floats
 from oracle.distributions import Counts, as_counts
 from oracle.measures import CRPS, ENTROPY, PAIRWISE, VARIANCE, Terms
 from oracle.models.families.base import Data
-from oracle.models.families.declaration import Argument, Declaration, Parameter
+from oracle.models.families.declaration import Argument, Declaration, Parameter, immutable
 from oracle.models.families.priors import BetaFamily
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from oracle.symbolic import Pair
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@immutable
 class BetaGeometric(BetaFamily):
     """Failures before the first success, with a beta-distributed probability of success.
 

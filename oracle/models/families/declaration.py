@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, TypeVar, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from oracle.arrays import as_floats
 from oracle.numerics import Array
 from oracle.numerics.special import is_count
+
+_Class = TypeVar("_Class")
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,12 @@ class Argument(Protocol):
     def __get__(self, family: object, owner: object = None) -> Array: ...
 
     def __set__(self, family: object, given: ArrayLike) -> None: ...
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False, frozen_default=True)
+def immutable(family: type[_Class]) -> type[_Class]:
+    """A frozen dataclass with keyword arguments. Unlike with `dataclass` itself, mypy then understands `Argument`."""
+    return dataclass(frozen=True, kw_only=True, eq=False)(family)
 
 
 REAL = Domain("a finite number", np.isfinite)
@@ -74,7 +82,3 @@ class Declaration:
     @property
     def location(self) -> str | None:
         return next((each.name for each in self.parameters if each.role == "location"), None)
-
-
-def numbers(name: str, given: Any, words: str = "") -> Array:
-    return as_floats(given, name)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -24,7 +23,7 @@ from oracle.measures import (
     Terms,
 )
 from oracle.models.families.base import Data, Family
-from oracle.models.families.declaration import Argument, Declaration, Parameter
+from oracle.models.families.declaration import Argument, Declaration, Parameter, immutable
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
 from oracle.numerics.conjugate import dirichlet_terms, log_rising, others
@@ -39,7 +38,7 @@ _MOST_NODES = 3_000_000
 _HELP = "One number a class: the prior counts as this many sightings of it."
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@immutable
 class DirichletCategorical(Family):
     """Classes with Dirichlet-distributed probabilities.
 

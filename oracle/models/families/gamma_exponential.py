@@ -10,7 +10,7 @@ from oracle.arrays import as_floats
 from oracle.distributions import Positive
 from oracle.measures import CRPS, ENTROPY, PAIRWISE, VARIANCE
 from oracle.models.families.base import Data
-from oracle.models.families.declaration import SCALE, Argument, Declaration, Parameter
+from oracle.models.families.declaration import SCALE, Argument, Declaration, Parameter, immutable
 from oracle.models.families.priors import GammaFamily
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from oracle.symbolic import Pair
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@immutable
 class GammaExponential(GammaFamily):
     """Exponential waiting times with a gamma-distributed rate.
 

@@ -11,7 +11,7 @@ from oracle.arrays import as_floats
 from oracle.distributions import Counts, as_counts
 from oracle.measures import ENTROPY, PAIRWISE, VARIANCE, ZERO_ONE
 from oracle.models.families.base import Data
-from oracle.models.families.declaration import SCALE, Argument, Declaration, Parameter
+from oracle.models.families.declaration import SCALE, Argument, Declaration, Parameter, immutable
 from oracle.models.families.modes import zero_one_terms
 from oracle.models.families.priors import GammaFamily
 from oracle.models.families.statistics import SufficientStatistics
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _SHARPEST = 2e5
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@immutable
 class GammaPoisson(GammaFamily):
     """Poisson counts with a gamma-distributed rate.
 

@@ -11,7 +11,15 @@ from oracle.arrays import as_floats
 from oracle.distributions import Density, Normal
 from oracle.measures import CRPS, ENTROPY, PAIRWISE, VARIANCE
 from oracle.models.families.base import Data, Family
-from oracle.models.families.declaration import SCALE, Argument, Declaration, Domain, Parameter, location
+from oracle.models.families.declaration import (
+    SCALE,
+    Argument,
+    Declaration,
+    Domain,
+    Parameter,
+    immutable,
+    location,
+)
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
 from oracle.numerics.conjugate import gamma_evidence, half_step, shape_step
@@ -23,7 +31,7 @@ if TYPE_CHECKING:
     from oracle.symbolic import Pair
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@immutable
 class NormalInverseGamma(Family):
     """Normal outcomes of unknown mean and variance.
 

@@ -1,6 +1,5 @@
 """An unknown mean under Normal noise of known size."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -10,7 +9,15 @@ from oracle.arrays import as_floats
 from oracle.distributions import Normal
 from oracle.measures import CRPS, ENTROPY, PAIRWISE, VARIANCE
 from oracle.models.families.base import Data, Family
-from oracle.models.families.declaration import SCALE, Argument, Declaration, Domain, Parameter, location
+from oracle.models.families.declaration import (
+    SCALE,
+    Argument,
+    Declaration,
+    Domain,
+    Parameter,
+    immutable,
+    location,
+)
 from oracle.models.families.statistics import SufficientStatistics
 from oracle.numerics import Array
 from oracle.numerics.quadrature import Rule, normal_rule
@@ -25,7 +32,7 @@ def _variance(name: str, label: str, help: str, domain: Domain) -> Parameter:
     return Parameter(name, label, help, domain, "variance")
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@immutable
 class NormalNormal(Family):
     """Normal outcomes of known variance, with a normally distributed mean.
 
