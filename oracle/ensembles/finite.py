@@ -85,7 +85,3 @@ def weights_of(weights: ArrayLike | None, source: MemberArray) -> Array | None:
     relative = given / given.max()
     relative[relative < _LEAST_WEIGHT] = 0
     return None if (relative == 1).all() else relative / relative.sum()
-
-
-def draws_in_chain(source: MemberArray) -> int:
-    return source.chain_length

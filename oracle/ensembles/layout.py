@@ -25,16 +25,6 @@ _QUEUED = 1024  # blocks
 np.empty(2**23, np.uint8)
 
 
-def _nested(given: Any) -> bool:
-    """Whether this is a list of arrays or lists, as opposed to an array or a list of numbers."""
-    return isinstance(given, list | tuple) and not set(map(type, given)) <= {float, int}
-
-
-def is_masked(given: Any) -> bool:
-    """Also inside lists, whose masks NumPy drops in silence."""
-    return any(map(is_masked, given)) if _nested(given) else np.ma.is_masked(given)
-
-
 def role(name: str) -> str:
     """What an axis of this name counts: "member", "item" or "class"."""
     return "member" if name in SAMPLER_AXES else name
@@ -143,9 +133,6 @@ class MemberArray:
         """One value an item, on the caller's item axes; a float if there are none."""
         as_is = self.item_shape or np.ma.is_masked(values)
         return values.reshape(self.item_shape)[()] if as_is else float(values[0])
-
-
-Arranged = MemberArray
 
 
 def positions(shape: tuple[int, ...]) -> Array:

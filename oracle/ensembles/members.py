@@ -86,10 +86,6 @@ class Members(Posterior):
         return f"{type(self).__name__}(members={self.count}, items={self.batch_shape}, {outcomes})"
 
     @property
-    def arranged(self) -> Any:
-        return self.source
-
-    @property
     def count(self) -> int:
         """The number of members."""
         return self.source.members

@@ -129,6 +129,8 @@ def _matching_axes(model: Named, given: Named, name: str) -> list[int] | None:
     if len(given.dims) == 1 and given.coordinates[0] is not None:  # a Series beside a DataFrame
         known = [(axis, index) for axis, index in enumerate(model.coordinates) if index is not None]
         fits = [axis for axis, index in known if _same_names(given.coordinates[0], index)]
+        if not fits and given.names_along(0) is not None:
+            raise ValueError(f"{name} has other coordinates than any axis of the rest")
         return fits if len(fits) == 1 else None
     return None
 
@@ -151,11 +153,11 @@ def aligned(parameters: Mapping[str, Any], names: Sequence[str]) -> tuple[dict[s
         dims = tuple(dict.fromkeys(dim for each in widest_first if each.by_dims for dim in each.dims))
         outline = np.broadcast_to(False, [sizes[dim] for dim in dims])
         model = Named(outline, dims, tuple(map(indexes.get, dims)), True)
+    arrays = {key: _like(model, each, key) if model else each.values for key, each in given.items()}
     if model is None or not model.dims or (len(model.dims) != len(names) and not model.by_dims):
-        unnamed = (None,) * len(names)
-        return {key: each.values for key, each in given.items()}, Named(np.empty(()), unnamed, unnamed)
+        return arrays, Named(np.empty(()), (None,) * len(names), (None,) * len(names))
     _check_dimensions(model, names)
-    return {key: _like(model, each, key) for key, each in given.items()}, model
+    return arrays, model
 
 
 def per_member(given: Any, name: str, source: MemberArray) -> Array:

@@ -61,6 +61,8 @@ def test_parameters_are_matched_by_name():
         assert_allclose(decompose_gaussian_ensemble(first, second**2, "member item").total, right)
     by_member = decompose_gaussian_ensemble(SQUARE, SQUARE[:, :1], "member item").total
     assert_allclose(decompose_gaussian_ensemble(means, means["x"][::-1], "member item").total, by_member)
+    with pytest.raises(ValueError, match="other coordinates than any axis"):
+        Draws(stats.norm(means[:2], pd.Series([1, 2, 3], ["x", "y", "w"])), "member item")
 
 
 def test_a_vector_that_fits_either_axis_is_refused():
