@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from oracle.io.predictions.source import File
 
 _LARGEST_ARRAY = 2_000_000_000  # bytes, where it has to be held in memory
-_FORMS = ("labels", "label_probabilities", "vote_counts")
+_FORMS = ("label_probabilities", "vote_counts", "labels")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -51,7 +51,9 @@ def files(args: Namespace, paths: list[str], *others: str | None) -> tuple[list[
         raise ValueError("--csv cannot go with --json or --output.")
     if args.no_jackknife and not (args.csv or args.output):
         raise ValueError("--no-jackknife goes with --csv or --output.")
-    if len(labels := [path for form in _FORMS if (path := getattr(args, form))]) > 1:
+    # An answer may name the file of --labels again, to say what it holds.
+    labels = [path for form in _FORMS if (path := getattr(args, form))]
+    if len(set(map(Path, labels))) > 1 or (args.label_probabilities and args.vote_counts):
         raise ValueError("Give only one of --labels, --label-probabilities and --vote-counts.")
     read = [path for path in (*paths, *labels, *others) if path and Path(path).exists()]
     if args.output and Path(args.output).exists() and any(map(Path(args.output).samefile, read)):

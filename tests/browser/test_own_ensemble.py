@@ -8,6 +8,7 @@ import pytest
 from browser.browsing import (
     FINDING,
     choose,
+    click,
     download,
     expect,
     follow,
@@ -28,6 +29,7 @@ import oracle
 from oracle.scenarios.units import number
 
 pytestmark = needs_chromium
+LABELS = '[class*="st-key-data-ensemble-labels"]'
 
 
 def lay_out(page, layout):
@@ -47,7 +49,7 @@ def test_a_layout_a_kind_and_labels_belong_to_one_file_of_predictions(page, serv
     choose(page, "The values are", "Logits")
     lay_out(page, "item member class")
     page.get_by_text("Labels, if you have them").click()
-    upload(page, {"y.npy": saved(np.arange(1000) % 10)}, '[class*="st-key-data-labels"]')
+    upload(page, {"y.npy": saved(np.arange(1000) % 10)}, LABELS)
     follow(page, "")
     follow(page, "Your_ensemble")
     expect(page.locator(FINDING)).to_contain_text(answer)
@@ -85,3 +87,71 @@ def test_cmdstans_chains_give_a_download_that_names_its_terms_and_unit(page, ser
     (row,) = pd.read_csv(io.BytesIO(content)).itertuples()
     assert content.startswith(b"\xef\xbb\xbf") and row.unit == "bits"
     assert row.mutual_information == pytest.approx(0.3373806379 / np.log(2), rel=1e-7)
+
+
+def your_file(page, server, files):
+    visit(page, f"{server.url}/Your_ensemble")
+    press(page, "Your file")
+    upload(page, files)
+
+
+def wide(seed):
+    """Three binary members, and the words for their mutual information."""
+    values = np.random.default_rng(seed).uniform(size=(6, 3)).round(3)
+    between = oracle.decompose_ensemble(values, "item member").between.mean()
+    return pd.DataFrame(values).add_prefix("m"), f"mutual information {number(between)}."
+
+
+def test_a_question_is_answered_by_a_button_a_role_or_a_box_and_back_asks_it_again(page, server):
+    table, answer = wide(0)
+    your_file(page, server, {"p.csv": table.assign(y_test=[0, 1, 1, 0, 1, 0])})
+    main = page.locator(".stMain")
+    assert has_no_answer(page)
+    click(page, "holds the labels")
+    expect(main).to_contain_text(answer)
+    expect(menu_of(page, "Role of y")).to_have_value("label")
+
+    history(page, "history.back()")
+    assert has_no_answer(page)
+    choose(page, "Role of y", "ignore")
+    expect(main).to_contain_text(answer)
+    expect(main).not_to_contain_text("log loss of")
+    click(page, "Reset the roles")
+    type_into(page, "Other members", "m?")
+    expect(main).to_contain_text(answer)
+    expect(page.get_by_role("textbox", name="Members' columns")).to_have_value("m?")
+
+
+def test_the_upload_after_an_error_is_the_one_shown(page, server):
+    your_file(page, server, {"first.csv": wide(0)[0]})
+    faulty = (
+        {"bad.npy": "junk"},
+        {"bad.csv": "m0,m1\n0.5,1.5\n"},
+        {"bad.csv": "a,b\n1,2\n"},
+        {"bad.xlsx": "junk"},
+    )
+    for seed, files in enumerate(faulty, 1):
+        upload(page, files)
+        assert has_no_answer(page)
+        table, answer = wide(seed)
+        upload(page, {f"next-{seed}.csv": table})
+        expect(page.locator(".stMain")).to_contain_text(f"In use: next-{seed}.csv")
+        expect(page.locator(".stMain")).to_contain_text(answer)
+
+
+def test_a_large_stan_run_is_thinned_or_cut_on_request(page, server):
+    means = np.random.default_rng(0).normal(size=(4, 1000, 101)).round(2)
+    chains = {
+        f"{at}.csv": stan_csv({f"m.{i + 1}": each for i, each in enumerate(chain.T)})
+        for at, chain in enumerate(means)
+    }
+    your_file(page, server, chains)
+    choose(page, "Measure", "Variance")
+    type_into(page, "Likelihood", "normal(m, 1)")
+    assert has_no_answer(page)
+    click(page, "Thin to 2,000 draws")
+    expect(page.locator(FINDING)).to_contain_text(number(means[:, ::2].var(axis=(0, 1)).mean()))
+    type_into(page, "Keep one draw in", "")
+    click(page, "Take items 1-100")
+    expect(page.locator(FINDING)).to_contain_text("over 100 items")
+    expect(page.locator(FINDING)).to_contain_text(number(means[..., :100].var(axis=(0, 1)).mean()))

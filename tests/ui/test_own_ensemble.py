@@ -87,22 +87,22 @@ def test_labels_are_matched_by_id_and_a_refused_file_of_them_leaves_no_answer():
     for labels, how in (("label\n1\n0", "by position"), ("item,label\n2,0\n10,1", "by id")):
         visitor.upload({"y.csv": labels}, "Labels")
         assert says(visitor, "log loss of", -math.log(0.9)) and how in visitor.figures
-    visitor.upload({"y.csv": "label\n1\n255"}, "Labels")
-    assert "“Label to ignore”" in visitor.alerts and "On average" not in visitor.figures
-    assert "leaves out 1 item" in visitor.type("Label to ignore", "255").figures
+    visitor.upload({"y.csv": "label\n0\n255"}, "Labels")
+    assert "'255' is not among" in visitor.alerts and "On average" not in visitor.figures
+    assert "leaves out 1 item" in visitor.press("It marks items").figures
     assert "On average" not in visitor.upload({"y.xlsx": "junk"}, "Labels").figures
 
 
-def test_one_hot_labels_are_doubted_until_they_are_named():
+def test_one_hot_labels_are_a_question():
     visitor = laid_out(page({"p.npy": saved([[[0.7, 0.2, 0.1]], [[0.5, 0.3, 0.2]]])}), "member item class")
     assert "one-hot" in visitor.upload({"y.npy": saved([[0, 0, 1]])}, "Labels").alerts
-    assert says(visitor.choose("The labels are", "soft"), "log loss of", 1.897)
+    assert says(visitor.press("One-hot"), "log loss of", 1.897)
 
 
-def test_a_wide_table_has_a_column_for_each_member_unless_the_layout_says_otherwise():
+def test_a_table_of_bare_numbers_asks_what_its_rows_are():
     binary = np.array([[0.9, 0.6, 0.8], [0.2, 0.4, 0.1]])
     rows = np.stack([binary, 1 - binary], axis=-1)
-    visitor = page({"p.csv": "0.9,0.6,0.8\n0.2,0.4,0.1"})
+    visitor = page({"p.csv": "0.9,0.6,0.8\n0.2,0.4,0.1"}).press("2 items")
     assert says(visitor, "mutual information", information(rows.swapaxes(0, 1)))
     assert says(visitor.type("Layout", "member item"), "mutual information", information(rows))
 
@@ -113,7 +113,7 @@ def test_means_with_variances():
     assert says(visitor.choose("Measure", "variance"), "variance between members", 7 / 18)
     assert "Set “Measure” to one of" in visitor.choose("Measure", "brier").alerts
     visitor.choose("Measure", "entropy").upload({"m.npy": saved([[0.0], [50.0]])})
-    assert "“Variances”" in laid_out(visitor.choose("The values are", "means"), "member item").alerts
+    assert "need their variances" in laid_out(visitor.choose("The values are", "means"), "member item").alerts
     assert says(visitor.type("Variances", "0.01"), "mutual information", math.log(2))
     assert (
         says(visitor, "expected entropy", stats.norm(0, 0.1).entropy())
@@ -138,7 +138,9 @@ def test_cmdstans_chains_under_a_likelihood():
 def test_draws_in_an_npz():
     visitor = page({"fit.npz": saved(mu=np.tile([[-40.0], [40.0]], (4, 3)), sigma=np.ones(8))})
     assert "holds several arrays" in visitor.figures
-    visitor.choose("The values are", "draws").type("Likelihood", "normal(mu, sigma)")
+    visitor.choose("The values are", "draws").type("Likelihood", "normal(mu, sigma)").press(
+        "8 draws × 3 items"
+    )
     assert says(visitor, "mutual information", math.log(2)) and "over 3 items" in visitor.figures
 
 
@@ -165,3 +167,34 @@ def test_the_script_for_draws_prints_the_pages_number(tmp_path, monkeypatch, cap
         (tmp_path / name.replace("-", "")).write_text(text, encoding="utf-8")
     exec(EXPERIMENT.script(scenario))  # noqa: S102
     assert "0.33738" in capsys.readouterr().out
+
+
+def test_a_role_from_a_menu_answers_the_question_and_can_be_taken_back():
+    visitor = page({"p.csv": "gold,m1,m2\n1,0.9,0.5\n0,0.2,0.4\n"})
+    assert "does not say which" in visitor.alerts and not visitor.figures
+    assert says(visitor.choose("Role of gold", "label"), "log loss of", -math.log(0.7))
+    assert "does not say which" in visitor.press("Reset the roles").alerts
+
+
+def test_raters_get_their_roles_and_lose_them_with_their_file():
+    visitor = page({"p.csv": "image,m1,m2\na,0.9,0.7\nb,0.2,0.4\n"})
+    visitor.upload({"y.csv": "ann,image,bo,cy\n0,b,0,\n1,a,0,1\n"}, "Labels").press("Each holds one rater")
+    assert says(visitor, "log loss of", -(math.log(0.8**2 * 0.2) / 3 + math.log(0.7)) / 2)
+    assert visitor.chosen("Role of bo") == "label"
+    assert says(visitor.upload({"y.csv": "y\n1\n0\n"}, "Labels"), "log loss of", -math.log(0.8 * 0.7) / 2)
+
+
+def test_a_regression_predicts_at_uploaded_inputs():
+    visitor = page({"fit.csv": stan_csv({"b": [90, 110] * 4})}).type("Likelihood", "poisson(b*x)")
+    assert "table of inputs" in visitor.alerts
+    assert says(visitor.upload({"x.csv": "site,x\nA,1\nB,1\n"}, "Inputs"), "mutual information", 0.3373806)
+
+
+def test_a_question_about_the_labels_decimal_mark_is_answered_for_the_labels():
+    visitor = page({"d.csv": stan_csv({"m.1": [1100, 1300], "m.2": [900, 1000]})}).type(
+        "Likelihood", "poisson(m)"
+    )
+    visitor.upload({"y.csv": "y\n1.200\n950\n"}, "Labels")
+    (thousands,) = (each.label for each in visitor.app.button if "1200" in each.label.replace(",", ""))
+    chances = stats.poisson([[1100, 900], [1300, 1000]]).pmf([1200, 950]).mean(axis=0)
+    assert says(visitor.press(thousands), "log loss of", -np.log(chances).mean())

@@ -116,7 +116,8 @@ def load(
     elif own and table:
         keywords = reader.from_own_columns(table.table, table.roles, table.item_of_row)
     elif own:
-        keywords = reader.from_array(file.array(own[0], words=True), own[0])
+        form = own[0] if own[0] != "labels" else options.label_form
+        keywords = reader.from_array(file, own[0], form)
     return labelled(posterior, reader, keywords)
 
 
@@ -130,7 +131,16 @@ def labelled(
         part = options.item_range(count)
         names = names[part] if names else list(map(str, range(count)[part]))
         reader.notes.append(f"Of the {count:,} items, only numbers {options.items} are taken.")
-    labels = Labels(posterior, **keywords) if keywords else None
+    try:
+        labels = Labels(posterior, **keywords) if keywords else None
+    except Question as question:  # such as whether they are one-hot, which the same file then answers
+        answers = {
+            words: {
+                name: reader.path if name in LABELS and reader.path else value for name, value in each.items()
+            }
+            for words, each in question.answers.items()
+        }
+        raise Question(str(question), answers) from None
     return Loaded(posterior, labels, names, tuple(reader.notes), log_prior, reader.classes)
 
 

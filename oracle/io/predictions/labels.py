@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,8 @@ class LabelReader:
     """The predictions' own names for them."""
     options: Options
     notes: list[str] = field(default_factory=list)
+    path: str = ""
+    """Of the array that was read."""
 
     def __post_init__(self) -> None:
         self._count = getattr(self.posterior.source, "classes", 0) if self.posterior.kind == "classes" else 0
@@ -55,11 +58,12 @@ class LabelReader:
         key = next((name for name in (form, "labels") if name in file.stored()), "")
         if not key and len(file.stored()) > 1:
             raise ValueError(f"{quoted(file.name)} holds several arrays, and none is named labels.")
-        return self.from_array(file.array(key, words=form == "labels"), form)
+        return self.from_array(file, key, form)
 
-    def from_array(self, array: Array, form: str) -> Keywords:
+    def from_array(self, file: File, key: str, form: str) -> Keywords:
         """It is not copied unless its items must be reordered, so it may be a large memory map."""
-        shape, count = self.items.shape, self.items.count
+        array, shape, count = file.array(key, words=form == "labels"), self.items.shape, self.items.count
+        self.path = str(file.source) if isinstance(file.source, Path) else file.name
         if self.items.names:
             array = np.atleast_1d(array)
             if len(shape) > 1 and array.shape[: len(shape)] == shape:  # a matrix for a matrix, index by index
