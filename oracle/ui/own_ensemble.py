@@ -216,7 +216,8 @@ PREDICTIONS = _Predictions("ensemble", "Predictions", study.LIMITS, ("nc", *_ARR
 def ask() -> None:
     PREDICTIONS()
     if not PREDICTIONS.source:
-        (words.warning if _now()["view.file"] else words.note)(_NOT_KEPT)
+        is_said = state.history("ensemble").now.gone  # by the control
+        (words.warning if _now()["view.file"] and not is_said else words.note)(_NOT_KEPT)
         words.caption(own.FORMS)
         return
     if _now()["view.kind"] == "draws":
@@ -226,7 +227,8 @@ def ask() -> None:
         _LABELS()
         with st.container(horizontal=True):
             if _now()["view.kind"] != "means":
-                _ask(*(["view.labels"] if _LABELS.source else []), "view.classes")
+                (_ask if _LABELS.source else _ask_if_answered)("view.labels")
+                _ask("view.classes")
             _ask("view.ignore_label")
             _ask_if_answered("view.match", "view.labels_from")
 

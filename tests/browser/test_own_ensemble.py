@@ -68,7 +68,7 @@ def test_a_layout_a_kind_and_labels_belong_to_one_file_of_predictions(page, serv
     expect(menu_of(page, "Axis 0, of length 1,000")).to_have_value("item")
     expect(page.locator(FINDING)).to_contain_text(answer)
     history(page, "location.reload()")
-    expect(page.get_by_role("alert")).to_contain_text("give them again")
+    expect(page.get_by_role("alert")).to_contain_text("Give them again")
     upload(page, {"renamed.npy": saved(np.log(array).swapaxes(0, 1))})
     expect(page.locator(FINDING)).to_contain_text(answer)
     upload(page, {"broken.npy": "junk"})

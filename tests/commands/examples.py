@@ -44,11 +44,14 @@ def prepare(folder):
         "series.csv": "0\n5\n3\n7\n",
         "members.csv": "item,forest,network,boosting,outcome\nA,0.9,0.6,0.8,1\nB,0.2,0.4,0.1,0\n",
         "gaussian.csv": "member,item,mean,variance\n0,A,1,0.5\n1,A,1.5,0.4\n2,A,2.5,0.6\n",
+        "sites.csv": "site,area\nnorth,1.5\nmill,4\n",
         "explorer.json": re.findall(r"```json\n(.*?)```", FORMATS.read_text(encoding="utf-8"), re.S)[0],
     }
     for chain in (1, 2):
         columns = {f"lambda.{item}": rng.gamma(20 * item, 0.1, 50) for item in (1, 2, 3)}
-        texts[f"chain-{chain}.csv"] = stan_csv(columns | {"phi": rng.gamma(50, 0.1, 50)})
+        texts[f"chain-{chain}.csv"] = stan_csv(
+            columns | {"phi": rng.gamma(50, 0.1, 50), "lprior": -columns["lambda.1"]}
+        )
     for name, text in texts.items():
         (folder / name).write_text(text, encoding="utf-8")
     np.save(folder / "predictions.npy", rng.dirichlet([1, 1, 1], (4, 5)))

@@ -87,10 +87,11 @@ def test_labels_meet_their_items(scored, predictions, labels, answers):
         (NPY, saved(WORDS[LABELS]), [], "--classes 'low, medium, high'"),
         (NPY, table(y=np.sort(WORDS)[LABELS]), ["Alphabetical"], ""),
         (NPY, saved(LABELS + 1), [], ""),
+        (NPY, saved(np.eye(3)[LABELS]), ["One-hot"], ""),
         (NPY, saved(LABELS.astype(str)), [], ""),
         (NPY, saved(LABELS * 2 + 5), [], "--classes 5,7,9"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_labels_meet_their_classes(scored, predictions, labels, answers, flags):
     assert_allclose(scored(predictions, labels, *answers, flags=f"{flags} --labels")["log_loss"], LOSS)

@@ -286,7 +286,7 @@ def _whole_number(said: Mapping[str, Any], name: str) -> int | None:
     return int(text)
 
 
-def _options(scenario: Scenario, tables: Sequence[str], labelled: bool) -> Options:
+def _options(scenario: Scenario, tables: Sequence[str]) -> Options:
     """Without what was said of a file that is not there."""
     said = scenario.under("view")
     thin, is_drawn = _whole_number(said, "thin"), said["kind"] == "draws"
@@ -294,7 +294,7 @@ def _options(scenario: Scenario, tables: Sequence[str], labelled: bool) -> Optio
         array=said["array"],
         role=tuple(line for table in tables for line in _role_lines(scenario, table)[0]),
         members=(said["members"].strip(),) if said["members"].strip() and "" in tables else (),
-        label_form=_LABEL_FORMS[said["labels"]] if labelled and said["kind"] != "means" else "labels",
+        label_form=_LABEL_FORMS[said["labels"]] if said["kind"] != "means" else "labels",
         classes=tuple(
             name.strip() for name in said["classes"].split(",") if name.strip() and said["kind"] != "means"
         ),
@@ -315,9 +315,7 @@ def loaded(source: Source, labels: Source | None, inputs: Source | None, scenari
     labelled = files(labels)[0] if labels else None
     covariates = files(inputs)[0] if inputs and kind == "draws" else None
     tables = [name for name, file in (("labels", labelled), ("inputs", covariates)) if file and file.is_table]
-    chosen = _options(
-        scenario, ["", *tables] if given[0].is_table or kind == "draws" else tables, bool(labels)
-    )
+    chosen = _options(scenario, ["", *tables] if given[0].is_table or kind == "draws" else tables)
     if kind == "draws":
         likelihood, most = said["likelihood"], study.MOST_DRAWN
         return load_draws(given, likelihood, layout, chosen, labels=labelled, inputs=covariates, most=most)
