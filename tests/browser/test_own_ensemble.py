@@ -52,7 +52,7 @@ def test_a_layout_a_kind_and_labels_belong_to_one_file_of_predictions(page, serv
     upload(page, {"y.npy": saved(np.arange(1000) % 10)}, LABELS)
     follow(page, "")
     follow(page, "Your_ensemble")
-    expect(page.locator(FINDING)).to_contain_text(answer)
+    expect(page.locator(".stMain")).to_contain_text(answer)
     expect(page.locator(".stMain")).to_contain_text("has a log loss")
 
     upload(page, {"p.npy": saved(array)})
@@ -60,17 +60,17 @@ def test_a_layout_a_kind_and_labels_belong_to_one_file_of_predictions(page, serv
     for label, value in (("Axis 0", ""), ("Axis 1", ""), ("The values are", "Probabilities")):
         expect(menu_of(page, label)).to_have_value(value)
     lay_out(page, "member item class")
-    expect(page.locator(FINDING)).to_contain_text(answer)
+    expect(page.locator(".stMain")).to_contain_text(answer)
     expect(page.locator(".stMain")).not_to_contain_text("has a log loss")
 
     for _ in range(4):
         history(page, "history.back()")
     expect(menu_of(page, "Axis 0, of length 1,000")).to_have_value("item")
-    expect(page.locator(FINDING)).to_contain_text(answer)
+    expect(page.locator(".stMain")).to_contain_text(answer)
     history(page, "location.reload()")
     expect(page.get_by_role("alert")).to_contain_text("Give them again")
     upload(page, {"renamed.npy": saved(np.log(array).swapaxes(0, 1))})
-    expect(page.locator(FINDING)).to_contain_text(answer)
+    expect(page.locator(".stMain")).to_contain_text(answer)
     upload(page, {"broken.npy": "junk"})
     expect(page.get_by_role("alert")).to_contain_text("damaged")
     assert has_no_answer(page)
@@ -129,6 +129,7 @@ def test_the_upload_after_an_error_is_the_one_shown(page, server):
         {"bad.csv": "m0,m1\n0.5,1.5\n"},
         {"bad.csv": "a,b\n1,2\n"},
         {"bad.xlsx": "junk"},
+        {"bad.csv": "member,item,class,prob,y\n0,0,0,0.2,7\n0,0,1,0.8,7\n"},
     )
     for seed, files in enumerate(faulty, 1):
         upload(page, files)

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from ensembles import naive
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 RANDOM = np.random.default_rng(1)
@@ -190,3 +192,38 @@ def test_some_items_keep_their_names_and_labels(read):
     result = read(SERIES.assign(id=IDS, label=TRUTH), flags="--items 3-5")
     assert result["item"] == IDS[2:5]
     assert_allclose([result["mutual_information"], result["log_loss"]], [OF_BINARY[2:5], LOSS[2:5]])
+
+
+NAMES_OF_COLUMNS = (
+    "member item id class prob y label chain draw mean sd m0 m1 weight warmup rate rater1 rater2 w[1] lp__"
+)
+CELLS = st.sampled_from([["0", "1"], ["0.5"], ["0.2", "0.8", "3"], ["a", "b"], ["1", "2", ""]])
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
+@given(st.data())
+def test_any_table_gives_a_result_or_a_message_whose_answers_can_be_pasted(shell, data):
+    def table():
+        names = data.draw(
+            st.lists(st.sampled_from(NAMES_OF_COLUMNS.split()), min_size=1, max_size=5, unique=True)
+        )
+        rows = data.draw(st.sampled_from([1, 2, 4]))
+        cells = [
+            data.draw(st.lists(st.sampled_from(data.draw(CELLS)), min_size=rows, max_size=rows))
+            for _ in names
+        ]
+        return "\n".join(map(",".join, [names, *zip(*cells, strict=True)]))
+
+    fixed = data.draw(
+        st.sampled_from([None, "m0,m1\n0.1,0.2\n0.3,0.5\n", "id,m0,m1\na,0.1,0.2\nb,0.3,0.5\n"])
+    )
+    shell.write({"p.csv": fixed or table(), "y.csv": table()})
+    line = (
+        "ensemble p.csv --labels y.csv"
+        if fixed
+        else data.draw(st.sampled_from(["ensemble p.csv", "draws p.csv --likelihood poisson(rate)"]))
+    )
+    found = shell.run(line)
+    for answer in found.splitlines()[1:] if isinstance(found, str) else ():
+        if not answer.endswith("…"):
+            assert shell.run(line, answer) != found

@@ -310,3 +310,17 @@ def test_a_netcdf_file_that_refers_to_another_file_is_refused(shell):
 )
 def test_refusals_name_the_cause(split, content, likelihood, flags, message):
     assert message in split(content, likelihood=likelihood, flags=flags, x=INPUTS)
+
+
+def test_the_log_prior_gives_the_terms_under_its_powers(split):
+    """A Gamma(5, 1) prior and the counts 3, 4, 5: power α gives Gamma(4α + 13, α + 3)."""
+    rates = np.random.default_rng(0).permutation(
+        stats.gamma(17, scale=1 / 4).ppf((np.arange(2000) + 0.5) / 2000)
+    )
+    result = split(
+        stan_csv({"rate": rates, "lprior": stats.gamma(5).logpdf(rates)}), flags="--log-prior lprior"
+    )
+    found = dict(
+        zip(result["sensitivity"]["power"], result["sensitivity"]["mutual_information"], strict=True)
+    )
+    assert [found[0.5], found[2]] == pytest.approx([0.1244143709, 0.0904970019], rel=0.02)
