@@ -99,7 +99,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    except ValueError as error:
+    except (ValueError, ImportError) as error:  # the second names an extra to install
         message = str(error)
     except KeyboardInterrupt:
         return 130

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from oracle.commands import items, reading
+from oracle.io.predictions.options import MATCHES
 from oracle.messages import Refusal, listed
 
 
@@ -23,6 +24,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--inputs",
         metavar="FILE",
         help="a table of covariates that the likelihood names, with a row for each item",
+    )
+    add(
+        "--match-inputs",
+        choices=MATCHES,
+        help="pair inputs and items as the files list them, or sorted by id",
     )
     add("--layout", help="the axes of the arrays in a .npz, such as 'chain draw item'")
     add("--indices-from", type=int, choices=(0, 1), help="the index of an array's first entry, in a .npz")

@@ -127,7 +127,7 @@ class _Companion(_Files):
     def use(self, source: Source | None, settings: Settings | None = None) -> None:
         _say({})
         if self.source and not (source and source.digest == self.source.digest):
-            blank = {key: own.BLANK[key] for key in own.OF_LABELS if self.table == "labels"}
+            blank = {key: own.BLANK[key] for key in own.OF_TABLE[self.table]}
             _say(blank | own.without_roles(_now(), self.table))
         super().use(source)
 
@@ -223,6 +223,7 @@ def ask() -> None:
     if _now()["view.kind"] == "draws":
         with st.expander("Inputs, if the likelihood has covariates", expanded=bool(_INPUTS.source)):
             _INPUTS()
+            _ask_if_answered("view.match_inputs")
     with st.expander("Labels, if you have them", expanded=bool(_LABELS.source)):
         _LABELS()
         with st.container(horizontal=True):

@@ -88,10 +88,11 @@ def test_labels_meet_their_items(scored, predictions, labels, answers):
         (NPY, table(y=np.sort(WORDS)[LABELS]), ["Alphabetical"], ""),
         (NPY, saved(LABELS + 1), [], ""),
         (NPY, saved(np.eye(3)[LABELS]), ["One-hot"], ""),
+        (NPY, pd.DataFrame(np.eye(3, dtype=int)[LABELS]).add_prefix("label_"), ["counts the votes"], ""),
         (NPY, saved(LABELS.astype(str)), [], ""),
         (NPY, saved(LABELS * 2 + 5), [], "--classes 5,7,9"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_labels_meet_their_classes(scored, predictions, labels, answers, flags):
     assert_allclose(scored(predictions, labels, *answers, flags=f"{flags} --labels")["log_loss"], LOSS)

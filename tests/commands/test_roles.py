@@ -46,6 +46,8 @@ def read(shell):
     [
         (SERIES, [], ""),
         (SERIES.to_csv(), [], ""),
+        (WIDE.set_axis(["rep1", "rep2", "rep3"], axis=1), [], ""),
+        (WIDE.set_axis(["x", "y", "z"], axis=1), [], "--members x,y,z"),
         (SERIES.assign(compound=IDS, remark="seen"), [], ""),
         (WIDE, ["The members are 'forest', 'boost', 'ridge'"], ""),
         (WIDE.assign(y_test=TRUTH), ["'ridge': --members"], ""),
@@ -73,7 +75,7 @@ def read(shell):
         (long(BINARY.reshape(3, 4, 2), "member", "item", "day", "prob"), ["'item,day' names the item"], ""),
         (long(BINARY, "member", "item", "score").assign(z=0.25), ["The values are 'score'"], ""),
     ],
-    ids=range(24),
+    ids=range(26),
 )
 def test_no_other_column_becomes_a_member(read, table, answers, flags):
     result = read(table, *answers, flags=flags)
@@ -100,6 +102,13 @@ def test_a_column_of_truths_gives_the_labels(read, table, answers):
 @pytest.mark.parametrize(
     ("table", "answers", "flags"),
     [
+        (
+            pd.DataFrame(CLASSES.reshape(3, -1).T)
+            .add_prefix("m")
+            .assign(image=np.repeat(IDS, 3), kind=[*"abc"] * 8),
+            ["'image' names the item, and 'kind' names the class"],
+            "",
+        ),
         (by_pattern("{m}_p{k}"), ["{member}_p{class}"], ""),
         (by_pattern("c{k}.{m}"), ["{class}.{member}"], ""),
         (by_pattern("p{k} of {m}").iloc[:, ::-1], [], "--members 'p{class} of {member}'"),
@@ -114,7 +123,7 @@ def test_a_column_of_truths_gives_the_labels(read, table, answers):
             "",
         ),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_members_with_classes(read, table, answers, flags):
     assert_allclose(read(table, *answers, flags=flags)["mutual_information"], OF_CLASSES)
@@ -200,7 +209,8 @@ NAMES_OF_COLUMNS = (
 CELLS = st.sampled_from([["0", "1"], ["0.5"], ["0.2", "0.8", "3"], ["a", "b"], ["1", "2", ""]])
 
 
-@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
+@pytest.mark.slow
+@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 @given(st.data())
 def test_any_table_gives_a_result_or_a_message_whose_answers_can_be_pasted(shell, data):
     def table():

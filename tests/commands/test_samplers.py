@@ -112,7 +112,7 @@ WARM = pd.concat([ONE[ONE["draw"] < 5].assign(rate=900, draw=lambda t: t["draw"]
             [],
             "--warmup 1",
         ),
-        (stan_csv({"rate": FLAT[:, 0], "weight": FLAT[:, 1]}), [], ""),
+        (stan_csv({"rate": FLAT[:, 0], "weight": FLAT[:, 1], "draw": FLAT[:, 2]}), [], ""),
         (ONE.assign(weight=FLAT[:, 1]), ["Leave it out"], ""),
         (ONE.loc[ONE.index.repeat(2), ["chain", "rate"]], [], "--thin 2"),
     ],

@@ -31,6 +31,7 @@ _KINDS = {
 }
 _LABELS = {"classes": "Classes", "counts": "Votes counted for each class", "soft": "One-hot or probabilities"}
 
+_MATCHES = {"position": "As listed", "sorted": "Sorted by id"}
 _LABEL_FORMS = {"classes": "labels", "counts": "vote_counts", "soft": "label_probabilities"}
 
 _LAYOUT = (
@@ -77,7 +78,8 @@ FIELDS = (
     _text("ignore_label", "Label to ignore", "Such as 255 or -100, which then marks a gap."),
     Text("role", "Roles of the columns", most=100_000, since=3, before=""),  # a line for each ROLE=COLUMN
     _text("members", "Members' columns", "Names between commas, a glob as `run*`, or `{member}_p{class}`.", 3),
-    _choice("match", "Labels meet items", {"position": "As listed", "sorted": "Sorted by id"}),
+    _choice("match", "Labels meet items", _MATCHES),
+    _choice("match_inputs", "Inputs meet items", _MATCHES),
     _choice("labels_from", "Labels count from", {"0": "0", "1": "1"}),
     _choice("indices_from", "Indices count from", {"0": "0", "1": "1"}),
     _text("warmup", "Warm-up", "How many draws to leave out at the start of each chain.", 3),
@@ -86,7 +88,10 @@ FIELDS = (
     _text("log_prior", "Log prior", "A variable such as `lprior`, to see what the split owes to the prior.", 3),
 )  # fmt: skip
 BLANK = {f"view.{field.name}": field.default for field in FIELDS}
-OF_LABELS = ("view.labels", "view.classes", "view.ignore_label", "view.match", "view.labels_from")
+OF_TABLE = {
+    "labels": ("view.labels", "view.classes", "view.ignore_label", "view.match", "view.labels_from"),
+    "inputs": ("view.match_inputs",),
+}
 _CONTROLS = {field.name: field.label for field in FIELDS}
 _CONTROLS |= dict.fromkeys(("vote_counts", "label_probabilities"), _CONTROLS["labels"])
 
@@ -142,6 +147,8 @@ def roles_in(source: Source, table: str, scenario: Scenario) -> roles.Roles:
     """Each column's role, by its name or by what the visitor said. What was said of no column is passed over."""
     file, names = files(source)[0], role_names(table, scenario)
     columns = source.table.columns if source.table else columns_of(file) if file.is_table else ()
+    if names is roles.DRAWS and stan.has_settings(file):
+        names = roles.SAMPLERS_OWN
     with suppress(ValueError):  # the figures say why
         return roles.StatedRoles(_role_lines(scenario, table)[0], [table]).assign(columns, names, table)
     return roles.StatedRoles((), [table]).assign(columns, names, table)
@@ -151,7 +158,7 @@ def role_columns(found: roles.Roles, scenario: Scenario) -> list[str]:
     """Those to offer a role for. Of draws, an entry of a variable or a sampler's diagnostic needs none."""
     if found.table or scenario["view.kind"] != "draws":
         return list(found.columns)
-    plain = (name for name in found.columns if not (entry(name).index or name.endswith("__")))
+    plain = (name for name in found.columns if not (entry(name).indices or name.endswith("__")))
     return sorted({*plain, *found.assigned}, key=list(found.columns).index)
 
 
@@ -301,6 +308,7 @@ def _options(scenario: Scenario, tables: Sequence[str]) -> Options:
         labels_from=_whole_number(said, "labels_from"),
         ignore_label=said["ignore_label"].strip() or None,
         match=None if said["match"] == "auto" else said["match"],
+        match_inputs=None if said["match_inputs"] == "auto" else said["match_inputs"],
         indices_from=_whole_number(said, "indices_from"),
         warmup=_whole_number(said, "warmup") if is_drawn else None,
         thin=thin if is_drawn and thin is not None else 1,

@@ -149,10 +149,15 @@ class LabelReader:
         self.notes.append(match.note)
         rest = [name for name in roles.free if name not in (*match.columns, table.index)]
         is_long = len(set(match.items.tolist())) < len(match.items)
-        if not roles.of(*_FORMS.values()) or (self.options.label_form != "labels" and not roles.stated):
+        is_flagged = self.options.label_form != "labels" and not set(roles.of(*_FORMS.values())) & set(
+            roles.stated
+        )
+        if is_flagged and len(rest) != self._count:  # a class may be named as labels are, such as y
             rest = [name for name in roles.columns if name in rest or name in roles.of("label")]
+        if is_flagged or not roles.of(*_FORMS.values()):
             found = dict.fromkeys(rest, self._role_of(table, roles, rest, is_long))
-            roles, rest = Roles(roles.columns, roles.assigned | found, found, roles.table), []
+            assigned = roles.assigned | dict.fromkeys(roles.of("label"), "ignore") | found
+            roles, rest = Roles(roles.columns, assigned, found, roles.table), []
         elif is_long and not roles.of("rater", "count"):
             for name in (name for name in rest if name in table.numeric_columns and self._count):
                 answers = {

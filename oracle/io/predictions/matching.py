@@ -42,9 +42,9 @@ class Items:
         cls, table: Table, names: list[str], key: Sequence[str], listing: list[str], others: Sequence[str]
     ) -> Self:
         """The columns `key` gave each row's item, in `listing`. Of the `others`, those that also give ids are kept."""
-        ids = {"" if len(key) == 1 and _counts_rows(table, key[0]) else ", ".join(key): names}
+        ids = {"" if len(key) == 1 and counts_rows(table, key[0]) else ", ".join(key): names}
         for column in (
-            name for name in others if could_be_names(table, name) and not _counts_rows(table, name)
+            name for name in others if could_be_names(table, name) and not counts_rows(table, name)
         ):
             pairs = set(zip(listing, spelt(table, column), strict=True))
             if len(pairs) == len(names) == len({own for _, own in pairs}):
@@ -60,7 +60,7 @@ class Items:
         return next(iter(self.ids.values()), None)
 
 
-def _counts_rows(table: Table, column: str) -> bool:
+def counts_rows(table: Table, column: str) -> bool:
     return column == table.index and is_counter(spelt(table, column))
 
 
@@ -77,12 +77,13 @@ def by_position(items: Items, count: int, how: str | None, what: str, ids: Seque
     own, theirs = list(dict.fromkeys(ids)), list(dict.fromkeys(items.listing))
     if (found := len(own) or count) != items.count:
         raise ValueError(f"There are {found:,} {what} for {items.count:,} items.")
+    option = "match" if what == "labels" else f"match_{what}"
     if how is None:
         if own and theirs and not (is_counter(own) or is_counter(theirs)):
             stray = listed([name for name in own if name not in set(theirs)][:4], 3)
             raise Question(
                 f"The {what} have ids, but not those of the items, {listed(theirs, 3)}: {stray}. Correct them.",
-                {"Or match the two in the order of their files": {"match": "position"}},
+                {"Or match the two in the order of their files": {option: "position"}},
             )
         for whose, listing in (("predictions", items.listing), (what, ids)):
             if _is_shuffled(listing):
@@ -91,8 +92,8 @@ def by_position(items: Items, count: int, how: str | None, what: str, ids: Seque
                     f"The {whose} list their items out of order, and the two files share no ids. In which order "
                     f"are the {'predictions' if whose == what else what}?",
                     {
-                        f"As listed: {listed(distinct, 3)}": {"match": "position"},
-                        f"Sorted: {listed(sorted(distinct, key=_natural), 3)}": {"match": "sorted"},
+                        f"As listed: {listed(distinct, 3)}": {option: "position"},
+                        f"Sorted: {listed(sorted(distinct, key=_natural), 3)}": {option: "sorted"},
                     },
                 )
     if how == "sorted":
@@ -130,39 +131,26 @@ def _is_shuffled(listing: Sequence[str]) -> bool:
 
 def match_rows(items: Items, table: Table, roles: Roles, spare: Sequence[str], how: str | None) -> Match:
     """`spare` are the columns with no role that may hold ids."""
-    what, named = roles.table, roles.of("item")
-    passed_over = [name for name in roles.of("ignore") if name not in roles.stated]
-    row_names = [name for name in roles.free if name == table.index and not _counts_rows(table, name)]
-    named = [name for name in named if name in roles.stated or not _counts_rows(table, name)]
-    keys = {
-        (name,): spelt(table, name)
-        for name in (*spare, *passed_over, *row_names)
-        if could_be_names(table, name)
-    }
-    keys = ({tuple(named): names_in(table, *named)} if named else {}) | keys
-    if set(named) & set(roles.stated):
-        keys = {tuple(named): keys[tuple(named)]}
-    # A column that only counts rows says least, so it comes last.
+    what = roles.table
+    named = tuple(name for name in roles.of("item") if name in roles.stated or not counts_rows(table, name))
+    keys = {named: names_in(table, *named)} if named else {}
+    if not set(named) & set(roles.stated):
+        passed_over = [name for name in roles.of("ignore") if name not in roles.stated]
+        row_names = [name for name in roles.free if name == table.index]
+        usable = (name for name in (*spare, *passed_over, *row_names) if could_be_names(table, name))
+        keys |= {(name,): spelt(table, name) for name in usable if not counts_rows(table, name)}
+    # A column that only counts says least, so it comes last.
     keys = dict(sorted(keys.items(), key=lambda key: is_counter(key[1])))
-    known = sorted((each for each in items.ids.items() if each[0]), key=lambda ids: is_counter(ids[1]))
     for columns, cells in keys.items() if how is None else ():
-        key, seen = ", ".join(columns), set(cells)
-        is_item = list(columns) == named and (key.lower() == "item" or columns[0] in roles.stated)
-        counted = [("", numbered(items.count, first)) for first in (0, 1) if is_item and not known]
-        for name, ids in sorted(known, key=lambda ids: ids[0].lower() != key.lower()) + counted:
-            is_meant = (
-                is_item or (key.lower() == name.lower() and key != table.index) or not are_integers(ids)
-            )
-            shifted = is_counter(cells) and len(cells) == len(ids)
-            if (seen == set(ids) and (is_meant or list(columns) == named or len(seen) == len(cells))) or (
-                name and is_meant and seen & set(ids) and not shifted
-            ):
-                return _by_id(table, columns, cells, ids, what)
+        key = ", ".join(columns)
+        is_item = columns == named and (key.lower() == "item" or columns[0] in roles.stated)
+        if ids := _same_ids(items, "" if key == table.index else key, cells, columns == named, is_item):
+            return _by_id(table, columns, cells, ids, what)
 
     own = [
         (columns, cells)
         for columns, cells in keys.items()
-        if list(columns) in (named, row_names) or (are_distinct(cells) and _could_be_ids(cells))
+        if columns in (named, (table.index,)) or (are_distinct(cells) and _could_be_ids(cells))
     ]
     if not own and len(table.rows) != items.count:
         for (column, *_), cells in keys.items():
@@ -173,6 +161,26 @@ def match_rows(items: Items, table: Table, roles: Roles, spare: Sequence[str], h
                 )
     found = by_position(items, len(table.rows), how, what, own[0][1] if own else ())
     return found._replace(columns=[name for columns, _ in own for name in columns])
+
+
+def _same_ids(items: Items, key: str, cells: list[str], has_role: bool, is_item: bool) -> list[str] | None:
+    """The items' ids of which these cells, under the name `key`, are some or all.
+
+    Whole numbers agree by chance, so they must all agree, unless the column's name or the user says what it holds.
+    Only a column that `is_item` in that way can give the numbers of items that have no ids.
+    """
+    seen, known = set(cells), {name: ids for name, ids in items.ids.items() if name}
+    if is_item and not known:
+        return next((ids for first in (0, 1) if seen == set(ids := numbered(items.count, first))), None)
+    for name in sorted(known, key=lambda name: (name.lower() != key.lower(), is_counter(known[name]))):
+        ids = known[name]
+        is_meant = is_item or name.lower() == key.lower() or not are_integers(ids)
+        if seen == set(ids) and (is_meant or has_role or len(seen) == len(cells)):
+            return ids
+        is_shifted = is_counter(cells) and len(cells) == len(ids)  # as from 1, beside items from 0
+        if is_meant and seen & set(ids) and not is_shifted:
+            return ids
+    return None
 
 
 def _could_be_ids(cells: list[str]) -> bool:

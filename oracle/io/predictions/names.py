@@ -120,4 +120,4 @@ class Grid:
 def in_words(names: Mapping[str, Sequence[str]], index: Sequence[int | np.integer]) -> str:
     """Such as "member 'forest', item '3'"."""
     named = zip(names.items(), index, strict=False)
-    return ", ".join(f"{axis} {quoted(own[at])}" for (axis, own), at in named)
+    return ", ".join(f"{axis} {quoted(own[int(at)])}" for (axis, own), at in named)

@@ -27,6 +27,7 @@ class Options:
     ignore_label: str | None = None
     match: str | None = None
     """Labels go with items by "position" in the files, or once "sorted" by id."""
+    match_inputs: str | None = None
     indices_from: int | None = None
     """Whether beta[1] is an array's first entry (1) or its second (0)."""
     warmup: int | None = None

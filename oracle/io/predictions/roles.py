@@ -16,7 +16,7 @@ Names = Mapping[str, str | None]
 _ROW_NAMES = r"unnamed: 0(\.\d)?"  # an index that pandas read and saved again
 _ITEM = f"item|item_id|id|index|{_ROW_NAMES}"
 _RATER = "rater|annotator|voter|coder|judge|worker"
-RATER_COLUMN = rf"(?:{_RATER}|label|repeat|rep)[ _.]?\d+|(?:{_RATER})[ _.][a-z]"
+RATER_COLUMN = rf"(?:{_RATER}|repeat|rep)[ _.]?\d+|(?:{_RATER})[ _.][a-z]"
 _LABEL = f"labels?|y|y_true|target|truth|{RATER_COLUMN}"
 MOMENTS = {"mean": "mean|mu", "variance": "variance|var", "sd": "sd|std|stdev|sigma"}
 
@@ -31,6 +31,9 @@ DRAWS: Names = {
     "weight": r"\.weight|weight__", "log_weight": r"\.log_weight|log_weight__",
     "warmup": r"\.warmup|warmup__|warmup", "ignore": None,
 }  # fmt: skip
+SAMPLERS_OWN: Names = {role: f"{role}__" if pattern else None for role, pattern in DRAWS.items()}
+"""In Stan's own output, a column such as draw is a variable of the model."""
+ARRAYS: Names = {role: DRAWS[role] for role in ("weight", "log_weight", "ignore")}
 LABELS: Names = {
     "item": _ITEM, "label": f"{_LABEL}|answer", "rater": f"(?:{_RATER})(?:_id)?", "count": None,
     "probability": None, "ignore": None,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oracle.ensembles.predictions import LIMIT
+from oracle.io.predictions.keys import Answers
 from oracle.io.predictions.names import class_name, numbered, numbers_in
 from oracle.io.predictions.roles import MOMENTS, Roles, is_series, select, series_stem, specification
 from oracle.io.tables import Table
@@ -15,7 +16,6 @@ from oracle.messages import Question, listed, quoted
 from oracle.numerics import Array
 
 VALUES = ("probability", "logit", "value", "mean")
-Answers = dict[str, Mapping[str, object]]
 _FIELD = re.compile(r"\{(member|class|item)\}")
 _FEWEST_ROWS = 4  # different ones; the values of fewer may sum to 1 by chance
 
@@ -52,18 +52,18 @@ class Columns:
         # A member that failed has no numbers in its column, and must not be lost among the columns of text.
         free = [name for name in self.roles.free if name in numeric or series_stem(name) in stems]
         columns = [name for name in self.table.columns if name in named or name in free]
+        if not columns and is_series(self.roles.of("label")):  # the members are named as raters are
+            columns = self.roles.of("label")
         if not columns:
             raise ValueError(f"No column holds predictions. The columns are {listed(self.table.columns)}.")
-        if self._is_determined(columns, bool(other_answers)):
+        if not other_answers and self._is_determined(columns):
             return self._along(columns)
         raise Question(
             f"The table does not say which of the columns {listed(columns)} are predictions, and of what.",
             other_answers | dict(self._readings(columns)),
         )
 
-    def _is_determined(self, columns: list[str], has_other_keys: bool) -> bool:
-        if has_other_keys and (len(columns) == 1 or self._are_classes(columns)):
-            return False
+    def _is_determined(self, columns: list[str]) -> bool:
         if len(columns) == 1:
             return "member" in self.axes or columns == self.roles.of(*VALUES)
         if self._are_classes(columns):
@@ -158,8 +158,10 @@ class Columns:
             for name in [name for name in whole if name not in group][:2] if group is groups[0] else ():
                 is_id = len(set(numbers[name])) == len(self.table.rows) > 2
                 what, said = ("item", "names the items") if is_id else ("label", "holds the labels")
-                answer = {"members": members, "role": self.roles.option(what, name)}
-                yield f"{words}, and {quoted(name)} {said}", answer
+                yield (
+                    f"{words}, and {quoted(name)} {said}",
+                    {"members": members, "role": self.roles.option(what, name)},
+                )
             yield words, {"members": members}
         if groups and "class" not in self.axes and (self.kind == "logits" or self._are_classes(groups[0])):
             answer = {"role": self.roles.option(role, *groups[0]), "layout": "member item class"}

@@ -73,7 +73,7 @@ def load_draws(
         raise ValueError(
             "The inputs come as a table, with a row for each item and a column for each covariate."
         )
-    covariates = ()
+    covariates: Sequence[str] = ()
     if inputs:
         with inputs.reading_as("inputs"):
             covariates = inputs.table().columns
@@ -183,11 +183,11 @@ def _posterior(
     with np.errstate(all="ignore"):
         bad = np.isnan(likelihood.family.support(**given)[0]) | ~np.isfinite(sum(given.values()))
     for at in map(tuple, np.argwhere(np.broadcast_to(bad, size))[:1]):
-        values = ", ".join(f"{name} = {np.broadcast_to(each, size)[at]:g}" for name, each in given.items())
+        shown = ", ".join(f"{name} = {np.broadcast_to(each, size)[at]:g}" for name, each in given.items())
         place = ", ".join(
             f"{axis} {index + 1}" for axis, index in zip(("chain", "draw", "item"), at, strict=True)
         )
-        raise ValueError(f"At {place} (counting from 1), {likelihood.name} cannot take {values}.")
+        raise ValueError(f"At {place} (counting from 1), {likelihood.name} cannot take {shown}.")
     # One number stays one, which saves SciPy most of its work on it.
     given = {
         n: each.item() if each.size == 1 else np.broadcast_to(each, size).reshape(shape)

@@ -50,10 +50,10 @@ class Arguments:
 
         columns = inputs.table().columns if inputs else ()
         references = likelihood.references
-        indices = {text for each in references.values() for text in each.index if text in columns}
+        indices = {text for each in references.values() for text in each.indices if text in columns}
         lookups = {name: spelt(inputs.table(), name) for name in indices} if inputs else {}
         first = self._first_index(options, lookups)
-        later = {symbol: each for symbol, each in references.items() if set(each.index) & indices}
+        later = {symbol: each for symbol, each in references.items() if set(each.indices) & indices}
         later |= {
             symbol: each for symbol, each in references.items() if each.variable not in sample.variables
         }
@@ -91,7 +91,7 @@ class Arguments:
             (str(wanted), cell, str(length))
             for wanted in self._likelihood.references.values()
             if (variable := self._sample.variables.get(wanted.variable)) and not variable.axes
-            for text, length in zip(wanted.index, variable.shape, strict=False)
+            for text, length in zip(wanted.indices, variable.shape, strict=False)
             for cell in (() if text in EVERY else set(lookups.get(text, [text])))
         ]
         if options.indices_from is not None or not used or any(cell == "0" for _, cell, _ in used):
@@ -109,9 +109,9 @@ class Arguments:
         roles = stated.assign(table.columns, INPUTS, "inputs")
         self.notes += [f"{quoted(inputs.name)}: {note}" for note in table.notes()]
         spare = [name for name in roles.free if name not in used and name != table.index]
-        if self._source:
+        if self.items.count > 1:
             shared = [name for name in roles.free if name in self.items.ids and name in used]
-            match = matching.match_rows(self.items, table, roles, shared + spare, options.match)
+            match = matching.match_rows(self.items, table, roles, shared + spare, options.match_inputs)
             self.notes.append(match.note)
             return matching.one_row_each(match, self.items, table)
         words = [n for n in spare if n not in table.numeric_columns and could_be_names(table, n)]

@@ -123,7 +123,7 @@ def _with_aliases(text: str, known: Collection[str]) -> tuple[str, dict[str, Ent
             return name
         wanted = Entry(name) if name in known else entry(name)
         if match["index"]:
-            wanted = Entry(name, entry("_" + match["index"]).index)
+            wanted = Entry(name, entry("_" + match["index"]).indices)
         if wanted not in symbols:
             symbols[wanted] = next(unused)
         return symbols[wanted].ljust(len(match[0]))

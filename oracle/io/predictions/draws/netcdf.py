@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from oracle.io.predictions.draws.variables import Sample, Variable
 from oracle.io.predictions.names import spelling
-from oracle.io.predictions.roles import DRAWS, StatedRoles, ask_about_weights, weights_in
+from oracle.io.predictions.roles import ARRAYS, StatedRoles, ask_about_weights, weights_in
 from oracle.io.predictions.source import File
 from oracle.messages import quoted
 
@@ -19,9 +20,7 @@ _MEMBERS = ("chain", "draw")
 def _posterior(file: File) -> Iterator[Any]:
     """The group of that name as an xarray Dataset, or the file's root if it has none."""
     try:
-        import h5netcdf  # noqa: F401
-        import h5py
-        import xarray as xr
+        xr, h5py, _ = map(import_module, ("xarray", "h5py", "h5netcdf"))
     except ImportError:
         raise ValueError(
             "Reading .nc files needs the extra: pip install 'uncertainty-oracle[netcdf]'."
@@ -64,13 +63,11 @@ class NetcdfReader:
             raise ValueError("A .nc file holds all its chains. Give one file.")
         self._file = files[0]
         with _posterior(self._file) as dataset:
-            self.shapes = {
+            self.shapes: dict[str, tuple[int, ...]] = {
                 str(name): tuple(size for dim, size in each.sizes.items() if dim not in _MEMBERS)
                 for name, each in dataset.data_vars.items()
             }
-        self._roles = stated.assign(
-            list(self.shapes), {role: DRAWS[role] for role in ("weight", "log_weight", "ignore")}
-        )
+        self._roles = stated.assign(list(self.shapes), ARRAYS)
 
     def read(self, names: Sequence[str]) -> Sample:
         ask_about_weights(

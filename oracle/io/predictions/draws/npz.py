@@ -8,7 +8,7 @@ import numpy as np
 
 from oracle.ensembles.layout import parse, role
 from oracle.io.predictions.draws.variables import Sample, Variable, stacked
-from oracle.io.predictions.roles import DRAWS, StatedRoles, ask_about_weights, weights_in
+from oracle.io.predictions.roles import ARRAYS, StatedRoles, ask_about_weights, weights_in
 from oracle.io.predictions.source import File, layout_question
 from oracle.messages import quoted
 from oracle.numerics import Array
@@ -17,10 +17,8 @@ from oracle.numerics import Array
 class ArrayReader:
     def __init__(self, files: Sequence[File], stated: StatedRoles, layout: str | None, classes: bool) -> None:
         self._files, self._layout, self._classes = files, layout, classes
-        self._roles = stated.assign(
-            files[0].stored(), {role: DRAWS[role] for role in ("weight", "log_weight", "ignore")}
-        )
-        self.shapes = {}
+        self._roles = stated.assign(files[0].stored(), ARRAYS)
+        self.shapes: dict[str, tuple[int, ...]] = {}
         for name in self._roles.free:
             with suppress(ValueError):  # such as the items' names
                 self.shapes[name] = files[0].shape(name)

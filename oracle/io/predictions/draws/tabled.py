@@ -21,7 +21,7 @@ from oracle.io.predictions.names import (
     spelt,
 )
 from oracle.io.predictions.options import Options
-from oracle.io.predictions.roles import DRAWS, StatedRoles, ask_about_weights, weights_in
+from oracle.io.predictions.roles import DRAWS, SAMPLERS_OWN, StatedRoles, ask_about_weights, weights_in
 from oracle.io.predictions.source import File
 from oracle.io.tables import Table
 from oracle.messages import Question, listed, quoted
@@ -38,14 +38,17 @@ def columns_of(file: File) -> Sequence[str]:
 class TableReader:
     def __init__(self, files: Sequence[File], stated: StatedRoles, options: Options) -> None:
         self._files, self._options = files, options
-        self._roles = stated.assign(columns_of(files[0]), DRAWS)
+        names = SAMPLERS_OWN if stan.has_settings(files[0]) else DRAWS
+        self._roles = stated.assign(columns_of(files[0]), names)
         self._entries: dict[str, dict[str, Entry]] = defaultdict(dict)
         row_names = None if stan.is_stan(files[0]) else files[0].table().index
         for column in self._roles.columns:
             if column != row_names and (column not in self._roles.stated or column in self._roles.of("item")):
                 self._entries[entry(column).variable][column] = entry(column)
         self.shapes = {
-            name: tuple(len(set(axis)) for axis in zip(*(each.index for each in own.values()), strict=False))
+            name: tuple(
+                len(set(axis)) for axis in zip(*(each.indices for each in own.values()), strict=False)
+            )
             for name, own in self._entries.items()
             if not own.keys() & self._roles.assigned.keys() or name in self._roles.of("item")
         }
@@ -61,7 +64,8 @@ class TableReader:
         weights = self._roles.of("weight", "log_weight")
         chains: list[Array] = []
         items: list[str] = []
-        notes, listing = [], []
+        listing: list[str] = []
+        notes: list[str] = []
         for number, file in enumerate(self._files):
             progress.report(number / len(self._files), "Reading the chains")
             own = {column for column in columns_of(file) if entry(column).variable in names}
@@ -180,7 +184,9 @@ def _chains(values: Array, keys: dict[str, list[str]], rows: Array, items: list[
         places[chain].append(at)
     chains = []
     for chain in ordered(list(places)):
-        own = {role: [keys[role][at] for at in places[chain]] for role in ("draw", "item") if role in keys}
+        own: dict[str, list[str]] = {
+            role: [keys[role][at] for at in places[chain]] for role in ("draw", "item") if role in keys
+        }
         if "draw" not in own:  # each item's rows are in the order of the draws
             seen: Counter[str] = Counter()
             numbers = []
@@ -202,7 +208,7 @@ def _variable(
     name: str, entries: list[Entry], values: Array, items: list[str], listing: list[str]
 ) -> Variable:
     """From the values of its columns, (chain, draw, item, column)."""
-    indices = [each.index for each in entries]
+    indices = [each.indices for each in entries]
     numbers = [ordered(axis) for axis in zip(*indices, strict=False)]
     shape = tuple(map(len, numbers))
     if len(set(map(len, indices))) > 1 or not len(indices) == len(set(indices)) == math.prod(shape):
@@ -212,9 +218,11 @@ def _variable(
         places = [positions(*each) for each in zip(zip(*indices, strict=True), numbers, strict=True)]
         values = values[..., np.argsort(np.ravel_multi_index(places, shape))]
     if all(each.labels for each in entries):
-        coordinates = [{each.index[at]: each.labels[at] for each in entries} for at in range(len(shape))]
+        coordinates = [{each.indices[at]: each.labels[at] for each in entries} for at in range(len(shape))]
         axes = [[own[number] for number in axis] for own, axis in zip(coordinates, numbers, strict=True)]
     values = values.reshape(*values.shape[:3], *shape)
     if items:
         return Variable(values, [items, *axes], () if shape else listing, [items, *numbers], by_item=True)
-    return Variable(values[:, :, 0], axes, [".".join(each.labels or each.index) for each in entries], numbers)
+    return Variable(
+        values[:, :, 0], axes, [".".join(each.labels or each.indices) for each in entries], numbers
+    )

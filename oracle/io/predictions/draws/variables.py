@@ -21,12 +21,12 @@ EVERY = ("", ":")
 
 class Entry(NamedTuple):
     variable: str
-    index: tuple[str, ...] = ()
+    indices: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
     """The coordinates that ArviZ writes beside the index."""
 
     def __str__(self) -> str:
-        return f"{self.variable}[{','.join(self.index)}]" if self.index else self.variable
+        return f"{self.variable}[{','.join(self.indices)}]" if self.indices else self.variable
 
 
 def entry(name: str) -> Entry:
@@ -66,15 +66,15 @@ class Variable:
 
         A bare array's entries count from `first`.
         """
-        if not wanted.index:
+        if not wanted.indices:
             return self
-        skipped = len(self.shape) - len(wanted.index)
+        skipped = len(self.shape) - len(wanted.indices)
         if skipped not in (0, self.by_item):
             raise ValueError(
                 f"{quoted(wanted)} does not fit the variable, whose shape is {list(self.shape)}."
             )
         values, kept, item_axis = self.values, list(range(len(self.shape))), None
-        for axis, text in reversed(list(enumerate(wanted.index, skipped))):
+        for axis, text in reversed(list(enumerate(wanted.indices, skipped))):
             counted = [str(first + at) for at in range(self.shape[axis])]
             spellings = [each[axis] for each in (self.axes, self.numbers) if each] or [counted]
             if text in EVERY:
@@ -117,7 +117,7 @@ class Sample:
 
 
 class Reader(Protocol):
-    shapes: Mapping[str, tuple[int, ...]]
+    shapes: dict[str, tuple[int, ...]]
     """What a likelihood may name, with the shapes to show."""
 
     def read(self, names: Sequence[str]) -> Sample: ...
