@@ -1,7 +1,11 @@
 """What more data are promised to remove, and what they do remove."""
 
+from typing import NamedTuple
+
+import streamlit as st
+
 from oracle import ui
-from oracle.experiments.reducible import EXPERIMENT
+from oracle.experiments.reducible import EXPERIMENT, other_models
 from oracle.scenarios.scenario import Scenario
 
 
@@ -76,10 +80,25 @@ def figures(scenario: Scenario) -> None:
     )
 
 
+class Offer(NamedTuple):
+    """A button for each model. It is a value, so that the page redraws the buttons when the models change."""
+
+    titles: dict[str, str]
+
+    def __call__(self) -> None:
+        with st.container(horizontal=True):
+            for name, title in self.titles.items():
+                st.button(f"Use {title}", on_click=ui.change, args=(EXPERIMENT, {"model": name}))
+
+
+def way_forward(scenario: Scenario) -> list[ui.Entry]:
+    return [Offer(titles)] if (titles := other_models(scenario)) else []
+
+
 ui.page("Is it reducible?")
 ui.controls(
     EXPERIMENT,
-    main=["more"],
+    main=["more", way_forward],
     drawers={"Truth": ["truth"], "Model and prior": ["model", "n"], "Seed and units": ["seed", "unit"]},
     figures=figures,
 )

@@ -9,7 +9,7 @@ import pandas as pd
 from oracle.experiments.base import Experiment, Preset, Report
 from oracle.experiments.explorer import settings
 from oracle.experiments.explorer.simulated import truth_of
-from oracle.models.families import Family
+from oracle.models.families import FAMILIES, Family
 from oracle.scenarios import catalogue
 from oracle.scenarios.fields import SEED, Number
 from oracle.scenarios.scenario import Scenario
@@ -70,12 +70,38 @@ _RUNS = 200
 _ROUNDING = 1e-9
 
 
+def _mismatch(model: Family, truth: Prepared) -> str | None:
+    """In words, what the truth gives that this model cannot produce."""
+    is_constant = truth.support[0] == truth.support[1]  # which counts as a real number too
+    if truth.discrete != model.declaration.discrete and not is_constant:
+        return "counts" if truth.discrete else "real numbers"
+    return truth.impossible_under(model)
+
+
+def other_models(scenario: Scenario) -> dict[str, str]:
+    """If the model cannot produce the truth's values: the titles, by name, of the models that can."""
+    try:
+        truth = truth_of(scenario)
+    except ValueError:  # which `run` reports
+        return {}
+    if not _mismatch(settings.prior_of(scenario), truth):
+        return {}
+    return {
+        name: family.declaration.title
+        for name, family in FAMILIES.items()
+        if name != scenario["model"] and not _mismatch(family.typical(), truth)
+    }
+
+
 def posterior(scenario: Scenario) -> Family:
     """The model that makes the promise."""
     prior, truth = settings.prior_of(scenario), truth_of(scenario)
-    compare(prior, truth)  # refuses counts for a density, and says so
-    seen = truth.sample(scenario["n"], scenario["seed"])
-    return prior.update(seen[~prior.impossible(seen)])  # `reduction` refuses such a truth, and says why
+    if values := _mismatch(prior, truth):
+        raise ValueError(
+            f"This truth gives {values}. The {prior.title} model cannot produce those, so no posterior follows. "
+            f"Choose another truth, or one of these models: {'; '.join(other_models(scenario).values())}."
+        )
+    return prior.update(truth.sample(scenario["n"], scenario["seed"]))
 
 
 @lru_cache(maxsize=32)
@@ -86,14 +112,20 @@ def _curve(model: Family, truth: Prepared, amounts: tuple[float, ...], seed: int
 
 def _moves(fall: float, error: float, unit: Unit) -> str:
     """Such as 'rises by 0.25 ± 0.01 nats'."""
+    if np.isnan(error):
+        return f"{'falls' if fall > 0 else 'rises'} by {number(abs(fall), 2)} {unit.name} in these runs (± unknown)"
     if abs(fall) <= 2 * error + 1e-15:
         return (
             f"moves by less than the simulation can tell (± {number(2 * error, 2)} {unit.name})"
             if error
             else "stays"
         )
-    margin = f" ± {number(2 * error, 2)}" * (error > _ROUNDING)
+    margin = f" ± {number(2 * error, 2)}" if error > _ROUNDING else ""
     return f"{'falls' if fall > 0 else 'rises'} by {number(abs(fall))}{margin} {unit.name}"
+
+
+def _observations(more: int) -> str:
+    return "1 more observation" if more == 1 else f"{more:,} more observations"
 
 
 def _answer(row: dict[str, Any], unit: Unit) -> str:
@@ -106,16 +138,20 @@ def _answer(row: dict[str, Any], unit: Unit) -> str:
         else "the real error is infinite"
     )
     return (
-        f"The model promises that {more:,} more observation{'s' * (more != 1)} will remove {number(promised)} "
+        f"The model promises that {_observations(more)} will remove {number(promised)} "
         f"{unit.name}, of a mutual information of {number(whole)}. With data from the truth, total entropy "
         f"{_moves(row['delivered'], row['standard_error'], unit)} on average, and {real}."
     )
 
 
 def _verdict(row: dict[str, Any]) -> str:
-    """At the chart's end."""
+    """Whether the promise is kept, after the row's amount of data."""
+    if not (more := row["more"]):
+        return "With no more observations, nothing is promised and nothing delivered."
     promised, delivered, margin = row["promised"], row["delivered"], 2 * row["standard_error"]
-    if abs(delivered - promised) + margin <= 0.05 * promised + 1e-15:
+    if np.isnan(margin):
+        kept = "the truth's tail is too heavy for the simulation to tell the delivery from the promise"
+    elif abs(delivered - promised) + margin <= 0.05 * promised + 1e-15:
         kept = "the promise is kept, to within 5%"
     elif abs(delivered - promised) <= margin:
         kept = "the simulation cannot tell the delivery from the promise"
@@ -131,16 +167,19 @@ def _verdict(row: dict[str, Any]) -> str:
         )
     elif fall < -margin - _ROUNDING:
         kept += ". Its forecasts have become worse"
-    return f"By {row['more']:,} more observations, {kept}."
+    return f"After {_observations(more)}, {kept}."
 
 
 def _ends(n: int, now: Comparison, unit: Unit) -> str:
     # Enough digits to show the gap.
     digits = int(np.clip(2 + np.log10(1 + abs(now.total) / max(now.between, 1e-12)), 3, 8))
-    ending = f" With endless data from the truth it ends at {unit.show(now.limit_entropy, digits)}."
+    limit = now.limit_entropy
+    ending = (
+        "" if limit is None else f" With endless data from the truth it ends at {unit.show(limit, digits)}."
+    )
     return (
         f"{after(n)}, total entropy is {unit.show(now.total, digits)}. The model expects it to end, on average, at "
-        f"its expected entropy of {unit.show(now.within, digits)}.{ending * (now.limit_entropy is not None)}"
+        f"its expected entropy of {unit.show(now.within, digits)}.{ending}"
     )
 
 
@@ -152,7 +191,8 @@ def _run(scenario: Scenario) -> Report:
     curve = pd.DataFrame({"more": amounts, **columns})
     rows = curve.to_dict("records")
     quantities = {"n": scenario["n"], "divergence_fall": None, "divergence_standard_error": None}
-    quantities |= rows[amounts.index(scenario["more"])]
+    place = amounts.index(scenario["more"])
+    quantities |= {name: None if np.isnan(value) else value for name, value in rows[place].items()}
     for name in ("total", "expected_entropy", "true_entropy", "divergence"):
         quantities[name] = curve[name] = unit.convert(getattr(now, name))
     for name, error in (("delivered", "standard_error"), ("divergence_fall", "divergence_standard_error")):
@@ -162,13 +202,19 @@ def _run(scenario: Scenario) -> Report:
         curve[f"total_{name}"] = curve["total"] - curve[name]
 
     answers = [_answer(row, unit) for row in rows]
+    is_withheld = curve.filter(like="standard_error").isna().any(axis=None)
+    withheld = (
+        " They are left out where the truth's tail is too heavy for them to be trusted."
+        if is_withheld
+        else ""
+    )
     findings = {
-        "answer": answers[amounts.index(scenario["more"])],
-        "verdict": _verdict(rows[-1]),
+        "answer": answers[place],
+        "verdict": _verdict(rows[place]),
         "now": _ends(scenario["n"], now, unit),
         "method": "All the values are exact."
         if found.method == "exact"
-        else f"{found.method.capitalize()}. Bands and ± are two standard errors.",
+        else f"{found.method.capitalize()}. Bands and ± are two standard errors.{withheld}",
     }
     return Report(
         quantities, findings, {"curve": curve, "answers": pd.DataFrame({"more": amounts, "answer": answers})}

@@ -33,7 +33,8 @@ def impossible_values(p: Distribution, q: Distribution) -> str | None:
         return f"values below {np.max(low):,.0f}"
     if np.any(greatest > high):
         return f"values above {np.min(high):,.0f}"
-    return "values that are not whole numbers" if isinstance(p, Truth) and not p.is_whole else None
+    is_fractional = q.kind != "reals" and isinstance(p, Truth) and not p.is_whole
+    return "values that are not whole numbers" if is_fractional else None
 
 
 def centred(model: Posterior, p: Truth) -> tuple[Posterior, Truth]:

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from oracle.experiments.reducible import EXPERIMENT
+from oracle.experiments.reducible import EXPERIMENT, other_models, posterior
 
 RIGHT, WRONG, CONFIDENT = (preset.settings for preset in EXPERIMENT.presets)
 
@@ -46,9 +46,32 @@ def test_bits_and_an_amount_between_the_stops():
     assert "37 more observations" in bits.findings["answer"] and "nats" not in str(bits.findings)
 
 
+def test_the_verdict_is_for_the_chosen_amount():
+    verdicts = {more: run(CONFIDENT | {"more": more}).findings["verdict"] for more in (0, 1, 37)}
+    assert "nothing is promised" in verdicts[0] and "After 1 more observation," in verdicts[1]
+    assert "After 37 more observations" in verdicts[37]
+
+
 @pytest.mark.parametrize(
-    ("truth", "message"), [("normal", "count and a density"), ("poisson", "no posterior")]
+    ("truth", "model", "values"),
+    [
+        ("normal", "beta-bernoulli", "real numbers"),
+        ("poisson", "beta-bernoulli", "values above 1"),
+        ("poisson", "normal-normal", "counts"),
+        ("laplace", "gamma-exponential", "values below 0"),
+    ],
 )
-def test_a_truth_that_the_model_cannot_learn_from(truth, message):
-    with pytest.raises(ValueError, match=message):
-        run({"truth": truth, "model": "beta-bernoulli", "n": 20})
+def test_a_truth_that_the_model_cannot_produce_leads_to_models_that_can(truth, model, values):
+    settings = {"truth": truth, "model": model, "n": 20}
+    with pytest.raises(ValueError, match=f"gives {values}.*one of these models: [A-Z]"):
+        run(settings)
+    for name in other_models(EXPERIMENT.scenario(settings)):
+        assert posterior(EXPERIMENT.scenario(settings | {"model": name})).declaration.name == name
+
+
+@pytest.mark.slow
+def test_a_withheld_error_gives_no_verdict():
+    strong = {"model": "normal-inverse-gamma", "model.kappa": 500, "model.shape": 500, "model.scale": 500}
+    report = run({"truth": "student-t", "truth.df": 2.2, "more": 1} | strong)
+    assert report.quantities["standard_error"] is None and "± unknown" in report.findings["answer"]
+    assert "too heavy" in report.findings["verdict"] and "too heavy" in report.findings["method"]

@@ -11,12 +11,11 @@ from oracle.distributions import Categorical
 from oracle.measures import Average
 from oracle.models import arguments
 from oracle.models.classification.logits import BENDS, REPLICATES, Function, Logits, integrated, replicated
+from oracle.models.classification.tilting import POINTS, TiltedSample, principal_axes
 from oracle.numerics import Array, unravel
-from oracle.numerics.sobol import normal_points
 
 MOST_CLASSES = 1000
 _DEVIATIONS = np.array([-38.0, -9, -3, 3, 9, 38])  # beyond the last, the density underflows
-_POINTS = 1024
 _ROUNDING = 1e-5  # as a share of the largest variance; float32 covariances are common
 
 
@@ -99,7 +98,7 @@ class GaussianLogits(Logits):
             return generator.normal(self.mean, np.sqrt(self.variance), shape)
         return (
             self.mean
-            + (_root(self.covariance) @ generator.standard_normal((*shape, self.classes, 1)))[..., 0]
+            + (principal_axes(self.covariance) @ generator.standard_normal((*shape, self.classes, 1)))[..., 0]
         )
 
     def expect(self, function: Function, floor: Array = 0.0) -> Average:
@@ -111,24 +110,12 @@ class GaussianLogits(Logits):
             return _over_a_normal(
                 lambda f: function(np.stack([0 * f, f], -1)), self.mean @ contrast, deviation, floor
             )
-        draws = normal_points(REPLICATES, _POINTS, self.classes - 1)
-        return replicated(
-            function, lambda z: np.moveaxis(self.mean.T[:, None] + z @ self._contrasts, 0, -1), draws,
-            np.full(draws.shape[:2], 1 / (REPLICATES * _POINTS)), self.mean.size,
-            f"quasi-Monte Carlo, {REPLICATES * _POINTS:,} points",
-        )  # fmt: skip
+        method = f"quasi-Monte Carlo, {REPLICATES * POINTS:,} points"
+        return replicated(function, self._sample.replicates(), method)
 
     @cached_property
-    def _contrasts(self) -> Array:
-        """A root of the covariance of the logits less their mean, which is all that softmax sees: (class, axis, entry)."""
-        centring = np.eye(self.classes) - 1 / self.classes
-        return np.ascontiguousarray(_root(centring @ self.covariance @ centring)[..., :-1].transpose(1, 2, 0))
-
-
-def _root(covariance: Array) -> Array:
-    """Its columns are the principal axes, longest first: there a Sobol sequence is most even."""
-    values, vectors = np.linalg.eigh(covariance)
-    return (vectors * np.sqrt(np.maximum(values, 0))[..., None, :])[..., ::-1]
+    def _sample(self) -> TiltedSample:
+        return TiltedSample(self.mean, self.covariance)
 
 
 def _require_covariance(matrices: Array) -> None:

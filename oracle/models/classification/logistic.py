@@ -1,5 +1,6 @@
 """Bayesian logistic regression."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -14,6 +15,8 @@ from oracle.models.classification.density import WeightDensity
 from oracle.models.classification.importance import ImportanceSample
 from oracle.models.classification.logits import (
     BENDS,
+    VALUES,
+    Block,
     Function,
     Logits,
     class_probabilities,
@@ -162,9 +165,12 @@ class SampledLogits(LogitsAtInputs):
     def expect(self, function: Function, floor: Array = 0.0) -> Average:
         sample, features = self.model.importance_sample, self.features[self.entries]
         method = f"importance sampling, {sample.log_ratios.size:,} draws"
-        return replicated(
-            function, lambda u: u @ features.T, sample.points, sample.weights, len(features), method
-        )
+
+        def blocks(points: Array, weights: Array) -> Iterator[Block]:
+            for part in arguments.batches(len(points), max(VALUES // len(features), 1)):
+                yield points[part] @ features.T, weights[part, None]
+
+        return replicated(function, map(blocks, sample.points, sample.weights), method)
 
     def terms(self, measure: Measure) -> Terms:
         terms = super().terms(measure)
@@ -174,4 +180,13 @@ class SampledLogits(LogitsAtInputs):
                 f"the standard error, {error:.2g}, is over {_ROUGHEST:.0%} of the part between hypotheses. Use fewer "
                 "weights or a lower prior_variance"
             )
-        return terms
+        # Far from the data a few rare draws can decide the term, and a sample that misses them looks precise.
+        is_rough = (terms.standard_error >= 0.1 * terms.between) & self.features[self.entries].any(axis=-1)
+        if not is_rough.any():
+            return terms
+        note = (
+            f"The standard error is withheld at {is_rough.sum():,} of {is_rough.size:,} inputs, where the part between "
+            "hypotheses is tiny, and rests on a few rare draws."
+        )
+        errors = np.where(is_rough, np.nan, terms.standard_error)
+        return terms._replace(standard_error=errors, notes=(*terms.notes, note))

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from oracle.distributions import Categorical
+from oracle.distributions import Categorical, Kind
 from oracle.measures import ENTROPY, PAIRWISE, Average, Measure, Terms
 from oracle.numerics import Array
 from oracle.numerics.adaptive import integrate
@@ -17,13 +17,15 @@ from oracle.posterior import Posterior, Summand, closed_form
 
 Function = Callable[[Array], Array]
 """Takes logits of shape (some, entries), or (some, entries, classes), and gives (some, entries, ...)."""
+Block = tuple[Array, Array]
+"""Some draws of the logits, as a `Function` takes them, and their weights, (some, entries)."""
 
 BENDS = np.array([-40.0, -12, -4, 0, 4, 12, 40])
 """Logits that mark out the logistic function's bend. At 0, the most probable class changes."""
 REPLICATES = 16
 _ENTRIES = 256
 _LEAST = 1e-300
-_VALUES = 2**15  # in one call of a function
+VALUES = 2**15  # in one call of a function
 
 
 def class_probabilities(logit: Array) -> Array:
@@ -42,7 +44,7 @@ class Logits(Posterior):
         """The mean of a function of the logits, for a posterior with one batch axis."""
 
     @property
-    def kind(self) -> str:  # type: ignore[override]
+    def kind(self) -> Kind:
         return "classes"
 
     @property
@@ -82,14 +84,17 @@ class Logits(Posterior):
         """E Σ (p − q) log(p/q), with log p from the logits, since p itself may underflow."""
 
         def route(part: Logits) -> Terms:
-            q = part.predictive.probabilities()
+            q, within = part.predictive.probabilities(), part.average(ENTROPY.entropy_of)
+            # Any constant may stand for log q. With the mean of log p, a sample's error in q cancels to first order.
+            is_exact = within.standard_error is None
+            centre = np.log(q) if is_exact else part.expect(part.log_probabilities).value
 
             def both_ways(theta: Array) -> Array:
                 log_p = part.log_probabilities(theta)
-                return np.abs((np.exp(log_p) - q * (q > _LEAST)) * (log_p - np.log(q))).sum(axis=-1)
+                return ((np.exp(log_p) - q * (q > _LEAST)) * (log_p - centre)).sum(axis=-1)
 
-            within, between = part.average(ENTROPY.entropy_of).value, part.expect(both_ways, 1e-5)
-            return Terms(within + between.value, within, *between)
+            between, method, error = part.expect(both_ways, 1e-5)
+            return Terms(within.value + np.abs(between), within.value, np.abs(between), method, error)
 
         return self.in_blocks(route)
 
@@ -136,27 +141,17 @@ def integrated(
     return Average((found.value[1:] / found.value[0]).T.reshape(len(knots), *shapes[0]), "quadrature")
 
 
-def replicated(
-    function: Function,
-    logits: Callable[[Array], Array],
-    draws: Array,
-    weights: Array,
-    width: int,
-    method: str,
-) -> Average:
-    """The weighted mean of `function` over draws, of shape (replicates, draws, dimensions), and its standard error.
-
-    `logits` turns some draws into `width` numbers each. The replicates are independent, and `weights` sums to 1.
-    """
-    step = max(_VALUES // width, 1)
-
-    def summed(points: Array, shares: Array) -> Iterable[Array]:
-        for start in range(0, len(points), step):
-            yield np.tensordot(
-                shares[start : start + step], function(logits(points[start : start + step])), 1
-            )
-
-    sums = np.array([sum(summed(*replicate)) for replicate in zip(draws, weights, strict=True)])
-    mean = sums.sum(axis=0)
-    deviations = sums - np.multiply.outer(weights.sum(axis=1), mean)
-    return Average(mean, method, np.sqrt((deviations**2).sum(axis=0) * len(sums) / (len(sums) - 1)))
+def replicated(function: Function, replicates: Iterable[Iterable[Block]], method: str) -> Average:
+    """The weighted mean of `function` over independent replicates of a sample, and its standard error."""
+    sums, masses = [], []
+    for blocks in replicates:
+        total, mass = np.zeros(()), np.zeros(())
+        for logits, weights in blocks:
+            values = function(logits)
+            weights = weights.reshape(*weights.shape, *[1] * (values.ndim - 2))
+            total, mass = total + (weights * values).sum(axis=0), mass + weights.sum(axis=0)
+        sums.append(total)
+        masses.append(mass)
+    mean = np.sum(sums, axis=0) / np.sum(masses, axis=0)
+    deviations = (sums - mean * masses) / np.sum(masses, axis=0)
+    return Average(mean, method, np.hypot.reduce(deviations, axis=0) * math.sqrt(len(sums) / (len(sums) - 1)))

@@ -32,7 +32,7 @@ class Reduction(Result):
     delivered: Any = None
     """H(q) − E H(q′), with the observations drawn from the truth. It can be negative."""
     standard_error: Any = None
-    """Of `delivered`: 0 where that is exact."""
+    """Of `delivered`: 0 where that is exact, and NaN where it would mislead, with the cause in `notes`."""
     divergence_fall: Any = None
     """KL(p* ‖ q) − E KL(p* ‖ q′), the fall in real error. None if the real error is infinite."""
     divergence_standard_error: Any = None
@@ -53,7 +53,7 @@ def reduction(
     them from `truth`, which is as for `compare`. `amount` may be an array, and without a truth so may the model's
     parameters. The promise is exact. So is the delivery for classes, and for counts with a light tail.
 
-    runs: the data sets to simulate otherwise, from `seed`. By default 1,000, falling to 30 as the amount grows.
+    runs: the data sets to simulate otherwise, from `seed`. By default 1,000, falling to 100 as the amount grows.
 
     >>> found = oracle.reduction(oracle.GammaPoisson(shape=31, rate=6), 100, truth=stats.nbinom(2, 0.25))
     >>> round(found.promised, 6), round(found.delivered, 6), found.standard_error

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from oracle import progress
 from oracle.distributions import Tabulated
 from oracle.models.families import Family, SufficientStatistics
 from oracle.models.families.beta_binomial import Binomial
@@ -17,13 +16,18 @@ from oracle.truths.comparison import compare
 from oracle.truths.convert import as_distribution
 from oracle.truths.prepared import Prepared, prepare
 from oracle.truths.reduction.promise import after, mean_over
+from oracle.truths.reduction.simulation import FEWEST_RUNS, is_dominated_by_unseen, simulate
 
 MOST = 1_000_000
 """Observations from a truth."""
 _MOST_COUNTS, _MOST_SUMS = 2**14, 2**20  # that are listed
 _DRAWS = 2_000_000  # for one amount, by default
-_MODELS = 2000  # in one pass
 _INFINITE = "The real error is infinite, so it has no fall."
+_TOO_FEW = f"The standard errors are withheld: they need {FEWEST_RUNS} runs or more."
+_TOO_HEAVY = (
+    "Some standard errors are withheld: the truth's tail is so heavy that values too rare for these runs to draw "
+    "would move the mean by more than its error shows. More runs may help."
+)
 
 
 class Falls(NamedTuple):
@@ -32,6 +36,7 @@ class Falls(NamedTuple):
     mean: Array
     standard_error: Array
     method: str = "exact"
+    notes: tuple[str, ...] = ()
 
 
 def deliver(
@@ -40,7 +45,7 @@ def deliver(
     """For amounts in rising order: columns of a `Reduction`, its method and its notes."""
     if amounts[-1] > MOST:
         raise ValueError(f"with a truth, amount may be up to {MOST:,}, not {amounts[-1]:,}")
-    q, more = model.predictive, np.maximum(amounts, 1)
+    q, (more, place) = model.predictive, np.unique(np.maximum(amounts, 1), return_inverse=True)
     truth = truth if isinstance(q, Tabulated) else prepare(truth)
     finite = np.isfinite(compare(model, truth).divergence)
     if finite.ndim:
@@ -50,17 +55,17 @@ def deliver(
         p = truth.distribution if isinstance(truth, Prepared) else as_distribution(truth)
         falls = _of_classes(q.weights, p.probabilities(len(q.weights)), more[:, None])
     else:
-        _require_possible(
-            None
-            if q.kind == "reals" and truth.discrete and truth.support[0] >= q.support()[0]
-            else truth.impossible_under(model)
-        )
+        _require_possible(truth.impossible_under(model))
         falls = _of_numbers(model, more, truth, partial(_losses, truth if finite else None), runs, seed)
-    means, errors = (np.where(amounts > 0, each, 0) for each in falls[:2])
+    means, errors = (np.where(amounts > 0, each[:, place], 0) for each in falls[:2])
     columns = {"delivered": means[0], "standard_error": errors[0]}
     if not finite:
-        return columns, falls.method, (_INFINITE,)
-    return columns | {"divergence_fall": means[1], "divergence_standard_error": errors[1]}, falls.method, ()
+        return columns, falls.method, (_INFINITE, *falls.notes)
+    return (
+        columns | {"divergence_fall": means[1], "divergence_standard_error": errors[1]},
+        falls.method,
+        falls.notes,
+    )
 
 
 def _of_numbers(
@@ -91,21 +96,37 @@ def _of_numbers(
     if not pending.any():
         return falls
 
-    counts = np.clip(_DRAWS // amounts[pending], 30, 1000) if runs is None else np.full(pending.sum(), runs)
-    for index, data in zip(
-        np.flatnonzero(pending), _simulate(truth, amounts[pending], counts, seed), strict=True
-    ):
-        if model.kind == "counts":
-            sums, which, repeats = np.unique(data.sum, return_inverse=True, return_counts=True)
-            each = by_sum(data.n, sums, repeats / len(which))[:, which]
-        else:
-            each = now - losses(model.posterior(data))
-        falls.mean[:, index] = each.mean(axis=1)
-        # About the first, so that equal values have no spread at all.
-        falls.standard_error[:, index] = (each - each[:, :1]).std(axis=1, ddof=1) / np.sqrt(each.shape[1])
-    many = f"{counts[-1]:,}" + f" to {counts[0]:,}" * int(counts[0] != counts[-1])
+    counts = (
+        np.clip(_DRAWS // amounts[pending], FEWEST_RUNS, 1000)
+        if runs is None
+        else np.full(pending.sum(), runs)
+    )
+    sets = simulate(truth, amounts[pending], counts, seed)
+
+    def of_data(data: SufficientStatistics) -> Array:
+        return now - losses(model.posterior(data))
+
+    def of_counts(data: SufficientStatistics) -> Array:
+        sums, which, repeats = np.unique(data.sum, return_inverse=True, return_counts=True)
+        return by_sum(data.n, sums, repeats / len(which))[:, which]
+
+    if model.kind == "counts":
+        each = [of_counts(data.summaries) for data in sets]
+    else:  # in one call, which is quicker
+        columns = np.hstack([np.broadcast_arrays(data.n, data.mean, data.squares) for data, *_ in sets])
+        each = np.split(of_data(SufficientStatistics(*columns)), np.cumsum(counts)[:-1], axis=1)
+    falls.mean[:, pending] = np.transpose([values.mean(axis=1) for values in each])
+    # About the first, so that equal values have no spread at all.
+    errors = np.transpose([(values - values[:, :1]).std(axis=1, ddof=1) for values in each]) / np.sqrt(counts)
+    too_few, too_heavy = (
+        (counts < FEWEST_RUNS) & (errors > 0),
+        is_dominated_by_unseen(truth, sets, errors, of_data),
+    )
+    falls.standard_error[:, pending] = np.where(too_few | too_heavy, np.nan, errors)
+    many = f"{counts[0]:,}" if counts[0] == counts[-1] else f"{counts[-1]:,} to {counts[0]:,}"
     return falls._replace(
-        method=f"the promise is exact; the delivery is a mean over {many} simulated data sets"
+        method=f"the promise is exact; the delivery is a mean over {many} simulated data sets",
+        notes=(_TOO_FEW,) if too_few.any() else (_TOO_HEAVY,) if too_heavy.any() else (),
     )
 
 
@@ -118,13 +139,9 @@ def _require_possible(impossible: str | None) -> None:
 
 def _losses(truth: Prepared | None, models: Family) -> Array:
     """Each model's predictive entropy, and its divergence from the truth if that is given."""
-    count = models.batch_shape[0]
-    divergences = [
-        np.zeros(len(some)) if truth is None else truth.divergences(models.take(some))
-        for some in np.array_split(np.arange(count), count // _MODELS + 1)
-    ]
     try:
-        found = np.array([models.decompose().total, np.concatenate(divergences)])
+        entropies = models.decompose().total
+        found = np.array([entropies, 0 * entropies if truth is None else truth.divergences(models)])
     except ValueError as error:
         raise ValueError(f"Data from this truth take the posterior out of reach. {error}.") from None
     if not np.isfinite(found).all():
@@ -157,20 +174,3 @@ def _listed(truth: Prepared) -> tuple[float, Array] | None:
     if not (abs(p.sum() - 1) < 1e-11 and np.ptp(used) <= _MOST_COUNTS and used[-1] < len(y) - 1):
         return None
     return y[used[0]], p[used[0] : used[-1] + 1] / p.sum()
-
-
-def _simulate(truth: Prepared, amounts: Array, counts: Array, seed: int) -> list[SufficientStatistics]:
-    """For each amount, the summaries of its count of data sets. A larger amount extends the same sets."""
-    sums, squares = np.zeros((2, len(amounts), counts[0]))
-    for run in range(counts[0]):
-        progress.report(run / counts[0], "Simulating data")
-        lengths = amounts[counts > run]
-        y = truth.sample(lengths[-1], (seed, 1 + run))
-        gaps = y - y[0]  # far from 0, squares of y itself would cancel
-        linear, square = np.cumsum(gaps)[lengths - 1], np.cumsum(gaps**2)[lengths - 1]
-        sums[: len(lengths), run] = linear + lengths * y[0]
-        squares[: len(lengths), run] = np.maximum(square - linear**2 / lengths, 0)
-    return [
-        SufficientStatistics(float(n), total[:count] / n, square[:count], exact_sum=total[:count])
-        for n, count, total, square in zip(amounts, counts, sums, squares, strict=True)
-    ]

@@ -75,6 +75,27 @@ def test_three_classes_are_within_their_standard_error(name):
     assert (split.standard_error < 2e-3 * right).all()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["entropy", "brier", "pairwise"])
+def test_the_standard_error_covers_where_one_class_is_far_ahead(name):
+    generator, count = np.random.default_rng(1), 40
+    means = np.column_stack([np.zeros(count), -generator.uniform(15, 30, (count, 2))])
+    roots = generator.normal(size=(count, 2, 2)) * generator.uniform(0.2, 4, (count, 1, 1))
+    z = np.stack(np.meshgrid(*[np.arange(-11, 11, 0.1)] * 2), axis=-1).reshape(-1, 2)
+    mass, right = special.softmax(-(z**2).sum(axis=1) / 2), []
+    for mean, root in zip(means, roots, strict=True):
+        logits = mean + np.pad(z @ root.T, ((0, 0), (1, 0)))
+        p = special.softmax(logits, axis=1)
+        terms = (
+            (p - mass @ p) * logits if name == "pairwise" else MEASURES[name].table_divergence(p, mass @ p)
+        )
+        right.append(np.sum(mass @ terms))
+    covariances = np.pad(roots @ roots.mT, ((0, 0), (1, 0), (1, 0)))
+    split = GaussianLogits(mean=means, covariance=covariances).decompose(name)
+    errors = np.abs(split.between - right) / split.standard_error
+    assert np.mean(errors < 1.96) >= 0.9 and errors.max() < 5
+
+
 def test_draws_have_the_covariance():
     covariance = np.array([[2, 1, 0], [1, 1, 0], [0, 0, 0]])
     draws = GaussianLogits(mean=[0, 1, 2], covariance=covariance).sample(20_000, seed=0)

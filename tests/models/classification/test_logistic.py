@@ -172,3 +172,15 @@ def test_it_is_compared_and_pickled_like_any_posterior():
 def test_bad_data_are_named(x, y, named):
     with pytest.raises(ValueError, match=named):
         LogisticRegression(basis=line, prior_variance=1).update(x, y)
+
+
+def test_an_error_that_rests_on_a_few_rare_draws_is_withheld():
+    generator = np.random.default_rng(0)
+    x = generator.uniform(-1, 1, 150)
+    model = LogisticRegression(
+        basis=lambda x: np.c_[x**0, x, np.sin(9 * x), np.cos(9 * x)], prior_variance=16
+    )
+    split = model.update(x, generator.random(150) < special.expit(4 * x)).at([0.5, 14]).decompose()
+    assert (
+        np.isnan(split.standard_error).tolist() == [False, True] and "withheld at 1 of 2" in split.notes[-1]
+    )

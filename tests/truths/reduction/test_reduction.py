@@ -7,6 +7,7 @@ from scipy import special, stats
 import oracle
 from oracle import reduction
 from oracle.models.families import FAMILIES
+from oracle.truths import prepare
 
 COUNTS = oracle.GammaPoisson(shape=31, rate=6)
 NORMAL = oracle.NormalInverseGamma(mean=0, kappa=1, shape=2, scale=2)
@@ -132,6 +133,36 @@ def test_models_with_array_parameters(model):
     both = type(model)(**{key: [each, other.arguments()[key]] for key, each in model.arguments().items()})
     right = [reduction(each, [2, 9]).promised for each in (model, other)]
     assert pytest.approx(np.array(right), abs=1e-11) == reduction(both, [[2], [9]]).promised.T
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("truth", "fewest_kept"),
+    [(stats.norm(1, 2), 230), (stats.lognorm(1), 120), (stats.lognorm(2), 0), (stats.t(2.5), 0)],
+    ids=["normal", "lognormal 1", "lognormal 2", "t"],
+)
+def test_standard_errors_cover_or_are_withheld(truth, fewest_kept):
+    """Under known noise the fall in real error needs only the truth's mean and variance."""
+    model, n = oracle.NormalNormal(mean=0, variance=1, noise_variance=1), np.array([1, 10, 100, 1000])
+    mean, variance, left = truth.mean(), truth.var(), 1 / (1 + n)
+    missed = variance + (mean * left) ** 2 + n * left**2 * variance
+    right = np.log(2 / (1 + left)) / 2 + (variance + mean**2) / 4 - missed / (1 + left) / 2
+    prepared = prepare(truth)
+    found = [reduction(model, n, prepared, runs=200, seed=seed) for seed in range(60)]
+    falls, errors = np.swapaxes(
+        [(each.divergence_fall, each.divergence_standard_error) for each in found], 0, 1
+    )
+    kept = ~np.isnan(errors)
+    assert kept.sum() >= fewest_kept and np.sum(np.abs(falls - right) > 1.96 * errors) <= 0.1 * kept.sum()
+    assert [bool(each.notes) for each in found] == (~kept).any(axis=1).tolist()
+
+
+def test_a_withheld_error_has_its_cause():
+    model = oracle.NormalNormal(mean=0, variance=1, noise_variance=1)
+    for truth, runs, cause in ((stats.t(2.2), 100, "tail is so heavy"), (stats.norm(), 20, "100 runs")):
+        found = reduction(model, 10, truth, runs=runs)
+        assert math.isnan(found.divergence_standard_error) and cause in found.notes[0]
+        assert found.standard_error == 0
 
 
 def test_an_infinite_error_has_no_fall():
