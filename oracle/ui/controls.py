@@ -101,7 +101,7 @@ class _Panel:
     main: Sequence[Item]
     items: Sequence[Item]
     elsewhere: Sequence[str]
-    outline: list[object] | None = None
+    outline: Sequence[object] | None = None
     """As it was drawn, or None if each change reruns the whole page. If it changes, so does the layout."""
     parts: dict[str, tuple[Callable[[], Iterable[Widget]], object]] = field(default_factory=dict)
 
@@ -109,7 +109,7 @@ class _Panel:
         scenario = state.current(self.experiment)
         return None if callable(entry) else widgets.locate(self.experiment, scenario, entry)[0]
 
-    def quick_outline(self) -> list[object] | None:
+    def quick_outline(self) -> Sequence[object] | None:
         """A fragment cannot interrupt long work or a typed formula, nor redraw a warning or the open link."""
         scenario = state.current(self.experiment)
         entries = _entries(self.items, scenario)

@@ -49,7 +49,7 @@ def kl_projection(prior: LinearRegression | GaussianProcess, process: Process) -
     assert not callable(prior.noise_variance)
     noise = prior.noise_variance or squares
     return Limit(
-        float(Normal(0, np.sqrt(noise)).entropy()),
+        float(Normal(np.zeros(()), np.sqrt(noise)).entropy()),
         (LOG_2PI + np.log(noise) + squares / noise) / 2,
         bias,
         squares,

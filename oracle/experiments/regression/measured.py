@@ -128,7 +128,9 @@ def _stretches(x: Array, residuals: Array) -> pd.DataFrame:
     table = frame.agg(x=("x", "min"), end=("x", "max"), points=("x", "size"), square=("square", "mean"))
     sizes = np.sqrt(table.pop("square").to_numpy())
     with np.errstate(divide="ignore"):
-        return table.assign(residual_rms=sizes, entropy=Normal(0, sizes).entropy()).reset_index(drop=True)
+        return table.assign(
+            residual_rms=sizes, entropy=Normal(np.zeros_like(sizes), sizes).entropy()
+        ).reset_index(drop=True)
 
 
 def _unevenness(stretches: pd.DataFrame) -> str:
