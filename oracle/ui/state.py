@@ -49,8 +49,8 @@ def replace(scenario: Scenario, problems: list[str] | None = None) -> None:
         if scenario.get(key, value) != value and (left := _under(before, key)):
             kept("options")[name, key, value] = left
     kept("scenarios")[name], kept("problems")[name] = scenario, problems or []
-    if (data := _under(scenario, _DATA)) != history(name).now.settings:
-        history(name).advance(dict(history(name).now.sources), data, fits_link(scenario))
+    if _under(scenario, _DATA) != history(name).now.settings:
+        _advance(scenario)
     pass_link(name)
 
 
@@ -58,6 +58,12 @@ def load(scenario: Scenario, problems: list[str] | None = None) -> None:
     """A preset, a link or a file sets everything anew, even what was mistyped."""
     kept("mistyped").clear()
     replace(scenario, problems)
+    _advance(scenario)  # it may be about other files than those held
+
+
+def _advance(scenario: Scenario) -> None:
+    past = history(scenario.experiment)
+    past.advance(past.now.sources, _under(scenario, _DATA), fits_link(scenario))
 
 
 def give(experiment: str, key: str, source: Source | None) -> None:

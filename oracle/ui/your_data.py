@@ -71,10 +71,6 @@ class YourData:
         sources = (each.sources.get(self.key) for each in state.history(self._page).latest_first())
         return [source for source in sources if source and not source.refusal]
 
-    @property
-    def earlier(self) -> Source | None:
-        return self._held.earlier[0] if self._held.earlier else None
-
     def use(self, source: Source | None, settings: Settings | None = None) -> None:
         """Every change passes through here. `settings` are those of a source that is brought back."""
         self._held.shown = source

@@ -77,7 +77,8 @@ def _is_unlike(row: Row, above: list[Row]) -> bool:
 
 
 def _is_summary(row: Row, above: list[Row], apart: bool) -> bool | None:
-    """None if there is evidence, but too little."""
+    """Whether a row is a statistic of those above; None if there is evidence, but too little. It stands `apart`
+    if it is the first after an empty row."""
     label = row.filled[0]
     named, unlike = bool(_NAMED.search(label)), _is_unlike(row, above)
     everyday = _EVERYDAY.get(label.lower().rstrip(":"))
@@ -89,12 +90,11 @@ def _is_summary(row: Row, above: list[Row], apart: bool) -> bool | None:
     found = set[str]().union(*(statistics(_numbers(cells)) for cells in columns))
     agrees = everyday in found or (named and bool(found & {"median", *_COMPUTED}))
     if named or agrees:
-        return unlike or apart or (agrees and (named or "striking" in found)) or None
+        return True if unlike or apart or (agrees and (named or "striking" in found)) else None
     if unlike:
-        return "striking" in found or None
-    return (
-        None if apart and found & _COMPUTED and not _DIGIT.search(label if row.filled[1:] else "") else False
-    )
+        return True if "striking" in found else None
+    has_id = row.filled[1:] and _DIGIT.search(label)
+    return None if apart and found & _COMPUTED and not has_id else False
 
 
 def _numbers(cells: Iterable[str]) -> Array:
