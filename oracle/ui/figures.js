@@ -172,10 +172,14 @@ const receive = (mount) => {
 addEventListener("click", ({ target }) => {
   if (target.matches(".go-on")) tell.page("told", true);
   if (target.matches(".save[value]")) (file = target.value), ask();
-  // On a phone the menu covers the page, and Streamlit closes it only at a press outside.
+});
+
+// On a phone the menu covers the page, and Streamlit closes it only at a press outside.
+const closeMenu = ({ target }) => {
   const press = new MouseEvent("mousedown", { bubbles: true });
   if (target.closest(".stSidebar a")) document.querySelector(".stMain")?.dispatchEvent(press);
-});
+};
+addEventListener("click", closeMenu, true);
 
 // Streamlit would send a request together with what the visitor has just done, so it waits.
 for (const name of ["pointerdown", "click", "keydown", "popstate"]) {

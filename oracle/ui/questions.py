@@ -25,7 +25,7 @@ def _draw(question: Question, key: str, take: Take) -> None:
                 binding.bind(name, "", partial(_take_typed, take, dict(options)))
                 st.text_input(label, key=name, on_change=st.rerun)
             else:
-                st.button(label, name, on_click=_answered, args=(take, dict(options)))
+                st.button(label, name, on_click=_answered, args=(take, dict(options)), wrap=True)
 
 
 def _answered(take: Take, options: dict[str, object]) -> None:

@@ -84,7 +84,7 @@ class Walk:
 
     def upload_large(self):
         """Too large for the address. Back and Forward must then find it, and the state before it."""
-        self.upload(1600)
+        self.upload(1000)
         for step in (self.back, self.forward):
             self.check()
             step()
@@ -92,8 +92,8 @@ class Walk:
     def open_file(self):
         """A scenario file, for this page or another."""
         experiment = experiments.find(self.chance.choice([self.experiment.name, *NAMES[1:3]]))
-        settings = self.chance.choice(experiment.presets).settings
-        scenario = experiment.scenario({**settings, "n": self.chance.randrange(20, 90)})
+        preset = self.chance.choice(experiment.presets)
+        scenario = experiment.scenario({**preset.settings, "n": self.chance.randrange(20, 90)})
         press(self.page, "Link, file and Python")
         with redrawn(self.page):
             give_scenario(self.page, scenario.to_json().encode())
