@@ -38,7 +38,7 @@ def calibration(scenario: Scenario, report: Report, term: str) -> None:
         f"{claimed} against {measured.lower()}",
         [
             ui.Line(report.tables[f"{term}_diagonal"], "claimed", "estimate", "truth", "As claimed"),
-            ui.ReferenceLine(bins, "claimed", "low", colour, "Measured", y2="high", size=3),
+            ui.ReferenceLine(bins, "claimed", "bottom", colour, "Measured", y2="top", size=3),
             ui.Points(bins, "claimed", "estimate", colour, size=70),
         ],
         x=ui.Axis(f"{claimed} ({unit})", zero=True),
@@ -57,7 +57,7 @@ def evidence(scenario: Scenario, report: Report) -> None:
         f"The claimed noise is the {parts.within_words}, and the claimed ignorance the {parts.between_words}. Items "
         f"are grouped by their claim. Each bar shows {bars} for a group, and a right claim has it cross the dashed line."
     )
-    ui.sentence(report.findings["basis"])
+    ui.sentence(report.findings.get("open_bars"), report.findings["basis"])
     table = report.tables["verdict"].assign(measure=scenario["measure"])
     ui.download("Verdict", table, "The verdict's table, as CSV", unit=parts.unit)
 
@@ -88,7 +88,7 @@ def known_truth(scenario: Scenario, report: Report) -> None:
     ui.note(
         f"{report.findings['truth']} The band is a 95% interval, or the bounds where there is no estimate."
     )
-    ui.heading("Item by item")
+    ui.heading("By the size of the claim")
     evidence(scenario, report)
     ui.caption(known.CREDIT)
 
@@ -106,7 +106,7 @@ def real_repeats(scenario: Scenario, report: Report) -> None:
         ],
         x=ui.Axis("Time (ms)"),
         y=ui.Axis("Acceleration (g)"),
-        caption=f"The band holds 95% of the prediction. {report.findings['spread']}",
+        caption="The band holds 95% of the prediction.",
         heading=False,
     )
     evidence(scenario, report)

@@ -17,6 +17,7 @@ from oracle.outcomes.tally import Tally
 from oracle.posterior import Posterior
 
 _BLOCK = 2**18  # values
+_ID_COLUMNS = ("item", "item_id", "id", "index", "unnamed: 0")
 
 
 class UnknownOutcome(Refusal):
@@ -91,6 +92,11 @@ class Outcomes:
             raise ValueError("give either the outcomes' values or their counts for each class")
         if counts is not None and (items is not None or ignore_label is not None):
             raise ValueError("counts has a row for each item, and takes neither items nor a label to ignore")
+        if ids := [each for each in getattr(values, "columns", ()) if str(each).lower() in _ID_COLUMNS]:
+            raise ValueError(
+                f"the column {quoted(ids[0])} would be read as outcomes. Make it the index with .set_index(), or for "
+                "a long table give the column of answers as values and this one as items"
+            )
         self._given: Any = values if counts is None else counts
         self._counted, self.classes = counts is not None, None if classes is None else list(classes)
         self._ignored = list(ignore_label) if isinstance(ignore_label, list | tuple) else [ignore_label]

@@ -21,7 +21,8 @@ def score(measure: Measure, q: Distribution, item: Array, y: Array, total: Array
     if q.kind == "classes":
         return class_score(measure, q.probabilities()[item], y)
     if measure is VARIANCE:
-        return np.square(y - np.broadcast_to(q.mean(), q.batch_shape)[item])
+        mean = np.broadcast_to(q.mean(), q.batch_shape)[item]
+        return np.where(np.isnan(mean), np.inf, np.square(y - mean))  # without a mean, no error is finite
     if measure is CRPS:
         return _crps(q, item, y, total)
     if measure is BRIER:

@@ -146,6 +146,7 @@ def test_point_forecasts_are_scored():
         (POISSON, {"values": [1, 2.5]}, "whole numbers.*2.5"),
         (POISSON, {"values": [1, -2]}, "not negative"),
         (POISSON, {"values": ["a", "b"]}, "are classes"),
+        (NORMAL, {"values": pd.DataFrame({"id": [0, 1], "a": [0.5, 2]})}, "set_index"),
         (NORMAL, {"values": [1, np.inf]}, "finite"),
         (NORMAL, {"counts": [[1, 2], [2, 1]]}, "are classes"),
     ],

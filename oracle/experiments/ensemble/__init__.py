@@ -23,7 +23,7 @@ _EXAMPLES = {
 }
 _VIEWS = {
     "digits": Option(
-        "Example", (Choice("example", "Example", "digits", _EXAMPLES, since=3, before="digits"),)
+        "Example", (Choice("example", "The data are", "digits", _EXAMPLES, since=3, before="digits"),)
     ),
     "file": Option("Your file", own.FIELDS),
     "sampling": Option("Convergence"),

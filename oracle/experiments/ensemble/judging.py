@@ -48,6 +48,8 @@ def verdict_report(verdict: Verdict, named: Parts) -> Report:
         }
         tables[f"{term}_bins"], tables[f"{term}_diagonal"] = drawable(bins, term)
     findings = {"verdict": f"{noise} {error}", "basis": " ".join(basis)}
+    if np.isinf(bins[["low", "high"]]).any(axis=None):
+        findings["open_bars"] = "A bar that reaches the edge of its chart has no limit there."
     return Report(quantities, findings, tables)
 
 

@@ -15,7 +15,6 @@ from oracle.models.regression import GaussianProcess
 from oracle.numerics import Array
 from oracle.outcomes import Outcomes
 from oracle.scenarios.scenario import Scenario
-from oracle.scenarios.units import number
 from oracle.truths import compare
 
 _EXAMPLE = EXAMPLES["mcycle"]
@@ -57,18 +56,7 @@ def run(scenario: Scenario) -> Report:
     means = {named.within: np.mean(found.within), named.between: np.mean(found.between)}
     own = Report(
         {name: float(mean) * named.scale for name, mean in means.items()},
-        {"spread": _spread(model, repeats)},
+        {},
         {"data": data, "fit": fit},
     )
     return joined(verdict_report(found.summary(), named), own)
-
-
-def _spread(model: GaussianProcess, repeats: pd.DataFrame) -> str:
-    """A mean over all times hides that the noise changes with time."""
-    variances = repeats.groupby("time_ms")["accel_g"].var()
-    early, late = variances.iloc[: len(variances) // 2], variances.iloc[len(variances) // 2 :]
-    return (
-        f"The model gives the noise a standard deviation of {number(np.sqrt(model.noise_at([0]).item()))} g at every "
-        f"time. The repeats give {number(np.sqrt(early.mean()))} g up to {early.index[-1]:g} ms, and "
-        f"{number(np.sqrt(late.mean()))} g after it."
-    )

@@ -52,7 +52,13 @@ def parts(name: str, unit: Unit, classes: bool = True) -> Parts:
 
 def parts_of(report: Report, scenario: Scenario) -> Parts:
     has_classes = "classes" in report.quantities or scenario.get("view.example") == "known"
-    return parts(scenario["measure"], scenario.unit, has_classes)
+    named = parts(scenario["measure"], scenario.unit, has_classes)
+    if scenario.get("view.example") != "motorcycle":
+        return named
+    within, between = (
+        words.replace("members", "curves") for words in (named.within_words, named.between_words)
+    )
+    return named._replace(within_words=within, between_words=between)
 
 
 def item_terms(

@@ -14,17 +14,17 @@ TERMS = {
 
 
 def drawable(bins: pd.DataFrame, term: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """One term's bins, with infinite limits moved to the chart's edge, and the two ends of the diagonal."""
+    """One term's bins, with their bars' `bottom` and `top` kept within the chart, and the two ends of the diagonal."""
     rows = bins[(bins["term"] == term) & np.isfinite(bins["claimed"])].drop(columns="standard_error")
     values = rows[["claimed", "estimate", "low", "high"]].to_numpy()
     least, most = values[np.isfinite(values)].min(initial=0), values[np.isfinite(values)].max(initial=0)
     margin = (most - least) / 5 or 1.0
-    limits = rows[["estimate", "low", "high"]].clip(least - margin, most + margin)
+    bottom, top = (rows[end].clip(least - margin, most + margin) for end in ("low", "high"))
     ends = [
         rows["claimed"].to_numpy().min(initial=0),
         1.05 * rows["claimed"].to_numpy().max(initial=0) or most,
     ]
-    return rows.assign(**limits), pd.DataFrame({"claimed": ends, "estimate": ends})
+    return rows.assign(bottom=bottom, top=top), pd.DataFrame({"claimed": ends, "estimate": ends})
 
 
 def calibration(bins: pd.DataFrame, unit: str) -> alt.HConcatChart:
@@ -36,10 +36,12 @@ def calibration(bins: pd.DataFrame, unit: str) -> alt.HConcatChart:
         diagonal = alt.Chart(ends).mark_line(color=COLOURS["truth"], strokeDash=[5, 4])
         base = alt.Chart(rows).encode(x, tooltip=["items:Q", "claimed:Q", "estimate:Q", "low:Q", "high:Q"])
         bars = "Bars: 95% intervals" if rows["estimate"].notna().any() else "Bars: bounds, with their error"
-        is_open = np.isinf(bins.loc[bins["term"] == term, ["low", "high"]]).any(axis=None)
+        is_open = np.isinf(rows[["low", "high"]]).any(axis=None)
         layers = [
             diagonal.encode(x, alt.Y("estimate:Q", title=y)),
-            base.mark_rule(color=COLOURS[colour], strokeWidth=2).encode(alt.Y("low:Q", title=y), y2="high:Q"),
+            base.mark_rule(color=COLOURS[colour], strokeWidth=2).encode(
+                alt.Y("bottom:Q", title=y), y2="top:Q"
+            ),
             base.mark_circle(color=COLOURS[colour], size=60, opacity=1).encode(alt.Y("estimate:Q", title=y)),
         ]
         subtitle = f"{bars}. One that runs to the edge has no limit." if is_open else f"{bars}."

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from oracle.outcomes.tally import PAIR_SUMS
 from oracle.truths.verdict.evidence import Evidence, Sample
 from oracle.truths.verdict.intervals import FEWEST, Interval
@@ -43,13 +45,14 @@ def describe(
 ) -> tuple[str, ...]:
     def number(value: float) -> str:
         value = value * scale + 0.0
-        text = "∞" if value == math.inf else f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
-        return text.replace("-", "−")
+        text = f"{value:,.0f}" if 99.95 <= abs(value) < 1e9 or not value else f"{value:#.3g}"
+        return text.replace("-", "−").replace("inf", "∞")
 
-    in_unit = "" if unit == "dimensionless" else f", in {unit}"
+    suffix = f" {unit}" if sample.measure.in_nats else ""
+    in_unit = "" if suffix or unit == "dimensionless" else f", in {unit}"
     found = (
-        f"Is the claimed noise the true noise? {_answer(noise, 'true noise', number)}",
-        f"Is the claimed ignorance the real error? {_answer(error, 'real error', number)}",
+        f"Is the claimed noise the true noise? {_answer(noise, 'true noise', number, suffix)}",
+        f"Is the claimed ignorance the real error? {_answer(error, 'real error', number, suffix)}",
         _few_members(error, sample, number),
         f"{_scope(sample)}, under the {sample.measure.noun}{in_unit}.",
         " ".join(_limits(sample, evidence)),
@@ -57,9 +60,9 @@ def describe(
     return tuple(filter(None, found))
 
 
-def _answer(term: Term, name: str, number: Callable[[float], str]) -> str:
+def _answer(term: Term, name: str, number: Callable[[float], str], suffix: str) -> str:
     claimed, low, high = term.claimed, term.measured.low, term.measured.high
-    sizes = f"The model claims {number(claimed)}, and the {name} {_size(term.measured, number)}."
+    sizes = f"The model claims {number(claimed)}{suffix}, and the {name} {_size(term.measured, number)}."
     if term.fault:
         return f"No, the model claims too {'little' if term.fault == 'understated' else 'much'}. {sizes}"
     if (reach := max(claimed - low, high - claimed)) < _CLOSE * abs(claimed):
@@ -78,7 +81,7 @@ def _answer(term: Term, name: str, number: Callable[[float], str]) -> str:
 def _size(measured: Interval, number: Callable[[float], str]) -> str:
     estimate, _, low, high = measured
     if low == math.inf:
-        return "is infinite, since the model rules out an outcome that was seen"
+        return "is infinite"
     if not math.isnan(estimate) and high < math.inf:
         return f"is {number(estimate)} (95% interval {number(low)} to {number(high)})"
     if not math.isnan(estimate):
@@ -117,6 +120,9 @@ def _limits(sample: Sample, evidence: Evidence) -> list[str]:
     kind, measure, is_single = sample.posterior.kind, sample.measure, sample.sizes.max() == 1
     better = "the Brier score" if kind == "classes" else "the variance or the CRPS"
     found = []
+    if np.isinf(evidence.cross_entropy).any():
+        cause = "rules out an outcome that was seen" if measure.in_nats else "has too heavy a tail"
+        found.append(f"The score is infinite, since the model {cause}.")
     if is_single:
         found.append(f"One outcome an item gives only bounds. Two would give estimates, under {better}.")
         if not sample.posterior.batch_shape and len(sample.chosen) > 1:

@@ -3,7 +3,7 @@
 import html
 import math
 import textwrap
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -12,13 +12,13 @@ import numpy as np
 from oracle.numerics import Array
 from oracle.truths.verdict import sentences, worlds
 from oracle.truths.verdict.evidence import Evidence, Sample, gather
-from oracle.truths.verdict.intervals import Interval
+from oracle.truths.verdict.intervals import FEWEST, Interval
 from oracle.truths.verdict.sentences import Term
 
 if TYPE_CHECKING:
     import pandas
 
-_MOST_BINS, _LEAST_IN_BIN = 8, 14
+_MOST_BINS = 8
 _DIGITS = "{:.4g}".format
 
 
@@ -32,7 +32,7 @@ class Verdict:
     cross_entropy: Interval
     sample: Sample
     evidence: Evidence
-    scale: float = field(default=1.0)
+    scale: float = 1.0
     """From the library's unit to `unit`."""
 
     @property
@@ -79,7 +79,7 @@ class Verdict:
         import pandas as pd
 
         rows = []
-        count = min(max(self.items // _LEAST_IN_BIN, 1), _MOST_BINS, max(math.isqrt(self.items // 25), 2))
+        count = min(max(self.items // FEWEST, 1), _MOST_BINS, max(math.isqrt(self.items // 25), 2))
         for term, claims in (("true_entropy", self.sample.within), ("divergence", self.sample.between)):
             edges = np.quantile(claims, np.arange(1, count) / count, method="lower")
             places = np.searchsorted(edges, claims)  # equal claims share a bin

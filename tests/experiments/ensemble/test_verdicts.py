@@ -2,10 +2,13 @@
 
 import json
 import math
+import re
+import shlex
 
 import numpy as np
 import pandas as pd
 import pytest
+import tutorial
 from scipy import stats
 
 import oracle
@@ -52,7 +55,7 @@ def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
     def printed(line):
-        assert main(line.split()) == 0
+        assert main(shlex.split(line)) == 0
         return capsys.readouterr().out
 
     return printed
@@ -88,3 +91,9 @@ def test_draws_print_the_terms_against_the_power_of_the_prior(run):
         [0.1244143709, 0.1105861427, 0.0904970019], abs=0.008
     )
     assert "From the prior to the power 0.5 to the power 2" in run(line)
+
+
+def test_the_tutorials_command_prints_what_its_python_finds(run):
+    verdict = tutorial.python_verdict()
+    (line,) = re.findall(r"^uncertainty-oracle (ensemble .*)", tutorial.TEXT, re.M)
+    assert run(line).rstrip().endswith(str(verdict))
