@@ -1,6 +1,7 @@
 """The verdict on Your ensemble: its examples, a visitor's raters, and the prior's power."""
 
 import io
+from urllib.parse import urlencode
 
 import numpy as np
 import pandas as pd
@@ -27,7 +28,7 @@ from browser.browsing import (
 from browser.test_own_ensemble import lay_out
 from scipy import stats
 
-from benchmarks.serving import redrawn
+from oracle.experiments.ensemble import EXPERIMENT
 
 pytestmark = needs_chromium
 
@@ -48,7 +49,6 @@ def test_the_tutorials_files_get_pythons_verdict(page, server, tmp_path, monkeyp
     expect(page.locator(FINDING)).to_contain_text("lies between")
     choose(page, "Measure", "Brier")
     expect(page.locator(FINDING)).to_contain_text(verdict.sentences[0])
-    page.screenshot(path="/tmp/verdict_scratch/s0.png")
     saved = pd.read_csv(io.BytesIO(download(page, page.get_by_role("button", name="The verdict's table"))))
     assert saved["estimate"].tolist() == pytest.approx(verdict.table["estimate"].tolist())
     follow(page, "")
@@ -64,8 +64,8 @@ def test_the_verdict_follows_the_slider_from_bounds_to_estimates(page, server):
     assert "95% interval" in at_two
     drag(page, page.locator(MAIN_SLIDER), 0)
     expect(page.locator(FINDING)).to_contain_text("is at most")
-    with redrawn(page):
-        page.mouse.up()
+    page.mouse.up()
+    page.wait_for_url(lambda url: "outcomes=1&" in url)
     slide(page, "Outcomes per item", 50)
     press(page, "Exact draws")
     expect(page.locator(FINDING)).to_contain_text("Yes, to within")
@@ -79,8 +79,9 @@ def test_the_verdict_follows_the_slider_from_bounds_to_estimates(page, server):
 def test_draws_with_a_log_prior_get_both_terms_against_its_power(page, server):
     rates, file = np.random.default_rng(0).gamma(17, 1 / 4, (4, 500)), io.BytesIO()
     np.savez(file, rate=rates, lprior=stats.gamma(5).logpdf(rates))
-    settings = "view.kind=draws&view.layout=chain+draw&view.likelihood=poisson(rate)&view.log_prior=lprior"
-    visit(page, f"{server.url}/Your_ensemble?view=file&{settings}")
+    said = {"kind": "draws", "layout": "chain draw", "likelihood": "poisson(rate)", "log_prior": "lprior"}
+    scenario = EXPERIMENT.scenario({"view": "file"} | {f"view.{name}": value for name, value in said.items()})
+    visit(page, f"{server.url}/Your_ensemble?{urlencode(scenario.to_query())}")
     upload(page, {"draws.npz": file.getvalue()})
     expect(page.locator(".stMain")).to_contain_text("From the prior to the power 0.5 to the power 2")
     expect(page.locator(".chart", has_text="Power of the prior")).to_have_count(2)
