@@ -85,8 +85,6 @@ def test_draws_with_a_log_prior_get_both_terms_against_its_power(page, server):
     upload(page, {"draws.npz": file.getvalue()})
     expect(page.locator(".stMain")).to_contain_text("From the prior to the power 0.5 to the power 2")
     expect(page.locator(".chart", has_text="Power of the prior")).to_have_count(2)
-    page.locator(".chart", has_text="Power of the prior").first.scroll_into_view_if_needed()
-    page.screenshot(path="/tmp/verdict_scratch/s1.png")
 
 
 @pytest.mark.parametrize(
