@@ -14,7 +14,7 @@ from oracle.checks import forms
 from oracle.checks.result import TERMS, Check, Finding, compare, planted
 from oracle.measures import ENTROPY, PAIRWISE, VARIANCE, Measure
 from oracle.models.families import FAMILIES, Family
-from oracle.numerics import Array
+from oracle.numerics import Array, Values
 from oracle.results import Split
 from oracle.symbolic import prove_identity
 
@@ -40,7 +40,7 @@ def check_model(model: Family, fault: bool = False) -> list[Finding]:
     findings: list[Finding] = [*against_exact(model, exact), _identity(model, exact, fault)]
     progress.report(0.3, f"{model.declaration.title}: integrating the definitions")
     # Far from 0, values of y would be rounded by more than the terms can bear.
-    model = _centred(model)
+    model = centred(model)
     entropies = cache(partial(forms.entropies, model))
     findings += _by_definition(model, exact, entropies)
     progress.report(0.6, f"{model.declaration.title}: Monte Carlo")
@@ -49,11 +49,11 @@ def check_model(model: Family, fault: bool = False) -> list[Finding]:
     return [*findings, *_other_measures(model, entropies)]
 
 
-def _centred(model: Any) -> Family:
+def centred(model: Any) -> Family:
     return replace(model, **{name: 0.0}) if (name := model.declaration.location) else model
 
 
-def _labels(measure: Measure) -> dict[str, str]:
+def labels(measure: Measure) -> dict[str, str]:
     """Of the terms that the measure does not share with the entropy, or all of the entropy's."""
     if measure is PAIRWISE:
         return {"between": measure.labels[2]}
@@ -63,7 +63,7 @@ def _labels(measure: Measure) -> dict[str, str]:
 
 def against_exact(model: Family, exact: Split, when: str = "") -> Iterator[Check]:
     split = model.decompose(exact.measure)
-    for term, label in _labels(exact.definition).items():
+    for term, label in labels(exact.definition).items():
         right = float(getattr(exact, term))
         # A differential entropy passes through 0, where no relative error can be asked for.
         signed = exact.definition.in_nats and term != "between" and not model.declaration.discrete
@@ -82,7 +82,7 @@ def _identity(model: Family, exact: Split, fault: bool) -> Check:
     return Check(f"{name}: proof by SymPy", *values, 0.0 if proved else residual or np.inf, 0.0)
 
 
-def _refined(route: Route, rounding: Array = _ROUNDING) -> tuple[Array, Array]:
+def refined(route: Route, rounding: Values = _ROUNDING) -> tuple[Array, Array]:
     """The values of `route` on finer and finer rules, and how far each can be trusted (NaN if not at all).
 
     The tolerance comes from the route's own convergence, never from what it is compared with.
@@ -97,11 +97,11 @@ def _refined(route: Route, rounding: Array = _ROUNDING) -> tuple[Array, Array]:
                 break
     except ValueError:  # a node lies beyond float64
         return np.array(np.nan), np.array(np.nan)
-    settled = change <= _UNSETTLED * np.abs(values) + rounding
-    return values, np.where(settled, np.maximum(change, least), np.nan)
+    is_settled = change <= _UNSETTLED * np.abs(values) + rounding
+    return values, np.where(is_settled, np.maximum(change, least), np.nan)
 
 
-def _settled(name: str, value: float, reference: float, tolerance: float) -> Finding:
+def settled(name: str, value: float, reference: float, tolerance: float) -> Finding:
     if np.isfinite(value + reference + tolerance):
         return compare(name, value, reference, tolerance)
     return f"{name}: left out, as the quadrature does not settle in float64 at these parameters."
@@ -111,10 +111,10 @@ def _by_definition(model: Family, exact: Split, entropies: Route) -> Iterator[Fi
     def route(points: int) -> Array:
         return np.append(entropies(points), forms.joint_divergence(model, points))
 
-    values, tolerances = (np.broadcast_to(each, 4) for each in _refined(route))
+    values, tolerances = (np.broadcast_to(each, 4) for each in refined(route))
     how = "summation" if model.declaration.discrete else "quadrature"
     for (term, label), value, tolerance in zip(TERMS.items(), values, tolerances, strict=False):
-        yield _settled(f"{label}: {how} against exact", value, float(getattr(exact, term)), tolerance)
+        yield settled(f"{label}: {how} against exact", value, float(getattr(exact, term)), tolerance)
     three = {
         "KL(joint ‖ product)": (values[3], tolerances[3]),
         "expected KL": (values[2], tolerances[2]),
@@ -122,7 +122,7 @@ def _by_definition(model: Family, exact: Split, entropies: Route) -> Iterator[Fi
     }
     for first, second in itertools.combinations(three, 2):
         (value, slack), (reference, more) = three[first], three[second]
-        yield _settled(f"Three forms: {first} against {second}", value, reference, slack + more)
+        yield settled(f"Three forms: {first} against {second}", value, reference, slack + more)
 
 
 def _monte_carlo(model: Family, exact: Split) -> Iterator[Finding]:
@@ -135,15 +135,24 @@ def _monte_carlo(model: Family, exact: Split) -> Iterator[Finding]:
         ratio = log_p - log_q
         if np.abs(ratio).max() < 1:
             ratio += np.expm1(-ratio)  # q/p − 1 has mean 0, and takes nearly all the noise away
-        varied = np.count_nonzero(y != np.median(y)) >= _FEWEST
+        is_varied = np.count_nonzero(y != np.median(y)) >= _FEWEST
         for (term, label), sample in zip(TERMS.items(), (-log_q, -log_p, ratio), strict=True):
-            name, squares = f"{label}: Monte Carlo against exact", (sample - sample.mean()) ** 2
-            error = float(np.sqrt(squares.mean() / draws))
-            if varied and squares.sum() ** 2 >= _FEWEST * (squares**2).sum() and np.isfinite(error):
-                tolerance = STANDARD_ERRORS * error + _ROUNDING
-                yield compare(name, sample.mean(), getattr(exact, term), tolerance, error)
-            else:
-                yield f"{name}: left out, as it rests on draws too rare or too extreme to sample."
+            name = f"{label}: Monte Carlo against exact"
+            yield sampled(name, sample, getattr(exact, term), _ROUNDING) if is_varied else _too_rare(name)
+
+
+def _too_rare(name: str) -> str:
+    return f"{name}: left out, as it rests on draws too rare or too extreme to sample."
+
+
+def sampled(name: str, sample: Array, reference: float, slack: float) -> Finding:
+    """The sample's mean against `reference`, if enough of the draws carry its standard error."""
+    with np.errstate(all="ignore"):
+        squares = (sample - sample.mean()) ** 2
+        error = float(np.sqrt(squares.mean() / len(sample)))
+        if not (squares.sum() ** 2 >= _FEWEST * (squares**2).sum() and np.isfinite(error)):
+            return _too_rare(name)
+    return compare(name, sample.mean(), reference, STANDARD_ERRORS * error + slack, error)
 
 
 def _other_measures(model: Family, entropies: Route) -> Iterator[Finding]:
@@ -152,16 +161,14 @@ def _other_measures(model: Family, entropies: Route) -> Iterator[Finding]:
 
     routes: dict[Measure, Route] = {VARIANCE: partial(forms.variances, model), PAIRWISE: pairwise}
     for measure, route in routes.items():
-        exact, names = model.exact(17, measure), _labels(measure)
+        exact, names = model.exact(17, measure), labels(measure)
         yield from against_exact(model, exact)
         if mpmath.isinf(exact.total):
             continue
         rounding = _ROUNDING * (measure.in_nats + abs(float(exact.total)))
-        values, tolerances = (np.broadcast_to(each, len(names)) for each in _refined(route, rounding))
+        values, tolerances = (np.broadcast_to(each, len(names)) for each in refined(route, rounding))
         for (term, label), value, tolerance in zip(names.items(), values, tolerances, strict=True):
-            yield _settled(
-                f"{label}: definition against exact", value, float(getattr(exact, term)), tolerance
-            )
+            yield settled(f"{label}: definition against exact", value, float(getattr(exact, term)), tolerance)
 
 
 def example(family: type[Family], repeats: float = 1) -> Family:

@@ -1,86 +1,134 @@
-"""The scoring rules' terms, against their definitions and against the derivation."""
+"""A model's terms under the scoring rules, against their definitions and the derived densities."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
+import mpmath
 import numpy as np
 import sympy as sp
-from scipy import integrate
 
-from oracle.checks.families import STANDARD_ERRORS, against_exact, example
-from oracle.checks.result import Check, compare, planted
+from oracle.checks.families import DRAWS, against_exact, centred, example, labels, refined, sampled, settled
+from oracle.checks.result import Check, Finding, compare, planted
 from oracle.measures import BRIER, CRPS, SPHERICAL, ZERO_ONE, Measure
-from oracle.models.families import FAMILIES, Family
+from oracle.models.families import FAMILIES, DirichletCategorical, Family
 from oracle.numerics import Array
+from oracle.symbolic import MPMATH_LOCK
+from oracle.symbolic.evaluation.program import Program
 
-_TOLERANCE = 1e-8
-_COUNTS = 600  # the examples' tails are far below the tolerance by then
-_DRAWS = 200_000
+TOLERANCE = 1e-8
+_MOST_COUNTS = 12_000
+_MOST_VALUES = 2_000_000  # in the table of every draw's probabilities
+
+
+def _norm(p: Array) -> Array:
+    return np.sqrt((p**2).sum(axis=-1))
+
+
 # Written out again as the textbooks give them, so that the two routes share no formula.
-_DEFINITIONS: dict[Measure, Callable[[Array], Array]] = {
+ENTROPIES: dict[Measure, Callable[[Array], Array]] = {
     BRIER: lambda p: 1 - (p**2).sum(axis=-1),
     ZERO_ONE: lambda p: 1 - p.max(axis=-1),
-    SPHERICAL: lambda p: 1 - np.sqrt((p**2).sum(axis=-1)),
+    SPHERICAL: lambda p: 1 - _norm(p),
     CRPS: lambda p: (p.cumsum(axis=-1) * (1 - p.cumsum(axis=-1))).sum(axis=-1),
+}
+_DIVERGENCES: dict[Measure, Callable[[Array, Array], Array]] = {
+    BRIER: lambda p, q: ((p - q) ** 2).sum(axis=-1),
+    ZERO_ONE: lambda p, q: p.max(axis=-1) - p[:, q.argmax()],
+    SPHERICAL: lambda p, q: _norm(p) - p @ q / _norm(q),
+    CRPS: lambda p, q: ((p - q).cumsum(axis=-1) ** 2).sum(axis=-1),
 }
 
 
-def _integrated(model: Family, fault: bool) -> Iterator[Check]:
-    """For counts: SciPy's quadrature over θ, of the two densities that the symbolic engine is given."""
+def derived_log_predictive(model: Family, y: Array) -> Array:
+    """log q(y), from the derivation's formula at 50 digits."""
+    found, possible = np.full(len(y), -np.inf), ~model.impossible(y)
+    if isinstance(model, DirichletCategorical):
+        found[possible] = np.log(model.alpha[y[possible].astype(int)] / model.alpha.sum())
+        return found
+    derivation, context = model.derivation(), mpmath.mp.clone()
+    context.dps = 50
+    known = {derivation.symbols[name]: context.mpf(value) for name, value in model.arguments().items()}
+    with MPMATH_LOCK:
+        q = Program([derivation.predictive], known, context, derivation.pair.outcome[0])
+        found[possible] = [context.ln(q(context.mpf(each))[0]) for each in y[possible].tolist()]
+    return found
+
+
+def _likelihoods(model: Family, theta: Array, y: Array) -> Array:
+    """p(y|θ), (draw, outcome), from the formula that the symbolic engine is given."""
+    if isinstance(model, DirichletCategorical):
+        return theta
     pair = model.pair()
-    support: sp.Interval
-    ((theta, support),) = pair.parameters.items()
-    symbols = pair.likelihood.free_symbols | pair.prior.free_symbols
-    values = {each: model.arguments()[each.name] for each in symbols if each.name in model.arguments()}
+    ((parameter, support),) = pair.parameters.items()
+    fixed = {each: model.arguments()[each.name] for each in pair.likelihood.free_symbols - pair.variables}
     # In logarithms, as y! overflows.
-    joint = [sp.log(each.subs(values).rewrite(sp.gamma)) for each in (pair.likelihood, pair.prior)]
-    logs = [sp.expand_log(each, force=True).replace(sp.log, _log_or_loggamma) for each in joint]
-    densities = sp.lambdify((theta, pair.outcome[0]), logs, "scipy")
-    y = np.arange(min(model.support()[1] + 1, _COUNTS), dtype=float)
-
-    def integrand(theta: float) -> Array:
-        p, weight = map(np.exp, densities(theta, y))
-        return weight * np.append([entropy(p) for entropy in _DEFINITIONS.values()], p)
-
-    means = integrate.quad_vec(integrand, float(support.inf), float(support.sup), epsabs=1e-10, norm="max")[0]
-    for (measure, entropy), within in zip(_DEFINITIONS.items(), means, strict=False):
-        split, total = planted(model.decompose(measure), fault), entropy(means[len(_DEFINITIONS) :])
-        name = f"{model.title}, {measure.noun}"
-        yield compare(f"{name}: total against its definition", split.total, total, _TOLERANCE)
-        yield compare(f"{name}: between against quadrature", split.between, total - within, _TOLERANCE)
+    logarithm = sp.expand_log(sp.log(pair.likelihood.rewrite(sp.gamma)), force=True).replace(
+        sp.log, lambda of: sp.loggamma(*of.args) if isinstance(of, sp.gamma) else sp.log(of)
+    )
+    inside = theta.clip(1e-300, 1 - 2**-53 if support == sp.Interval(0, 1) else None)
+    function = sp.lambdify((parameter, pair.outcome[0], *fixed), logarithm, "scipy")
+    return np.exp(function(inside[:, None], y, *fixed.values()))
 
 
-def _log_or_loggamma(argument: sp.Expr) -> sp.Expr:
-    return sp.loggamma(*argument.args) if isinstance(argument, sp.gamma) else sp.log(argument)
+def _over_counts(model: Family, measures: Sequence[Measure], fault: bool) -> Iterator[Finding]:
+    """The total from the derived predictive, and its parts by Monte Carlo over θ."""
+    generator = np.random.default_rng(0)
+    seen = model.predictive.rvs(10_000, generator)
+    reach, last = np.ptp(seen) + 50, model.support()[1]
+    low, high = max(seen.min() - reach, 0), min(seen.max() + 3 * reach, last)
+    y = np.arange(low, high + 1, dtype=float) if high - low < _MOST_COUNTS else np.empty(0)
+    q = np.exp(derived_log_predictive(model, y))
+    if not (missing := abs(1 - q.sum())) < 1e-6:
+        titles = ", ".join(measure.title for measure in measures)
+        yield f"{titles}: left out, as the predictive spreads over too many counts to list."
+        return
+    p = _likelihoods(model, model.sample(min(DRAWS, _MOST_VALUES // len(y)), generator), y)
+    for measure in measures:
+        split, names = planted(model.decompose(measure), fault), labels(measure)
+        total = float(ENTROPIES[measure](q))
+        # What the table leaves out. The CRPS grows with the distance to it.
+        slack = TOLERANCE * max(total, 1) + missing * (100 * len(y) if measure is CRPS else 2)
+        yield compare(f"{names['total']}: decompose against its definition", split.total, total, slack)
+        samples = {"within": ENTROPIES[measure](p), "between": _DIVERGENCES[measure](p, q)}
+        for term, sample in samples.items():
+            name = f"{names[term]}: Monte Carlo against decompose"
+            if sample.any():
+                yield sampled(name, sample, getattr(split, term), slack)
+            else:  # as when every draw makes the same guess. Up to a few draws in so many may differ, by at most 1
+                yield compare(name, 0, getattr(split, term), slack + 15 / len(sample))
 
 
-def _ranked(model: Family, fault: bool) -> Iterator[Check]:
-    """For densities: the CRPS between hypotheses is ∫ Var F(y|θ) dy."""
-    theta, weights = model.quadrature(96)
-    hypotheses = model.likelihood(theta)
+def _ranked(model: Family, fault: bool) -> Iterator[Finding]:
+    """For densities, with F the distribution function given θ: ∫ E F(1 − F) dy, and ∫ Var F dy."""
+    split, model = planted(model.decompose(CRPS), fault), centred(model)
+    start, middle, end = model.predictive.ppf(np.array([0.25, 0.5, 0.75]))
 
-    def variance(y: float) -> float:
-        below = hypotheses.cdf(y)
-        return float(weights @ (below - weights @ below) ** 2)
+    def route(points: int) -> Array:
+        # The double-exponential rules for a line and for half of one.
+        t, step = np.linspace(-3 - points / 128, 3 + points / 128, 2 * points, retstep=True)
+        u = np.pi / 2 * np.sinh(t)
+        if model.support()[0] == 0:
+            y = slope = middle * np.exp(u)
+        else:
+            y, slope = middle + (end - start) * np.sinh(u), (end - start) * np.cosh(u)
+        dy = slope * np.pi / 2 * np.cosh(t) * step
+        theta, weights = model.quadrature(points // 2)
+        hypotheses = model.likelihood(theta)
+        below, above = hypotheses.cdf(y[:, None]), hypotheses.sf(y[:, None])
+        smaller = np.where(y[:, None] < middle, below, above)
+        within = dy @ (below * above) @ weights
+        between = dy @ (smaller - (smaller @ weights)[:, None]) ** 2 @ weights
+        return np.array([within + between, within, between])
 
-    right = integrate.quad(variance, *model.support(), epsabs=1e-11, epsrel=0)[0]
-    between = planted(model.decompose(CRPS), fault).between
-    yield compare(f"{model.title}, CRPS: between against quadrature", between, right, _TOLERANCE)
+    with np.errstate(all="ignore"):
+        values, tolerances = (np.broadcast_to(each, 3) for each in refined(route, TOLERANCE * split.total))
+    for (term, label), value, tolerance in zip(labels(CRPS).items(), values, tolerances, strict=True):
+        yield settled(f"{label}: quadrature against decompose", value, getattr(split, term), tolerance)
 
 
-def _sampled(model: Family, fault: bool) -> Iterator[Check]:
-    """For classes: draws of their probabilities."""
-    theta, q = model.sample(_DRAWS, seed=0), model.predictive.probabilities()
-    for measure, entropy in _DEFINITIONS.items():
-        gaps = entropy(q) - entropy(theta)
-        error, between = float(gaps.std() / np.sqrt(_DRAWS)), planted(model.decompose(measure), fault).between
-        name = f"{model.title}, {measure.noun}: between against Monte Carlo"
-        yield compare(name, between, gaps.mean(), STANDARD_ERRORS * error, error)
-
-
-def check_measures(fault: bool) -> Iterator[Check]:
-    routes = {"classes": _sampled, "counts": _integrated, "reals": _ranked}
-    for model in map(example, FAMILIES.values()):
-        yield from routes[model.kind](model, fault)
+def check_scoring_rules(model: Family, measures: Sequence[Measure], fault: bool) -> Iterator[Finding]:
+    """For those of the measures that `check_model` does not cover."""
+    if rules := [measure for measure in measures if measure in ENTROPIES]:
+        yield from _ranked(model, fault) if model.kind == "reals" else _over_counts(model, rules, fault)
 
 
 def check_derived(fault: bool) -> Iterator[Check]:
@@ -89,4 +137,4 @@ def check_derived(fault: bool) -> Iterator[Check]:
         yield from against_exact(model, planted(model.exact(17, BRIER), fault), f", {model.title}")
 
 
-GROUPS = {"Scoring rules": check_measures, "Derived Brier score": check_derived}
+GROUPS = {"Derived Brier score": check_derived}

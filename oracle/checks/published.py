@@ -1,22 +1,20 @@
 """The six distributions over a coin's bias in Figure 2 of Wimmer, Sale, Hofman, Bischl and Hüllermeier,
 "Quantifying aleatoric and epistemic uncertainty in machine learning" (UAI 2023)."""
 
-from collections.abc import Callable, Iterator
 from functools import cache
 
 import numpy as np
 import pandas as pd
-from scipy import integrate, special, stats
+from scipy import stats
 
-from oracle.checks.result import TERMS, Check, compare, planted
+from oracle.checks.result import TERMS, planted
 from oracle.ensembles import decompose_ensemble
 from oracle.models.families import BetaBernoulli
 from oracle.results import Split
 
 _MEMBERS = 200_000
-_TOLERANCE = 5e-7  # of a midpoint rule on the quantiles, whose ends are singular
 _BETAS = {"Uniform on [0, 1]": (1, 1), "Beta(8, 2)": (8, 2)}
-_BELIEFS = {
+BELIEFS = {
     "Uniform on [0, 1]": stats.uniform(0, 1),
     "Normal, mean 0.5 and variance 0.01, cut to [0, 1]": stats.truncnorm(-5, 5, 0.5, 0.1),
     "Beta(8, 2)": stats.beta(8, 2),
@@ -34,37 +32,13 @@ def splits() -> dict[str, Split]:
         name: BetaBernoulli(alpha=_BETAS[name][0], beta=_BETAS[name][1]).decompose()
         if name in _BETAS
         else _of_members(belief.ppf(levels))
-        for name, belief in _BELIEFS.items()
+        for name, belief in BELIEFS.items()
     }
 
 
 def _of_members(p: np.ndarray) -> Split:
     split = decompose_ensemble(p[:, None], layout="member item")
     return Split(**{term: getattr(split, term).item() for term in TERMS})
-
-
-def _by_definition(name: str) -> tuple[float, float, float]:
-    belief = _BELIEFS[name]
-
-    def mean(function: Callable[[np.ndarray], np.ndarray]) -> float:
-        if hasattr(belief.dist, "pmf"):
-            return belief.expect(function)
-        return integrate.tanhsinh(lambda p: belief.pdf(p) * function(p), *belief.support()).integral
-
-    q = mean(lambda p: p)
-    return (
-        special.entr(q) + special.entr(1 - q),
-        mean(lambda p: special.entr(p) + special.entr(1 - p)),
-        mean(lambda p: special.rel_entr(p, q) + special.rel_entr(1 - p, 1 - q)),
-    )
-
-
-def check_published(fault: bool) -> Iterator[Check]:
-    for name, split in splits().items():
-        route, tolerance = ("decompose", 1e-10) if name in _BETAS else ("ensemble", _TOLERANCE)
-        for (term, label), right in zip(TERMS.items(), _by_definition(name), strict=True):
-            value = getattr(planted(split, fault), term)
-            yield compare(f"{name}. {label}: {route} against definition", value, right, tolerance)
 
 
 @cache
@@ -75,6 +49,3 @@ def table(fault: bool) -> pd.DataFrame:
         label: [getattr(split, term) / np.log(2) for split in rows.values()] for term, label in TERMS.items()
     }
     return pd.DataFrame({"Distribution of p": list(rows)} | columns)
-
-
-GROUPS = {"Wimmer et al., Figure 2": check_published}

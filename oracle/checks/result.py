@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 TERMS = {"total": "Total", "within": "Expected entropy", "between": "Mutual information"}
-FAULT = "the mutual information, or its like under another measure, is made 10% too large on one route"
+FAULT = "the part between hypotheses, and any true entropy or real error, is made 10% too large on one route"
 
 AnySplit = TypeVar("AnySplit", bound=Any)
 
@@ -47,6 +47,10 @@ def planted(split: AnySplit, fault: bool) -> AnySplit:
     return replace(split, between=split.between * 11 / 10) if fault else split
 
 
+def faulty(value: float, fault: bool) -> float:
+    return value * 11 / 10 if fault else value
+
+
 def verdict(findings: Sequence[Finding], fault: bool) -> str:
     checks = [each for each in findings if isinstance(each, Check)]
     failed, omitted = sum(not check.passed for check in checks), len(findings) - len(checks)
@@ -55,4 +59,6 @@ def verdict(findings: Sequence[Finding], fault: bool) -> str:
         tally += f" Some could not be made for your scenario; the {'reasons are' if omitted > 1 else 'reason is'} below."
     if fault:
         return f"{tally} A fault is planted: {FAULT}."
-    return f"{tally} {'That is a fault in this program: do not rely on the numbers concerned.' * bool(failed)}".strip()
+    return (
+        f"{tally} That is a fault in this program: do not rely on the numbers concerned." if failed else tally
+    )

@@ -115,7 +115,9 @@ class Members(Posterior):
 
     @property
     def predictive(self) -> Distribution:
-        return self.source.mixture(self.weights)
+        if isinstance(source := self.source, Predictions):
+            return source.mixture(self.weights, None, source.collect(routes.mean_rows(source, self.weights)))
+        return source.mixture(self.weights)
 
     def likelihood(self, theta: Array) -> Distribution:
         items = np.arange(self.source.items).reshape(self.batch_shape)

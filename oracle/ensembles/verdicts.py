@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from oracle.arrays import as_array
 from oracle.ensembles.cases import Case, laid_out
-from oracle.ensembles.layout import as_array
 from oracle.numerics import Array
 
 Function = Callable[[Array], Any]

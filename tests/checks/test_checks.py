@@ -6,20 +6,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import special
 from streamlit.testing.v1 import AppTest
 
 import oracle
 from oracle import experiments, progress
-from oracle.checks import families, published, suite
+from oracle.checks import families, measures, published, suite
 from oracle.checks.families import check_model
 from oracle.checks.forms import three_forms
 from oracle.checks.result import Check, compare, verdict
 from oracle.experiments.checks import CHECKERS, check_scenario
-from oracle.models.families import gamma_poisson
+from oracle.models.families import FAMILIES, gamma_poisson
 
 RELEASED = {
     *families.GROUPS,
-    *published.GROUPS,
     "Regression",
     "Per-cell classifier",
     "Location-scale quadrature",
@@ -142,6 +142,84 @@ def test_scenarios_hold_until_the_fault_is_planted(name, settings):
     faulty = check_scenario(scenario, fault=True)
     groups = {check.group for check in faulty if isinstance(check, Check)}
     assert {check.group for check in faulty if failures([check])} == groups != set()
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "expected"),
+    [
+        (
+            "explorer",
+            {"measure": "zero-one", "n": 3},
+            ["Zero-one loss between", "True zero-one", "True entropy", "Real error"],
+        ),
+        pytest.param(
+            "explorer",
+            {"measure": "crps", "truth": "two-normals", "model": "normal-inverse-gamma"},
+            ["CRPS between", "True CRPS", "Real error"],
+            marks=pytest.mark.slow,
+        ),
+        ("reducible", {"n": 30}, ["True entropy", "Real error"]),
+        pytest.param(
+            "prior",
+            {"view": "measures", "n": 3},
+            ["Spherical score between", "Brier score between"],
+            marks=pytest.mark.slow,
+        ),
+        pytest.param(
+            "prior", {"unit": "bits", "n": 3}, ["True entropy", "Real error, Prior C"], marks=pytest.mark.slow
+        ),
+        pytest.param(
+            "classification",
+            {"unit": "bits", "noise": 0.1},
+            ["True entropy", "Real error"],
+            marks=pytest.mark.slow,
+        ),
+        pytest.param(
+            "regression",
+            {"unit": "bits", "noise.scale": 2},
+            ["True entropy", "Real error"],
+            marks=pytest.mark.slow,
+        ),
+        pytest.param("likelihood", {}, ["True entropy"], marks=pytest.mark.slow),
+    ],
+)
+def test_a_scenarios_measure_and_truth_are_checked_too(name, settings, expected):
+    scenario = experiments.find(name).scenario(settings)
+    assert not failures(check_scenario(scenario))
+    caught = failures(check_scenario(scenario, fault=True))
+    assert [start for start in expected if not any(each.startswith(start) for each in caught)] == []
+
+
+def test_an_error_in_compare_is_caught(monkeypatch):
+    right = oracle.truths.compare
+
+    def wrong(*arguments):
+        found = right(*arguments)
+        return dataclasses.replace(found, divergence=found.divergence + 1e-6)
+
+    monkeypatch.setattr(oracle.truths, "compare", wrong)
+    assert failures(check_scenario(experiments.find("explorer").scenario())) == [
+        "Real error: the page against summation"
+    ]
+
+
+@pytest.mark.parametrize("family", FAMILIES.values(), ids=list(FAMILIES))
+def test_the_scoring_rules_follow_their_definitions(family):
+    model = families.example(family, 5)
+    findings = list(measures.check_scoring_rules(model, list(measures.ENTROPIES), False))
+    assert len([each for each in findings if isinstance(each, Check)]) >= 3
+    assert not failures(findings)
+
+
+@pytest.mark.parametrize(("name", "belief"), published.BELIEFS.items())
+def test_the_published_cases_follow_their_definitions(name, belief):
+    def entropy(p):
+        return special.entr(p) + special.entr(1 - p)
+
+    split = published.splits()[name]
+    assert [split.total, split.within] == pytest.approx(
+        [entropy(belief.mean()), belief.expect(entropy)], abs=5e-7
+    )
 
 
 def test_a_scenario_with_no_model_gives_the_reason():

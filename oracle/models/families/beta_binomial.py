@@ -1,6 +1,5 @@
 """Successes in a known number of trials."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
@@ -11,7 +10,7 @@ from scipy import special
 
 from oracle.arrays import as_floats
 from oracle.distributions import Counts
-from oracle.measures import ENTROPY, PAIRWISE, VARIANCE, ZERO_ONE
+from oracle.measures import CRPS, ENTROPY, PAIRWISE, VARIANCE, ZERO_ONE
 from oracle.models.families.base import Data
 from oracle.models.families.declaration import Argument, Declaration, Domain, Parameter, immutable
 from oracle.models.families.modes import zero_one_terms
@@ -30,7 +29,8 @@ _POSITIVE_INTEGER = Domain("a whole number, 1 or more", lambda x: is_count(x) & 
 _TRIALS = Parameter("trials", "Trials", "Trials in one observation.", _POSITIVE_INTEGER, "trials", 12)
 _UNEQUAL = (
     "An array of trials makes one model for each entry, and each sees all the values. For observations with "
-    "unequal trials, give the model one number and call update(values, trials=[...])."
+    "unequal trials, give the model one number and call update(values, trials=[...]). "
+    "For a model an entry, with as many entries as values, give trials the shape (n, 1)."
 )
 
 
@@ -71,9 +71,7 @@ class BetaBinomial(BetaFamily):
     def _require_possible(self, data: Data) -> None:
         if data.sizes is None:
             if np.shape(self.trials) == data.values.shape:
-                if self.impossible(data.values).any():
-                    raise ValueError(f"values must be {self.describe_outcomes()}. {_UNEQUAL}")
-                warnings.warn(_UNEQUAL, stacklevel=4)
+                raise ValueError(_UNEQUAL)
             super()._require_possible(data)
         elif np.any(bad := ~(is_count(data.values) & (data.values <= data.sizes)) & (data.counts > 0)):
             index = np.argmax(bad)
@@ -185,6 +183,23 @@ class Polya(Counts):
 
     def mean(self) -> Array:
         return self.trials * self.alpha / (self.alpha + self.beta)
+
+    def mode(self) -> Array:
+        """q(y + 1) > q(y) just where (n − y)(α − 1) > (y + 1)(β − 1). If α + β ≤ 2, the mode is an end."""
+        n, a, b = self.trials, self.alpha, self.beta
+        turn = (n * (a - 1) - (b - 1)) / np.where(a + b > 2, a + b - 2, 1)
+        return np.where(a + b > 2, np.clip(np.ceil(turn), 0, n), np.where(a > b, n, 0))
+
+    def mean_difference(self) -> Array:
+        """2 Σ F(1 − F) over the window, with the probabilities from their ratios."""
+
+        def one(n: float, a: float, b: float, low: float, high: float) -> float:
+            y = np.arange(max(np.floor(low), 0), min(np.ceil(high), n))
+            logs = np.append(0, np.log((n - y) * (y + a) / ((y + 1) * (n - y - 1 + b))).cumsum())
+            q = np.exp(logs - logs.max())
+            return 2 * CRPS.entropy(q / q.sum()).item()
+
+        return np.vectorize(one, otypes=[float])(self.trials, self.alpha, self.beta, *self.window()[:2])
 
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         return Binomial(self.trials, generator.beta(self.alpha, self.beta, shape))._draw(generator, shape)
