@@ -1,62 +1,79 @@
-"""`decompose_ensemble` beside torch-uncertainty, baal and the plain formula; with --audit, their audits.
+"""`decompose_ensemble` under each measure beside its plain NumPy formula, `compare` beside a split, and the Explorer.
 
-The peers are not dependencies. Install them beside the project:
+For the entropy, torch-uncertainty and baal race too if they are installed. With --audit, they are audited instead:
 
-    pip install numba torch torchmetrics structlog
+    pip install torch torchmetrics structlog
     pip install --no-deps torch-uncertainty baal
 """
 
 import argparse
 import math
 import runpy
+import time
 import tracemalloc
+from contextlib import nullcontext
 from functools import partial
 from importlib.metadata import distribution, version
+from importlib.util import find_spec
 from unittest.mock import patch
 
 import numpy as np
-import scipy.special
-import torch
-from baal.active.heuristics import BALD
+from scipy import special
 
 import oracle
-from benchmarks.timing import best_times
+from benchmarks.timing import best_times, verdict
+from oracle import experiments
 from oracle.ensembles import routes
 
 MEMBERS, ITEMS, CLASSES = 10, 50_000, 100
 LAYOUT = "member item class"
-# The package's __init__ imports torchvision and Lightning, which this one file does not need.
-_METRIC = "torch_uncertainty/metrics/classification/mutual_information.py"
-MutualInformation = runpy.run_path(distribution("torch-uncertainty").locate_file(_METRIC))[
-    "MutualInformation"
-]
-
-
-def torch_uncertainty(probabilities):
-    metric = MutualInformation(reduction="none")
-    metric.update(torch.from_numpy(probabilities))
-    return metric.compute().numpy()
-
-
-def plain(p, axis=2):
-    mean = p.mean(axis=0)
-    return (p * np.log(p)).sum(axis=axis).mean(axis=0) - (mean * np.log(mean)).sum(axis=axis - 1)
-
-
-def ours(values, layout=LAYOUT, kind="probabilities"):
-    return oracle.decompose_ensemble(values, layout, kind).mutual_information
-
-
-def without_numba(*arguments):
-    with patch.object(routes, "COMPILED_FROM", math.inf):
-        return ours(*arguments)
-
-
-PEERS = {
-    f"torch-uncertainty {version('torch-uncertainty')}": (torch_uncertainty, "item member class"),
-    f"baal {version('baal')}": (BALD().get_uncertainties, "item class member"),
-    "plain NumPy": (plain, "member item class"),
+ENTROPIES = {
+    "entropy": lambda p, axis: -(p * np.log(p)).sum(axis),
+    "brier": lambda p, axis: 1 - (p**2).sum(axis),
+    "zero-one": lambda p, axis: 1 - p.max(axis),
+    "spherical": lambda p, axis: 1 - np.sqrt((p**2).sum(axis)),
+    "crps": lambda p, axis: ((below := p.cumsum(axis)) * (1 - below)).sum(axis),
 }
+
+
+def plain(p, measure="entropy", axis=-1):
+    """`between`, as one would write it. The variance is the Brier score on classes."""
+    if measure == "pairwise":
+        logs = np.log(p)
+        return (p * logs).sum(axis).mean(axis=0) - (p.mean(axis=0) * logs.mean(axis=0)).sum(axis)
+    return ENTROPIES[measure](p.mean(axis=0), axis) - ENTROPIES[measure](p, axis).mean(axis=0)
+
+
+def libraries():
+    """Those installed, each as its function and the layout that it takes."""
+    found = {}
+    if find_spec("torch_uncertainty"):
+        import torch
+
+        # The package's __init__ imports torchvision and Lightning, which this one file does not need.
+        file = "torch_uncertainty/metrics/classification/mutual_information.py"
+        kind = runpy.run_path(distribution("torch-uncertainty").locate_file(file))["MutualInformation"]
+
+        def torch_uncertainty(probabilities):
+            metric = kind(reduction="none")
+            metric.update(torch.from_numpy(probabilities))
+            return metric.compute().numpy()
+
+        found[f"torch-uncertainty {version('torch-uncertainty')}"] = torch_uncertainty, "item member class"
+    if find_spec("baal"):
+        from baal.active.heuristics import BALD
+
+        found[f"baal {version('baal')}"] = BALD().get_uncertainties, "item class member"
+    return found
+
+
+def on_route(compiled, function, *arguments):
+    with nullcontext() if compiled else patch.object(routes, "COMPILED_FROM", math.inf):
+        return function(*arguments)
+
+
+def ours(*arguments):
+    return oracle.decompose_ensemble(*arguments).between
 
 
 def logits(shared, own, classes=CLASSES):
@@ -80,75 +97,99 @@ def extra_memory(run):
     return peak
 
 
-def race(title, values, aim=None, layout=LAYOUT, kind="probabilities", peers=tuple(PEERS)):
+def ratio(value, aim):
+    if aim is None:
+        return f"{value:.1f}"
+    return f"{value:.1f} (aim {aim}{', **missed**' if value < aim else ''})"
+
+
+def race(
+    title, values, aims=(None, None), measure="entropy", layout=LAYOUT, kind="probabilities", others=None
+):
     """Each peer gets a contiguous array in its own layout, prepared outside the timing. Logits cost it a softmax."""
-    given = arranged(values, layout)
-    own = {
-        "compiled": partial(ours, given, layout, kind),
-        "NumPy": partial(without_numba, given, layout, kind),
+    given, axis = arranged(values, layout), layout.split().index("class") - 3
+    softmax = partial(special.softmax, axis=axis) if kind == "logits" else np.asarray
+    rivals = {"plain NumPy": lambda: plain(softmax(given), measure, axis)}
+    rivals |= {
+        name: partial(function, arranged(values, wanted))
+        for name, (function, wanted) in (others or {}).items()
     }
-    rivals = {}
-    for name in peers:
-        function, wanted = PEERS[name]
-        if function is plain:  # it takes the classes on any axis
-            function, wanted = partial(plain, axis=layout.split().index("class")), layout
-        if kind == "logits":
-            function = partial(after_softmax, function, wanted.split().index("class"))
-        rivals[name] = partial(function, arranged(values, wanted))
-    rows = values[:, :500].astype(float)
-    rows = scipy.special.softmax(rows, axis=2) if kind == "logits" else rows / rows.sum(axis=2, keepdims=True)
-    exact = scipy.special.kl_div(rows, rows.mean(axis=0)).sum(axis=2).mean(axis=0)
-    errors = {name: np.abs(run()[:500] / exact - 1).max() for name, run in (own | rivals).items()}
+    own = [partial(on_route, compiled, ours, given, layout, kind, measure) for compiled in (True, False)]
+    rows = values[:, :500].astype(np.longdouble)
+    rows = special.softmax(rows, axis=2) if kind == "logits" else rows / rows.sum(axis=2, keepdims=True)
+    exact = plain(rows, measure)
+    errors = [np.abs(run()[:500] / exact - 1)[exact > 1e-15].max() for run in (*own, rivals["plain NumPy"])]
 
-    times = dict(zip(rivals, best_times(*rivals.values(), rounds=1), strict=True))
-    fastest = min(times, key=times.get)
-    peer, read, *seconds = best_times(rivals[fastest], given.max, *own.values())
-    for name, time in zip(own, seconds, strict=True):
-        ratio, target = peer / time, aim if name == "compiled" else None
-        verdict = f" (aim {target}{', **missed**' * (ratio < target)})" if target else ""
-        cells = [
-            title, name, f"{time * 1000:.0f} ms", f"{ratio:.1f}{verdict}", f"{fastest}, {peer * 1000:.0f} ms",
-            f"{time / read:.1f}", f"{extra_memory(own[name]) / given.nbytes:.3f}", f"{errors[name]:.0e}",
-            f"{min(errors[each] for each in rivals):.0e}",
-        ]  # fmt: skip
-        print(f"| {' | '.join(cells)} |", flush=True)
+    fastest = min(rivals, key=lambda name: best_times(rivals[name], rounds=1)) if others else "plain NumPy"
+    peer, *seconds = best_times(rivals[fastest], *own)
+    cells = [
+        measure, title, f"{fastest}, {peer * 1000:.0f} ms",
+        *(ratio(peer / each, aim) for each, aim in zip(seconds, aims, strict=True)),
+        " / ".join(f"{extra_memory(run) / given.nbytes:.3f}" for run in own), f"{max(errors[:2]):.0e}", f"{errors[2]:.0e}",
+    ]  # fmt: skip
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def after_softmax(function, axis, values):
-    return function(torch.softmax(torch.from_numpy(values), axis).numpy())
-
-
-def speed():
-    print(f"{MEMBERS} × {ITEMS:,} × {CLASSES} float32, unless stated. Numba {version('numba')},")
+def splits():
     print(
-        f"NumPy {np.__version__}, torch {torch.__version__} on {torch.get_num_threads()} threads; {', '.join(PEERS)}.\n"
+        f"{MEMBERS} × {ITEMS:,} × {CLASSES} float32, unless stated. Numba {version('numba')}, NumPy {np.__version__}.\n"
     )
     print(
-        "| Members | Route | Time | Times as fast as the fastest peer | That peer | Time over one read of the array "
-        "| Extra memory over the input, results included | Worst relative error | The best peer's |"
+        "| Measure | Members | Fastest peer | Times as fast, with `[fast]` | Without "
+        "| Extra memory over the input, with / without (aim 0.1) | Worst relative error | Plain NumPy's |"
     )
-    print("|---" * 9 + "|")
-    softmax, quickest = partial(scipy.special.softmax, axis=2), ("plain NumPy",)
-    race("Far apart", softmax(logits(0, 2)), aim=5)
-    race("Agree to 10%", softmax(logits(2, 0.1)), aim=3)
-    race("Agree to 0.01%", softmax(logits(2, 1e-4)), aim=3)
-    race("Far apart, float64", softmax(logits(0, 2)).astype(float), peers=quickest)
-    race("Far apart, logits", logits(0, 2), kind="logits", peers=quickest)
-    race(
-        "Far apart, 20 classes before the items",
-        softmax(logits(0, 2, 20)),
-        layout="member class item",
-        peers=quickest,
-    )
+    print("|---" * 8 + "|")
+    softmax, others = partial(special.softmax, axis=2), libraries()
+    apart = softmax(logits(0, 2))
+    race("Far apart", apart, (5, 1), others=others)
+    race("Agree to 10%", softmax(logits(2, 0.1)), (5, 1), others=others)
+    race("Agree to 0.01%", softmax(logits(2, 1e-4)), (5, 1), others=others)
+    race("Far apart, float64", apart.astype(float))
+    race("Far apart, logits", logits(0, 2), kind="logits")
+    race("Far apart, 20 classes before the items", softmax(logits(0, 2, 20)), layout="member class item")
+    for measure in ("brier", "zero-one", "spherical", "crps", "pairwise"):
+        race("Far apart", apart, (2, 1), measure)
+    print()
+    ensemble, truth = oracle.Ensemble(apart, LAYOUT), apart[:2].mean(axis=0)
+    for measure in ("entropy", "brier"):
+        for compiled in (True, False):
+            split, against = best_times(
+                partial(on_route, compiled, ensemble.decompose, measure),
+                partial(on_route, compiled, oracle.compare, ensemble, truth, measure),
+            )
+            verdict(
+                f"compare over a split, {measure}, {'with' if compiled else 'without'} [fast]",
+                against / split,
+                at_most=2,
+            )
+
+
+def explorer():
+    """One run each, as the page keeps its curves."""
+    experiment = experiments.find("explorer")
+    for measure in ("zero-one", "crps"):
+        settings = {
+            "truth": "binomial",
+            "truth.trials": 10_000,
+            "model": "beta-binomial",
+            "model.trials": 10_000,
+        }
+        start = time.perf_counter()
+        experiment.run(experiment.scenario(settings | {"measure": measure}))
+        verdict(f"Explorer at 10,000 trials, {measure}, seconds", time.perf_counter() - start, at_most=2)
 
 
 def audits():
-    print(f"torch {torch.__version__}, NumPy {np.__version__}, SciPy {version('scipy')}")
-    for name, (function, layout) in PEERS.items():
+    print(f"NumPy {np.__version__}, SciPy {version('scipy')}")
+    for name, (function, layout) in (libraries() | {"plain NumPy": (plain, LAYOUT)}).items():
         print(f"\n{name}\n{oracle.audit(function, layout=layout)}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--audit", action="store_true", help="audit the peers instead of timing them")
-    audits() if parser.parse_args().audit else speed()
+    if parser.parse_args().audit:
+        audits()
+    else:
+        splits()
+        explorer()

@@ -122,3 +122,24 @@ def test_the_command(flags, expected, capsys):
     assert main(["derive", "gamma-poisson", *flags]) == 0
     assert expected in capsys.readouterr().out
     assert main(["derive", "gamma-poison", *flags]) == 2
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "outcome"),
+    [("1/t", "y in [0, t]"), ("1", "y in [t, t + 1]"), ("exp(t - y)", "y in [t, inf)")],
+)
+def test_a_support_that_depends_on_the_parameter_is_the_cause_named(likelihood, outcome):
+    with pytest.raises(ValueError, match="its support depends on the parameter t"):
+        EXPERIMENT.run(typed(likelihood=likelihood, outcome=outcome))
+
+
+@pytest.mark.parametrize("measure", ["entropy", "variance"])
+def test_the_exported_functions_give_the_pages_numbers_in_bits(measure):
+    report = EXPERIMENT.run(
+        EXPERIMENT.scenario({"model.shape": 3, "model.rate": 2, "unit": "bits", "measure": measure})
+    )
+    for library in ("numpy", "mpmath"):
+        module = {}
+        exec(report.tables["exports"][library][0], module)  # noqa: S102
+        found = list(map(float, module["decompose"](shape=3, rate=2)))
+        assert found == pytest.approx([report.quantities[term] for term in ("total", "within", "between")])

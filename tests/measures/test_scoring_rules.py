@@ -10,6 +10,7 @@ from scipy import integrate, special, stats
 
 import oracle
 from oracle.measures import MEASURES
+from oracle.measures.base import PairScore
 from oracle.models.families import FAMILIES
 
 RULES = {
@@ -174,3 +175,11 @@ def test_a_measure_for_classes_is_refused_by_name_for_a_density():
     for measure in (*(each for each in MEASURES.values() if "reals" not in each.kinds), CUBIC):
         with pytest.raises(ValueError, match=f"'{measure.name}' is for classes and counts"):
             oracle.GammaExponential(shape=1, rate=1).decompose(measure)
+
+
+def test_only_the_means_over_pairs_claim_to_be():
+    assert {name for name, each in MEASURES.items() if isinstance(each, PairScore)} == {
+        "brier",
+        "variance",
+        "crps",
+    }
