@@ -77,8 +77,8 @@ class Posterior(ABC):
     closed_forms: ClassVar[dict[Measure, tuple[str, str]]] = {}
 
     def __init_subclass__(cls) -> None:
-        for member in list(vars(cls).values()):
-            cls.closed_forms = cls.closed_forms | getattr(member, "replaces", {})
+        members = (member for base in reversed(cls.__mro__) for member in vars(base).values())
+        cls.closed_forms = dict(form for each in members for form in getattr(each, "replaces", {}).items())
 
     @property
     @abstractmethod

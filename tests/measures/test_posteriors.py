@@ -135,3 +135,14 @@ def test_a_result_can_be_sent_to_another_process(posterior):
     split = posterior.decompose("variance")
     copy = pickle.loads(pickle.dumps(split))  # noqa: S301
     assert copy.definition is split.definition and copy.to_frame().equals(split.to_frame())
+
+
+def test_a_class_with_two_bases_keeps_the_closed_forms_of_both():
+    class Plain(oracle.Posterior):
+        pass
+
+    class Both(Plain, oracle.BetaBernoulli):
+        pass
+
+    assert Both.closed_forms == oracle.BetaBernoulli.closed_forms != {}
+    assert oracle.tasks("cells")[0].world(5, 0).reference().decompose().method == "closed form"
