@@ -75,8 +75,7 @@ class Labels:
         """Reads every label once, so that a bad one is refused before any work is done."""
         matched, labelled, most = self._matched, 0, 0.0
         by_class = np.zeros(matched.classes)
-        for block in matched.blocks():
-            tally = matched.tally(block)
+        for tally in matched.tallies():
             labelled, most = labelled + int(np.count_nonzero(tally.size)), max(most, tally.size.max())
             if matched.classes:
                 by_class += np.bincount(tally.value.astype(int), tally.count, matched.classes)
@@ -144,7 +143,7 @@ def _from_array(
     outcomes = Outcomes(labels, classes=classes, ignore_label=[ignored, _PADDING if pads else None])
     try:
         matched = outcomes.match(posterior, "labels")
-        lacking = any(not matched.tally(block).size.all() for block in matched.blocks())
+        lacking = any(not tally.size.all() for tally in matched.tallies())
     except UnknownOutcome as error:
         if isinstance(error.label, float) and 0 < error.label < 1:
             advice = "If these are soft labels, give them as label probabilities."

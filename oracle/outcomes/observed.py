@@ -47,14 +47,15 @@ class Matched:
     def items(self) -> int:
         return math.prod(self.shape)
 
-    def blocks(self, positions: Array | None = None) -> Iterator[Array]:
-        """These positions, or all, a few at a time."""
-        count = self.items if positions is None else len(positions)
-        step = max(_BLOCK // max(self.width, self.classes * min(self.width, self.classes), 8), 1)
-        for start in range(0, count, step):
-            yield (
-                np.arange(start, min(start + step, count)) if positions is None else positions[start:][:step]
-            )
+    @property
+    def step(self) -> int:
+        """How many items to read at a time."""
+        return max(_BLOCK // max(self.width, self.classes * min(self.width, self.classes), 8), 1)
+
+    def tallies(self) -> Iterator[Tally]:
+        """Of all the items, a few at a time."""
+        for start in range(0, self.items, self.step):
+            yield self.tally(np.arange(start, min(start + self.step, self.items)))
 
 
 class Outcomes:

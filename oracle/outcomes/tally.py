@@ -54,8 +54,7 @@ class Tally:
 
     def take(self, positions: Array) -> "Tally":
         """Of the items at these positions."""
-        starts = np.searchsorted(self.item, positions)
-        lengths = np.searchsorted(self.item, positions, side="right") - starts
+        starts, lengths = self._starts[positions], self.distinct[positions]
         item = np.repeat(np.arange(len(positions)), lengths)
         entries = np.arange(len(item)) + (starts - np.cumsum(lengths) + lengths)[item]
         return Tally(len(positions), item, self.value[entries], self.count[entries])
@@ -64,6 +63,15 @@ class Tally:
     def size(self) -> Array:
         """Each item's number of outcomes."""
         return np.bincount(self.item, self.count, self.items)
+
+    @cached_property
+    def distinct(self) -> Array:
+        """Each item's number of entries."""
+        return np.bincount(self.item, minlength=self.items)
+
+    @cached_property
+    def _starts(self) -> Array:
+        return np.cumsum(self.distinct) - self.distinct
 
     def sum(self, values: Array) -> Array:
         """Over each item's outcomes, of a value for each entry."""
@@ -87,8 +95,7 @@ class Tally:
 
     def plug_in_bias(self) -> Array:
         """Miller and Madow's first-order estimate of `plug_in_entropy` less the true entropy."""
-        distinct = np.bincount(self.item, minlength=self.items)
-        return (1 - distinct) / np.where(self.size > 0, 2 * self.size, np.nan)
+        return (1 - self.distinct) / np.where(self.size > 0, 2 * self.size, np.nan)
 
 
 def _disagreements(tally: Tally) -> Array:

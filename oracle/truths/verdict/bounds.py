@@ -45,12 +45,11 @@ def _shrunk_log_loss(probability: Array, tally: Tally, strength: float) -> Array
 
 
 def _tempered(measure: Measure, power: float, strength: float, q: Distribution, tally: Tally) -> Array:
-    rows = np.maximum(q.probabilities(), _LEAST) ** power
-    rows /= np.einsum("nk->n", rows)[:, None]
-    classes = tally.value.astype(int)
+    rows = np.exp(power * np.log(np.maximum(q.probabilities(), _LEAST)))
+    sums, classes = np.einsum("nk->n", rows), tally.value.astype(int)
     if measure.in_nats:
-        return _shrunk_log_loss(rows[tally.item, classes], tally, strength)
-    rows *= strength
+        return _shrunk_log_loss(rows[tally.item, classes] / sums[tally.item], tally, strength)
+    rows *= (strength / sums)[:, None]
     rows[tally.item, classes] += tally.count
     rows = rows[tally.item]
     rows[np.arange(len(rows)), classes] -= 1

@@ -9,12 +9,12 @@ import numpy as np
 from oracle.distributions import Distribution, Kind
 from oracle.measures import Measure
 from oracle.numerics import Array
-from oracle.outcomes import Matched, Tally
+from oracle.outcomes import Tally
 from oracle.outcomes.scores import class_score
 from oracle.outcomes.tally import PAIR_SUMS
-from oracle.posterior import Posterior
 from oracle.truths.verdict import bounds
 from oracle.truths.verdict.intervals import FEWEST, Interval, has_heavy_tail, mean_interval
+from oracle.truths.verdict.passes import Items
 
 _MOST_DEALT = 10_000_000
 _FEWEST_FITTED = 5
@@ -23,26 +23,14 @@ _FITTED_VALUES = 100_000  # or fewer, if they would hold more probabilities than
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sample:
+class Sample(Items):
     """The items that a verdict is about, and what the posterior claims of them."""
 
-    posterior: Posterior
-    entries: Array
-    """Each item's position in the posterior's flattened batch."""
-    matched: Matched
-    chosen: Array
-    """Each item's position among the matched ones."""
     measure: Measure
     sizes: Array
     """Each item's number of outcomes."""
     within: Array
     between: Array
-    members: float
-    """The effective number; infinite for a posterior that is no finite sample."""
-
-    def read(self, some: Array) -> tuple[Distribution, Tally]:
-        """The predictive and the outcomes of some of the items."""
-        return self.posterior.take(self.entries[some]).predictive, self.matched.tally(self.chosen[some])
 
 
 @dataclass(frozen=True)
@@ -112,11 +100,11 @@ def gather(
 ) -> Evidence:
     """From each item's mean score, and the unbiased estimate of its noise if there is one."""
     measure, kind, parts = sample.measure, sample.posterior.kind, min(FEWEST, int(sample.sizes.min()) // 2)
-    if len(sample.chosen) >= FEWEST or parts < 2 or sample.sizes.sum() > _MOST_DEALT:
+    if len(sample) >= FEWEST or parts < 2 or sample.sizes.sum() > _MOST_DEALT:
         parts = 1
     else:  # too few items to show the error by their spread, which groups of their outcomes do
         sample = _dealt(sample, parts, generator)
-        q, tally = sample.read(np.arange(len(sample.chosen)))
+        q, tally = sample.read(np.arange(len(sample)))
         cross_entropy = _centred(tally.mean(bounds.as_predicted(measure, q, tally)), cross_entropy)
         unbiased = None if unbiased is None else _centred(tally.pair_mean(measure, kind), unbiased)
     lower, upper = _bounds(sample) if unbiased is None else (unbiased, unbiased)
@@ -150,7 +138,7 @@ def _rare_values(sample: Sample) -> tuple[float, float]:
         sample.entries[:: max(len(sample.entries) // 200, 1)]
     ).predictive.probabilities()
     if measure.in_nats:
-        noise, worst = math.log(len(sample.chosen) * classes), -np.log(np.maximum(rows.min(axis=1), 1e-30))
+        noise, worst = math.log(len(sample) * classes), -np.log(np.maximum(rows.min(axis=1), 1e-30))
     else:
         noise = 2 * float(measure.table_entropy(np.bincount([0, classes - 1]) / 2))
         far = (rows.argmin(axis=1), np.zeros(len(rows)), np.full(len(rows), classes - 1))
@@ -159,19 +147,25 @@ def _rare_values(sample: Sample) -> tuple[float, float]:
 
 
 def _bounds(sample: Sample) -> tuple[Array, Array]:
-    """Each half of the items is scored by the forecast that was fitted on the other half."""
-    measure, matched, count = sample.measure, sample.matched, len(sample.chosen)
-    most = max(min(_FITTED, _FITTED_VALUES // max(matched.classes, matched.width, 1)), 100)
-    lower, upper = np.empty((2, count))
-    for half in (0, 1):
-        others = np.arange(1 - half, count, 2)
-        forecast: bounds.Forecast = partial(bounds.as_predicted, measure)
-        if len(others) >= _FEWEST_FITTED:
-            forecast = bounds.fit(measure, *sample.read(others[:: math.ceil(len(others) / most)]))
-        for block in matched.blocks(np.arange(half, count, 2)):
-            q, tally = sample.read(block)
-            upper[block] = tally.mean(forecast(q, tally))
-            lower[block] = _lower_bound(measure, q.kind, tally, matched.classes)
+    """Alternate items form two halves, and each is scored by the forecast that was fitted on the other."""
+    measure, matched = sample.measure, sample.matched
+    most = sample.affordable(min(_FITTED, _FITTED_VALUES // max(matched.classes, matched.width, 1)))
+    forecasts = [
+        bounds.fit(measure, *sample.read(others[:: math.ceil(len(others) / most)]))
+        if len(others) >= _FEWEST_FITTED
+        else partial(bounds.as_predicted, measure)
+        for others in (np.arange(1, len(sample), 2), np.arange(0, len(sample), 2))
+    ]
+    lower, upper = np.empty((2, len(sample)))
+
+    def work(some: Array, q: Distribution, tally: Tally) -> None:
+        lower[some] = _lower_bound(measure, q.kind, tally, matched.classes)
+        for half, forecast in enumerate(forecasts):
+            if len(own := np.flatnonzero(some % 2 == half)):
+                outcomes = tally.take(own)
+                upper[some[own]] = outcomes.mean(forecast(q.take(own), outcomes))
+
+    sample.each_block(work)
     return lower, upper
 
 

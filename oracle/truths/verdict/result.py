@@ -1,22 +1,23 @@
 """What `compare` gives for observed outcomes."""
 
-import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from oracle.distributions import Distribution
 from oracle.ensembles.finite import ONE_MEMBER
 from oracle.ensembles.members import Members
 from oracle.measures import Measure
 from oracle.numerics import Array
-from oracle.outcomes import Matched, Outcomes
+from oracle.outcomes import Matched, Outcomes, Tally
 from oracle.outcomes.scores import score
 from oracle.outcomes.tally import PAIR_SUMS
 from oracle.posterior import Posterior
 from oracle.results import Split
 from oracle.truths.verdict.evidence import Sample
+from oracle.truths.verdict.passes import Items
 from oracle.truths.verdict.summary import Verdict, judge
 
 if TYPE_CHECKING:
@@ -68,14 +69,13 @@ class OutcomeComparison(Split):
         )
         sample = Sample(
             posterior=self.posterior,
-            entries=chosen if self.posterior.batch_shape else np.zeros_like(chosen),
+            entries=_entries(self.posterior, chosen),
             matched=self.matched,
             chosen=chosen,
             measure=self.definition,
             sizes=sizes[chosen],
             within=within,
             between=between,
-            members=_effective_members(self.posterior),
         )
         unbiased = true_entropy if self.definition in PAIR_SUMS and sizes.max() > 1 else None
         return judge(sample, cross_entropy, unbiased, self.unit)
@@ -94,14 +94,16 @@ def compare_outcomes(
     total = np.broadcast_to(own.total, matched.shape).ravel()
     cross_entropy, true_entropy = np.full((2, matched.items), np.nan)
     sizes = np.zeros(matched.items, int)
-    for block in matched.blocks():
-        tally = matched.tally(block)
-        sizes[block] = tally.size
+
+    def work(some: Array, q: Distribution, tally: Tally) -> None:
+        sizes[some] = tally.size
         if len(tally.item):
-            q = posterior.take(block if posterior.batch_shape else np.zeros_like(block)).predictive
-            cross_entropy[block] = tally.mean(score(measure, q, tally.item, tally.value, total[block]))
+            cross_entropy[some] = tally.mean(score(measure, q, tally.item, tally.value, total[some]))
         if measure in PAIR_SUMS:
-            true_entropy[block] = tally.pair_mean(measure, posterior.kind)
+            true_entropy[some] = tally.pair_mean(measure, q.kind)
+
+    every = np.arange(matched.items)
+    Items(posterior, _entries(posterior, every), matched, every).each_block(work)
 
     def shaped(term: Array) -> Array:
         return term if np.shape(term) == matched.shape else np.full(matched.shape, term)
@@ -128,7 +130,6 @@ def compare_outcomes(
     )
 
 
-def _effective_members(posterior: Posterior) -> float:
-    if not isinstance(posterior, Members):
-        return math.inf
-    return posterior.count if posterior.weights is None else float(1 / np.square(posterior.weights).sum())
+def _entries(posterior: Posterior, items: Array) -> Array:
+    """Their positions in the posterior's batch. A single posterior serves them all."""
+    return items if posterior.batch_shape else np.zeros_like(items)

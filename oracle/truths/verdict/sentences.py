@@ -107,7 +107,7 @@ def _few_members(error: Term, sample: Sample, number: Callable[[float], str]) ->
 
 
 def _scope(sample: Sample) -> str:
-    count, total, sizes = len(sample.chosen), sample.matched.items, sample.sizes
+    count, total, sizes = len(sample), sample.matched.items, sample.sizes
     items = f"{count:,} item{'' if count == 1 else 's'}"
     if count < total:
         items = f"the {count:,} of {total:,} items that have {'repeats' if sizes.max() > 1 else 'an outcome'}"
@@ -125,7 +125,7 @@ def _limits(sample: Sample, evidence: Evidence) -> list[str]:
         found.append(f"The score is infinite, since the model {cause}.")
     if is_single:
         found.append(f"One outcome an item gives only bounds. Two would give estimates, under {better}.")
-        if not sample.posterior.batch_shape and len(sample.chosen) > 1:
+        if not sample.posterior.batch_shape and len(sample) > 1:
             found.append("If these outcomes are repeats at one input, give them as one row.")
     elif not evidence.is_unbiased:
         found.append(

@@ -38,7 +38,7 @@ class Verdict:
     @property
     def items(self) -> int:
         """How many the means are over: those with repeats if there are any, or else those with an outcome."""
-        return len(self.sample.chosen)
+        return len(self.sample)
 
     @property
     def findings(self) -> tuple[str, ...]:

@@ -47,7 +47,7 @@ def usual_gaps(sample: Sample, is_unbiased: bool, generator: np.random.Generator
         sample.matched.classes,
         len(sample.entries),
     )
-    most = max(min(_MOST_VALUES // max(classes, 1), _MOST_ITEMS), _FEWEST_ITEMS)
+    most = sample.affordable(min(_MOST_VALUES // max(classes, 1), _MOST_ITEMS))
     is_exact = not is_unbiased and (kind == "classes" or not (measure.in_nats or measure in PAIR_SUMS))
     some = generator.permutation(count)[: _FEWEST_ITEMS if is_exact and not classes else most]
     posterior = sample.posterior.take(sample.entries[some])
