@@ -117,7 +117,8 @@ def _from_array(
         labels = (
             np.ma.atleast_2d(labels) if np.ma.isMaskedArray(labels) else [labels]
         )  # the votes of one item
-    count, notes = count_classes(posterior), ()
+    notes: tuple[str, ...] = ()
+    count = count_classes(posterior)
     plain = Outcomes(labels, classes=classes, ignore_label=ignored)
     order = plain.classes or getattr(posterior, "class_names", None)
     order = names.stated_order(labels) if order is None else order

@@ -43,7 +43,7 @@ def as_number(name: object) -> float | None:
 
 def stated_order(given: Any) -> list[Any] | None:
     """The categories of an ordered pandas Categorical, or of a DataFrame whose columns all have those."""
-    types = list(given.dtypes) if hasattr(given, "columns") else [getattr(given, "dtype", None)]
+    types: list[Any] = list(given.dtypes) if hasattr(given, "columns") else [getattr(given, "dtype", None)]
     if types and all(getattr(each, "ordered", False) and each == types[0] for each in types):
         return list(types[0].categories)
     return None

@@ -136,7 +136,8 @@ class Outcomes:
         array = self.array if given is self._given else self._read(given)[0]
         shape, axes = _item_axes(array.shape, shape, self._counted, name)
         rows = array.reshape(math.prod(shape), math.prod(array.shape[axes:]))
-        order = names.row_of_each_item(names.item_ids(given, axes), index, name)
+        ids = names.item_ids(given, axes) if posterior.batch_shape else None  # else every order is right
+        order = names.row_of_each_item(ids, index, name)
         if self._counted:
             columns = class_columns(given, rows.shape[1], classes, self.classes, class_names, name)
         elif self.words is None and look_like_counts(rows, classes, fewest=10):

@@ -90,8 +90,11 @@ def _fit_counts(measure: Measure, q: Distribution, tally: Tally) -> Forecast:
         p = 1 / np.maximum(excess * deviation**2 / mean, 1.01)
         return as_predicted(measure, from_scipy(stats.nbinom(mean * p / (1 - p), p)), tally)
 
-    rivals = [partial(as_predicted, measure), *([rescaled] if np.min(q.support()[0]) >= 0 else [])]
-    forecast: Forecast = _best(rivals, lambda each: each(q, tally), tally)
+    rivals: list[Forecast] = [
+        partial(as_predicted, measure),
+        *([rescaled] if np.min(q.support()[0]) >= 0 else []),
+    ]
+    forecast = _best(rivals, lambda each: each(q, tally), tally)
     if not measure.in_nats:
         return forecast
     strength = _best(_STRENGTHS, partial(_shrunk_log_loss, np.exp(-forecast(q, tally)), tally), tally)
@@ -138,5 +141,5 @@ def _fit_reals(measure: Measure, q: Distribution, tally: Tally) -> Forecast:
         mean, _, design = regressors(q, tally)
         return _moved(measure, q, tally, mean, mean + design @ slopes, scale)
 
-    rivals = [partial(as_predicted, measure), *([recalibrated] if 0 < scale < np.inf else [])]
+    rivals: list[Forecast] = [partial(as_predicted, measure), *([recalibrated] if 0 < scale < np.inf else [])]
     return _best(rivals, lambda each: each(q, tally), tally)

@@ -35,7 +35,7 @@ class Term(NamedTuple):
         least, most = (low, high) if math.isnan(estimate) else (estimate, estimate)
         if low > self.claimed and (least - self.claimed > self.usual.high or low == math.inf):
             return "understated"
-        if high < self.claimed and (most - self.claimed < self.usual.low or self.claimed == math.inf):
+        if high < self.claimed and most - self.claimed < self.usual.low:
             return "overstated"
         return ""
 
