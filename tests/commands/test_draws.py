@@ -53,6 +53,7 @@ AS_R[".chain"] = np.repeat([1, 2], 20)
     [
         (list(map(stan_csv, COLUMNS)), [], "2 chains of 20 draws"),
         (list(map(warmed, COLUMNS)), [], "5 rows of warm-up"),
+        (["sep=;\n" + warmed(each).replace(",", ";") for each in COLUMNS], [], "5 rows of warm-up"),
         ([warmed(each, marked=False, save_warmup=1, num_warmup=9, thin=2) for each in COLUMNS], [], "5 rows"),
         (
             [stan_csv(c, 0, False, save_warmup=1, num_warmup=9, algorithm="fixed_param") for c in COLUMNS],

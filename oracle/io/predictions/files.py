@@ -91,7 +91,9 @@ def load(
             and not ((table.array >= 0) & (table.array <= 1)).all()
         ):
             _ask_about_range(table)
-        posterior = Ensemble.of(TabledPredictions(table), weights)
+        predictions = TabledPredictions(table)
+        predictions.rows(slice(0, predictions.items))  # a bad value is refused here, with its line
+        posterior = Ensemble.of(predictions, weights)
     elif streamed and file.suffix == ".npy" and isinstance(file.source, Path):
         posterior = Ensemble.of(StreamedPredictions(file.source, layout, kind or "probabilities"))
     else:

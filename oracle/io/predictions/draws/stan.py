@@ -5,6 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from oracle.io.tables.limits import MOST_COLUMNS
 from oracle.messages import Question, quoted
 from oracle.numerics import Array
 
-_SETTING = re.compile(r'"?#\s*(\w+)\s*=\s*([^\s,"]+)')
+_SETTING = re.compile(r'"?#\s*(\w+)\s*=\s*([^\s,;"]+)')
 _COMMENT = re.compile(r'"?#(?!N/A|[A-Z/0]+[!?])')  # but not a spreadsheet's error
 _SMALL = 2_000_000  # bytes
 
@@ -42,43 +43,51 @@ def is_stan(file: File) -> bool:
 
 def _lines(file: File) -> Iterator[tuple[int, str]]:
     with io.TextIOWrapper(file.open(), "utf-8-sig", "replace") as stream:
-        yield from ((number, line.strip()) for number, line in enumerate(stream, 1) if line.strip(", \n"))
+        yield from ((number, line.strip()) for number, line in enumerate(stream, 1) if line.strip(",; \t\n"))
+
+
+def _header(file: File) -> tuple[int, list[str], str]:
+    """Its line's number, its names, and the separator, which a spreadsheet may have changed."""
+    lines = list(islice(((number, line) for number, line in _lines(file) if not _COMMENT.match(line)), 5))
+    number, line = next((each for each in lines if "lp__" in each[1]), lines[0] if lines else (0, ""))
+    separator = max(",;\t", key=line.count)
+    return number, _cells(line, separator), separator
 
 
 def column_names(file: File) -> list[str]:
-    return _cells(next((line for _, line in _lines(file) if not _COMMENT.match(line)), ""))
+    return _header(file)[1]
 
 
-def _cells(line: str) -> list[str]:
+def _cells(line: str, separator: str) -> list[str]:
     try:
-        return [cell.strip() for cell in next(csv.reader([line], skipinitialspace=True))]
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
     except csv.Error:  # a cell far too long to be a number
         return []
 
 
 def read(file: File, columns: Sequence[str], knows_warmup: bool = False) -> tuple[Array, Array, list[str]]:
     """The draws after warm-up, (draw, column); their lines' numbers; and what was left out."""
-    names = column_names(file)
+    start, names, separator = _header(file)
     places = {name: at for at, name in enumerate(names)}
     wanted, lines = [places[name] for name in columns], []
     _refuse_diagnostics(file, names)
     settings: dict[str, str] = {}
     rows: list[Array] = []
-    adapted, headed = None, False
+    adapted = None
     for number, line in _lines(file):
         if _COMMENT.match(line):
             adapted = len(rows) if "Adaptation terminated" in line else adapted
             if setting := _SETTING.match(line):
                 settings.setdefault(*setting.groups())
-        elif headed:
+        elif number > start:
             lines.append(number)
-            rows.append(_row(_cells(line), len(names), wanted, f"Line {number} of {quoted(file.name)}"))
+            rows.append(
+                _row(_cells(line, separator), len(names), wanted, f"Line {number} of {quoted(file.name)}")
+            )
             if len(rows) * len(wanted) * 8 > file.largest:
                 raise ValueError(
                     f"{quoted(file.name)} holds over {file.largest / 1e6:,.0f} MB of these draws."
                 )
-        else:
-            headed = True
     if settings.get("method") == "generate_quantities" and not knows_warmup:
         raise Question(
             f"{quoted(file.name)} is the output of generate_quantities, which repeats any warm-up that the fit "
