@@ -96,9 +96,9 @@ class _Files(YourData):
 
     def choices(self, source: Source) -> None:
         """A menu of roles for each column."""
-        if source.refusal:
-            return
         found = own.roles_in(source, self.table, _now())
+        if not found.columns:
+            return
         with st.container(horizontal=True, vertical_alignment="bottom"):
             for column in own.role_columns(found, _now())[:_MOST_ROLES]:
                 role, is_stated = found.assigned.get(column), column in found.stated
@@ -108,7 +108,7 @@ class _Files(YourData):
                     role if is_stated else None,
                     partial(self._take_role, column),
                     placeholder=f"Auto: {role}" if role and not is_stated else "Auto",
-                    width=165,
+                    width=155,
                 )
             if own.has_roles(_now(), self.table):
                 st.button(
@@ -167,11 +167,19 @@ class _Predictions(_Files):
         return {} if isinstance(found, str) else found
 
     def choices(self, source: Source) -> None:
+        with st.container():
+            super().choices(source)
+            with st.container(horizontal=True):
+                self._meaning(source)
+            if _now()["view.kind"] == "draws":
+                _ask("view.likelihood")
+
+    def _meaning(self, source: Source) -> None:
+        """What the values are, and what their axes count."""
         file, kind = own.files(source)[0], _now()["view.kind"]
-        super().choices(source)
         _ask("view.kind")
         if kind == "draws":
-            _ask("view.likelihood", "view.log_prior")
+            _ask("view.log_prior")
             _ask_if_answered("view.warmup", "view.thin", "view.indices_from")
         else:
             _ask(

@@ -50,7 +50,7 @@ def read(shell):
         (WIDE.set_axis(["x", "y", "z"], axis=1), [], "--members x,y,z"),
         (SERIES.assign(compound=IDS, remark="seen"), [], ""),
         (WIDE, ["The members are 'forest', 'boost', 'ridge'"], ""),
-        (WIDE.assign(y_test=TRUTH), ["'ridge': --members"], ""),
+        (WIDE.assign(y_test=TRUTH), ["The members are"], ""),
         (SERIES.assign(lead=np.arange(8) * 6.5), ["--members 'run*'"], ""),
         (SERIES.assign(active=BINARY.mean(axis=0)), ["--members 'run*'"], ""),
         (WIDE.assign(both=BINARY.mean(axis=0).round(4)), ["'ridge': --members"], ""),

@@ -146,7 +146,8 @@ def without_roles(scenario: Scenario, table: str) -> dict[str, str]:
 def roles_in(source: Source, table: str, scenario: Scenario) -> roles.Roles:
     """Each column's role, by its name or by what the visitor said. What was said of no column is passed over."""
     file, names = files(source)[0], role_names(table, scenario)
-    columns = source.table.columns if source.table else columns_of(file) if file.is_table else ()
+    is_read = file.is_table and not source.refusal
+    columns = source.table.columns if source.table else columns_of(file) if is_read else ()
     if names is roles.DRAWS and stan.has_settings(file):
         names = roles.SAMPLERS_OWN
     with suppress(ValueError):  # the figures say why

@@ -159,7 +159,7 @@ class Columns:
                 is_id = len(set(numbers[name])) == len(self.table.rows) > 2
                 what, said = ("item", "names the items") if is_id else ("label", "holds the labels")
                 yield (
-                    f"{words}, and {quoted(name)} {said}",
+                    f"{quoted(name)} {said}, and the members are {listed(group, 6)}",
                     {"members": members, "role": self.roles.option(what, name)},
                 )
             yield words, {"members": members}
