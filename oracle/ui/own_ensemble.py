@@ -37,15 +37,8 @@ def _remembered(name: str, inputs: Hashable, work: Callable[[], Any], queue: Que
         try:
             kept[name] = inputs, running.working(work, queue)
         except ValueError as error:
-            is_asked = isinstance(error, Question) and name not in ("head", "variables")
-            # A copy, since the traceback would keep all that was read alive.
-            kept[name] = inputs, Question(str(error), _offered(error)) if is_asked else own.complaint(error)
+            kept[name] = inputs, own.complaint(error) if name in ("head", "variables") else own.asked(error)
     return kept[name][1]
-
-
-def _offered(question: Any) -> dict[str, Any]:
-    """The answers, less those that want a second table's rows typed: its own control has a box for that."""
-    return {words: each for words, each in question.answers.items() if "=…" not in str(each.get("read"))}
 
 
 def _needed(*arguments: Any) -> Any:
@@ -112,7 +105,7 @@ class _Files(YourData):
                 )
             if own.has_roles(_now(), self.table):
                 st.button(
-                    "Reset the roles", f"{self.key}/roles", type="tertiary",
+                    "Reset the roles", f"{self.key}/roles", icon=":material/undo:",
                     on_click=lambda: _say(own.without_roles(_now(), self.table)),
                 )  # fmt: skip
 
@@ -185,9 +178,9 @@ class _Predictions(_Files):
             _ask(
                 *(["view.variances"] if kind == "means" else []), *(["view.members"] if file.is_table else [])
             )
-        if file.suffix == ".npz" and kind == "draws":
+        if (file.suffix == ".npz") if kind == "draws" else file.is_table:
             _ask("view.layout")
-        elif file.is_table or kind == "draws":
+        elif kind == "draws":
             _ask_if_answered("view.layout")
         _ask_if_answered("view.items")
         with suppress(ValueError):  # the figures say why

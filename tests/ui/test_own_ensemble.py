@@ -198,3 +198,10 @@ def test_a_question_about_the_labels_decimal_mark_is_answered_for_the_labels():
     (thousands,) = (each.label for each in visitor.app.button if "1200" in each.label.replace(",", ""))
     chances = stats.poisson([[1100, 900], [1300, 1000]]).pmf([1200, 950]).mean(axis=0)
     assert says(visitor.press(thousands), "log loss of", -np.log(chances).mean())
+
+
+def test_chains_that_disagree_are_split_as_members_on_request():
+    chains = {f"{at}.csv": stan_csv({"rate": [rate] * 50}) for at, rate in enumerate((90, 110))}
+    visitor = page(chains).type("Likelihood", "poisson(rate)")
+    assert "On average" not in visitor.figures
+    assert says(visitor.press("Set “Layout”"), "mutual information", 0.3373806)

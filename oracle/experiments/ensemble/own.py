@@ -349,6 +349,22 @@ def complaint(error: ValueError) -> str:
     return f"{text} See {' or '.join(dict.fromkeys(controls))}, above." if controls else text
 
 
+def asked(error: ValueError) -> Question | str:
+    """The error as a question, if a control on the page can answer it, or else as a complaint.
+
+    The question is a new one, since a traceback would keep all that was read alive.
+    """
+    if isinstance(error, Question) and error.answers:
+        # The rows of a second table are typed into its own control.
+        answers = {words: each for words, each in error.answers.items() if "=…" not in str(each.get("read"))}
+        return Question(str(error), answers)
+    remedy = {name: value for name, value in getattr(error, "remedy", {}).items() if f"view.{name}" in BLANK}
+    answers = {f"Set “{_CONTROLS[n]}” to {quoted(v)}": {n: v} for n, v in remedy.items() if v is not ...}
+    if not answers:
+        return complaint(error)
+    return Question(complaint(ValueError(str(error)) if "layout" in remedy else error), answers)
+
+
 def snippet(scenario: Scenario) -> str:
     """A call of the command line, which reads the same files."""
     said = scenario.under("view")

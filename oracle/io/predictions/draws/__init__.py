@@ -16,7 +16,7 @@ from oracle.io.predictions.draws.likelihood import CLASSES, Likelihood, parse_li
 from oracle.io.predictions.draws.netcdf import NetcdfReader
 from oracle.io.predictions.draws.npz import ArrayReader
 from oracle.io.predictions.draws.tabled import TableReader
-from oracle.io.predictions.draws.variables import Reader, Sample, entry
+from oracle.io.predictions.draws.variables import Entry, Reader, Sample, entry
 from oracle.io.predictions.files import Loaded, labelled
 from oracle.io.predictions.labels import LabelReader
 from oracle.io.predictions.options import UNSTATED, Options
@@ -63,45 +63,26 @@ def load_draws(
 
     Past `most` draws × items of counts or real numbers, it asks whether to thin the draws or take some items.
     """
-    tables = [
-        "",
-        *(name for name, file in (("inputs", inputs), ("labels", labels)) if file and file.is_table),
-    ]
-    stated = StatedRoles(options.role, tables)
-    reader = _reader(files, stated, options, layout, likelihood.count("categorical") > 0)
     if inputs and not inputs.is_table:
         raise ValueError(
             "The inputs come as a table, with a row for each item and a column for each covariate."
         )
+    axes = parse(layout) if layout else ("chain", "draw")
+    if files[0].suffix != ".npz" and axes[0] != "member" and axes[:2] != ("chain", "draw"):
+        raise ValueError(f"The layout is {quoted(layout)}, but these files give 'chain draw item'.")
+    tables = [name for name, file in (("inputs", inputs), ("labels", labels)) if file and file.is_table]
+    stated = StatedRoles(options.role, ["", *tables])
+    reader = _reader(files, stated, options, layout, "categorical" in likelihood)
     covariates: Sequence[str] = ()
     if inputs:
         with inputs.reading_as("inputs"):
             covariates = inputs.table().columns
     parsed = parse_likelihood(likelihood, {*reader.shapes, *covariates})
-    wanted = [each.variable for each in parsed.references.values()]
-    prior = options.log_prior and (
-        options.log_prior if options.log_prior in reader.shapes else entry(options.log_prior).variable
-    )
-    for name in filter(None, (*wanted, prior)):
-        if name in reader.shapes and name in covariates and name != prior:
-            raise ValueError(f"Both the draws and the inputs have {quoted(name)}. Rename the inputs' column.")
-        if name not in reader.shapes and (name not in covariates or name == prior):
-            has = f"It has {listed(list(variables(files)), 20)}."
-            has += (
-                f" The inputs have {listed(covariates)}."
-                if inputs
-                else " Covariates come in a table of inputs."
-            )
-            raise ValueError(f"{quoted(files[0].name)} has no variable {quoted(name)}. {has}")
-    if not (names := [name for name in dict.fromkeys(wanted) if name in reader.shapes]):
-        raise ValueError(f"The likelihood names none of the variables {listed(list(variables(files)))}.")
+    names = _drawn(files[0], [each.variable for each in parsed.references.values()], reader, covariates)
+    prior = Entry(options.log_prior) if options.log_prior in reader.shapes else entry(options.log_prior)
+    of_prior = _drawn(files[0], [prior.variable], reader) if options.log_prior else []
 
-    axes = parse(layout) if layout else ("chain", "draw")
-    if files[0].suffix != ".npz" and (
-        axes[0] not in ("chain", "member") or (axes[0] == "chain" != axes[1] != "draw")
-    ):
-        raise ValueError(f"The layout is {quoted(layout)}, but these files give 'chain draw item'.")
-    sample = _kept(reader.read(list(dict.fromkeys(filter(None, (*names, prior))))), options)
+    sample = _kept(reader.read(list(dict.fromkeys(names + of_prior))), options)
     arguments = Arguments(parsed, sample, axes, options, inputs, stated)
     items, part = arguments.items, options.item_range(arguments.items.count)
     limit = files[0].largest / 8 / max(arguments.width, 1)
@@ -110,9 +91,7 @@ def load_draws(
     is_whole = not (items.names or options.items)  # an array's items keep their axes
     members = sample.shape if "draw" in axes else (math.prod(sample.shape),)
     shape = (*members, *(items.shape if is_whole else [part.stop - part.start]))
-    own = " ".join(
-        [*(("chain", "draw") if "draw" in axes else ["member"]), *["item"] * (len(shape) - len(members))]
-    )
+    own = ("chain draw" if "draw" in axes else "member") + " item" * (len(shape) - len(members))
     weights = None if sample.weights is None else sample.weights.reshape(members)
     posterior = _posterior(parsed, arguments.values(part), sample.shape, shape, own, weights)
     chains, draws = sample.shape
@@ -120,8 +99,26 @@ def load_draws(
     notes = [read, *sample.notes, *arguments.notes, parsed.reading]
     label_reader = LabelReader(posterior, items, arguments.classes, options, notes)
     keywords = label_reader.from_file(labels, stated) if labels else None
-    log_prior = _log_prior(sample, prior, options.log_prior).reshape(members) if prior else None
+    log_prior = _log_prior(sample, prior).reshape(members) if of_prior else None
     return labelled(posterior, label_reader, keywords, log_prior)
+
+
+def _drawn(file: File, wanted: Sequence[str], reader: Reader, covariates: Sequence[str] = ()) -> list[str]:
+    """Those of the wanted names that are variables of the draws. The others must be covariates."""
+    for name in wanted:
+        if name in reader.shapes and name in covariates:
+            raise ValueError(f"Both the draws and the inputs have {quoted(name)}. Rename the inputs' column.")
+        if name not in (*reader.shapes, *covariates):
+            inputs = (
+                f"The inputs have {listed(covariates)}"
+                if covariates
+                else "Covariates come in a table of inputs"
+            )
+            has = listed(list(variables([file])), 20)
+            raise ValueError(f"{quoted(file.name)} has no variable {quoted(name)}. It has {has}. {inputs}.")
+    if not (names := [name for name in dict.fromkeys(wanted) if name in reader.shapes]):
+        raise ValueError(f"The likelihood names none of the variables {listed(list(variables([file])))}.")
+    return names
 
 
 def _kept(sample: Sample, options: Options) -> Sample:
@@ -198,10 +195,9 @@ def _posterior(
     return Draws(likelihood.family(**given), layout, weights)
 
 
-def _log_prior(sample: Sample, name: str, text: str) -> Array:
-    variable = sample.variables[name]
-    values = (variable if text == name else variable.at(entry(text), {}, 0)).values
+def _log_prior(sample: Sample, wanted: Entry) -> Array:
+    values = sample.variables[wanted.variable].at(wanted, {}, 0).values
     values = values.reshape(*values.shape[:2], -1)
     if (values != values[..., :1]).any() or not np.isfinite(values).all():
-        raise ValueError(f"The log prior {quoted(text)} must be one finite number for each draw.")
+        raise ValueError(f"The log prior {quoted(wanted)} must be one finite number for each draw.")
     return np.broadcast_to(values[..., 0], sample.shape)
