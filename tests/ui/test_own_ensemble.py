@@ -96,7 +96,7 @@ def test_labels_are_matched_by_id_and_a_refused_file_of_them_leaves_no_answer():
 def test_one_hot_labels_are_a_question():
     visitor = laid_out(page({"p.npy": saved([[[0.7, 0.2, 0.1]], [[0.5, 0.3, 0.2]]])}), "member item class")
     assert "one-hot" in visitor.upload({"y.npy": saved([[0, 0, 1]])}, "Labels").alerts
-    assert says(visitor.press("One-hot"), "log loss of", 1.897)
+    assert says(visitor.press("One"), "log loss of", 1.897)
 
 
 def test_a_table_of_bare_numbers_asks_what_its_rows_are():
