@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from oracle import progress
-from oracle.arrays import as_array as as_array
 from oracle.messages import quoted
 from oracle.numerics import Array, unravel
 from oracle.numerics.chains import FEWEST_DRAWS
@@ -173,9 +172,6 @@ def has_address_limit() -> bool:
     import resource
 
     return any(0 <= resource.getrlimit(cap)[0] < 2**31 for cap in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
-
-
-short_of_addresses = has_address_limit
 
 
 def in_blocks(work: Callable[[slice], None], items: int, step: int, doing: str = "") -> None:

@@ -125,12 +125,9 @@ class Predictions(MemberArray):
         """A float64 copy of the whole, with batch shape (member, *items)."""
         return Categorical(self.collect(self.rows, self.members))
 
-    def mixture(
-        self, weights: Array | None, items: slice | None = None, mean: Array | None = None
-    ) -> Categorical:
-        """The predictive of a range of items, or of all in their shape. `mean` holds it, if it is known already."""
-        if mean is None:
-            mean = self.collect(lambda some: terms.mean_row(self.rows(some), weights))
+    def mixture(self, weights: Array | None, items: slice | None, mean: Array | None) -> Categorical:
+        """The predictive of a range of items, or of all in their shape, from a route's `mean` of their rows."""
+        assert mean is not None
         if not self.logits or mean.min(initial=1) > _UNDERFLOW:
             return Categorical(mean)
 
@@ -153,15 +150,6 @@ class Predictions(MemberArray):
         subset = Predictions(self.gather(index), " ".join(names), self.kind, checked=True)
         self.pass_names(subset, index)
         return subset
-
-    def precise_rows(self, items: slice, chosen: Array) -> Array:
-        """In float64, the normalised rows of some items of a block that has passed the checks."""
-        rows = select(self.read(items), chosen).astype(float)
-        rows = (
-            np.exp(rows - rows.max(axis=2, keepdims=True)) if self.logits else np.maximum(rows, 0, out=rows)
-        )
-        rows /= np.einsum("mnk->mn", rows)[..., None]
-        return rows
 
     def logarithms(self, values: Array) -> Array:
         """Log-probabilities from what `block` gave, finite even where a logit's probability underflows."""
