@@ -50,16 +50,25 @@ class Errors:
     """The `columns` of errors for one split, filled a block at a time, and the `notes` on those withheld.
 
     bias: whether that is asked for. The standard error comes unasked, where there are enough members.
+    is_large: whether the split's speed matters more than an error that nobody asked for.
     """
 
     def __init__(
-        self, source: MemberArray, weights: Array | None, measure: Measure, items: int, bias: bool
+        self,
+        source: MemberArray,
+        weights: Array | None,
+        measure: Measure,
+        items: int,
+        bias: bool,
+        is_large: bool,
     ) -> None:
         self._source, self._weights, self._measure = source, weights, measure
         is_grouped = not source.chain_length and sum(length > 1 for length in source.member_shape) > 1
         self._cause = _GROUPED if is_grouped else _too_few(source.members, weights)
-        self.needs_drifts = bias and not is_grouped
-        self.needs_shares = self.needs_drifts or not self._cause
+        if not (self._cause or bias or source.chain_length) and is_large:
+            self._cause = "it would slow the split of so large an array, and comes with the jackknife's bias"
+        self.needs_leave_one_out = bias and not is_grouped
+        self.needs_shares = self.needs_leave_one_out or not self._cause
         # What was asked for keeps its column, so that the keys of a table do not depend on its values.
         wanted = {"bias": bias, "standard_error": bias or bool(source.chain_length) or not self._cause}
         self.columns = {name: np.full(items, np.nan) for name, is_wanted in wanted.items() if is_wanted}
@@ -72,13 +81,18 @@ class Errors:
             return count >= FEWEST_FOR_JACKKNIFE
         return bool(np.count_nonzero(weights) >= FEWEST_FOR_JACKKNIFE and weights.max() < 1 - 1e-6)
 
-    def add(self, place: slice, shares: Array, drifts: Array | None, traces: list[Array]) -> None:
+    def add(self, place: slice, shares: Array, leave_one_out: Array | None, traces: list[Array]) -> None:
         if not self.needs_shares:
             return
         bias, error, withheld = _estimate(
-            self._source, self._measure, shares, drifts, self._weights, traces if self.needs_drifts else []
+            self._source,
+            self._measure,
+            shares,
+            leave_one_out,
+            self._weights,
+            traces if self.needs_leave_one_out else [],
         )
-        if self.needs_drifts:
+        if self.needs_leave_one_out:
             self.columns["bias"][place] = bias
         if not self._cause:
             self.columns["standard_error"][place], self._withheld[place] = error, withheld
@@ -104,32 +118,35 @@ def _estimate(
     source: MemberArray,
     measure: Measure,
     shares: Array,
-    drifts: Array | None,
+    leave_one_out: Array | None,
     weights: Array | None,
     traces: list[Array],
 ) -> tuple[Array, Array, Array]:
     """The bias, standard error and `Withheld` code of `between`, the mean of `shares` (member, item).
 
-    Leaving a member out changes it by (between − share) × odds − drift, where odds is the member's weight over
-    the others', and the drift is the divergence by which the mean moves. For a variance or covariance that is
-    share × odds². That also stands in, to first order, where `drifts` is None, or NaN for unknown.
+    Leaving a member out changes it by (between − share) × odds − leave_one_out, where odds is the member's weight
+    over the others', and the last is the divergence by which the mean moves. For a variance or covariance that is
+    share × odds², which also stands in, to first order, where `leave_one_out` is None, or NaN for unknown.
 
     Along a "draw" axis both grow with the autocorrelation. The bias comes from the variance of the mean
     prediction, and so follows that of the `traces`, if there are any.
     """
     count, odds = len(shares), terms.odds(len(shares), weights)[:, None]
     between = terms.average(shares, weights).astype(float)
-    unknown = drifts is not None and np.isnan(drifts).any(axis=0)
-    if drifts is None or np.all(unknown):
+    unknown = leave_one_out is not None and np.isnan(leave_one_out).any(axis=0)
+    if leave_one_out is None or np.all(unknown):
         # Relative to `between`, so that no fourth power leaves float64.
         changes = odds - shares * (odds + odds**2) / between
-        mean_drift = between * np.mean(odds**2) if weights is None else (odds**2 * shares).mean(axis=0)
+        mean_shift = between * np.mean(odds**2) if weights is None else (odds**2 * shares).mean(axis=0)
     else:
-        changes, mean_drift = odds - (shares * odds + drifts) / between, drifts.mean(axis=0).clip(0)
+        changes, mean_shift = (
+            odds - (shares * odds + leave_one_out) / between,
+            leave_one_out.mean(axis=0).clip(0),
+        )
     changes[:, ~(np.isfinite(between) & (between > 0))] = 0
     centre = changes.mean(axis=0)
     # With equal weights the first part of the changes sums to 0, and would only add rounding.
-    bias = (count - 1) * (0.0 - mean_drift if weights is None else centre * between)
+    bias = (count - 1) * (0.0 - mean_shift if weights is None else centre * between)
 
     changes -= centre
     squares = np.square(changes)
@@ -150,8 +167,8 @@ def _estimate(
 
     # The interval is centred on `between`, so it must leave room for the bias too.
     margin = 2 * np.abs(bias)
-    if drifts is None and measure is ENTROPY:
-        # The drift is a χ² divergence, which is at least expm1 of the KL, and more where rare outcomes differ.
+    if leave_one_out is None and measure is ENTROPY:
+        # The mean moves by a χ² divergence, which is at least expm1 of the KL, and more where rare outcomes differ.
         margin = margin * 2 * np.expm1(between) / between
     withheld = np.select(
         [

@@ -24,6 +24,7 @@ from oracle.outcomes import Outcomes
 from oracle.posterior import Posterior, Summand
 
 Source = Predictions | Likelihoods
+_LARGE = 2**24  # values; fewer class predictions are split in a moment
 _HYPOTHESES = 16_384  # in one call of a summand
 
 
@@ -233,21 +234,22 @@ class Members(Posterior):
         if self._stuck_chains:
             raise convergence.refusal(source, self._stuck_chains)
         first, stop, _ = (items or slice(None)).indices(source.items)
+        is_large = self.kind == "classes" and source.array.size >= _LARGE
         estimates = None
         if errors and Errors.are_possible(self.count, weights):
-            estimates = Errors(source, weights, measure, stop - first, bias)
-        drifts = estimates is not None and estimates.needs_drifts
+            estimates = Errors(source, weights, measure, stop - first, bias, is_large)
+        leave_one_out = estimates is not None and estimates.needs_leave_one_out
         if isinstance(source, Predictions):
             route = routes.choose(
                 source,
                 weights,
                 measure,
-                drifts=drifts,
+                leave_one_out=leave_one_out,
                 shares=estimates is not None and estimates.needs_shares,
                 mean=labels is not None,
             )
         else:
-            route = mixtures.choose(source, weights, measure, drifts=drifts)
+            route = mixtures.choose(source, weights, measure, leave_one_out=leave_one_out)
         scores = labels.columns(measure) if labels else ()
         columns = {name: np.empty(stop - first) for name in ("within", "between", *scores)}
 
@@ -260,16 +262,15 @@ class Members(Posterior):
             between = terms.average(block.shares, weights if len(block.shares) > 1 else None)
             found = {"within": block.within, "between": between}
             if estimates:
-                estimates.add(place, block.shares, block.drifts, traces)
+                estimates.add(place, block.shares, block.leave_one_out, traces)
             if labels:
                 predictive = source.mixture(weights, some, block.mean)
                 found |= labels.score(predictive, some, measure, block.within + between)
             for name, column in columns.items():
                 column[place] = found[name]
 
-        # Class predictions are quick, and a caller that asks for a range reports its own progress.
-        is_long = self.kind != "classes" or source.array.size >= routes.COMPILED_FROM
-        doing = "Splitting each item" if is_long and items is None else ""
+        # A caller that asks for a range reports its own progress.
+        doing = "Splitting each item" if (is_large or self.kind != "classes") and items is None else ""
         in_blocks(work, stop - first, source.step(route.values), doing)
 
         ceiling = finite.ceiling(measure, self.count, weights, self.kind)

@@ -16,7 +16,7 @@ from oracle.numerics import Array
 COMPILED_FROM = 2**24
 """Values. NumPy is done with fewer before Numba has loaded, and the app takes fewer."""
 _NUMPY_BLOCK = 2**19  # values
-_QUADRATIC = (BRIER, VARIANCE, CRPS, PAIRWISE)  # their drifts follow from their shares
+_QUADRATIC = (BRIER, VARIANCE, CRPS, PAIRWISE)  # leaving a member out follows from its share
 _METHODS = {
     False: "sums over the members in float64",
     True: "sums over the members in float32, or float64 where needed",
@@ -29,7 +29,7 @@ class Block(NamedTuple):
     within: Array
     shares: Array
     """(member, item). Their weighted mean is `between`, which may be the only row unless they were asked for."""
-    drifts: Array | None = None
+    leave_one_out: Array | None = None
     """D(the other members' mean, the mean), for `jackknife.estimate`. None too if they follow from the shares."""
     mean: Array | None = None
     """The predictive, (item, class)."""
@@ -57,17 +57,17 @@ def choose(
     weights: Array | None,
     measure: Measure,
     *,
-    drifts: bool,
+    leave_one_out: bool,
     mean: bool,
     shares: bool = False,
 ) -> Route:
     """The quickest route that keeps the accuracy. It depends on the whole array, never on a block or on past calls."""
-    single = weights is None and not drifts and not mean and float32.suits(predictions)
-    drifts = drifts and measure not in _QUADRATIC
+    single = weights is None and not leave_one_out and not mean and float32.suits(predictions)
+    leave_one_out = leave_one_out and measure not in _QUADRATIC
     if _is_worth_compiling(predictions, measure):
         single = single and (measure is ENTROPY or not predictions.logits)
-        return _compiled(predictions, weights, measure, single, drifts, mean)
-    precise = partial(_in_float64, predictions, weights, measure, drifts)
+        return _compiled(predictions, weights, measure, single, leave_one_out, mean)
+    precise = partial(_in_float64, predictions, weights, measure, leave_one_out)
     if not (single and not shares and (quick := float32.route(predictions, measure))):
         return Route(precise, 2**17, _METHODS[False])
 
@@ -121,18 +121,25 @@ def mean_rows(predictions: Predictions, weights: Array | None) -> Callable[[slic
 
 
 def _compiled(
-    predictions: Predictions, weights: Array | None, measure: Measure, single: bool, drifts: bool, mean: bool
+    predictions: Predictions,
+    weights: Array | None,
+    measure: Measure,
+    single: bool,
+    leave_one_out: bool,
+    mean: bool,
 ) -> Route:
     from oracle.ensembles.kernel.skeleton import WIDTH, Kernel
 
     members, given = predictions.members, _input_type(predictions)
     # Leaving a member out moves the mean away from it, by the odds of its weight.
-    strides = np.array([np.ones(members), -terms.odds(members, weights)] if drifts else [np.ones(members)])
+    strides = np.array(
+        [np.ones(members), -terms.odds(members, weights)] if leave_one_out else [np.ones(members)]
+    )
     kernel = Kernel(
         measure, given, predictions.logits, terms.weights_or_equal(members, weights), strides, mean
     )
     kernel.compiled(single)  # here, or every thread would wait for it
-    precise = partial(_in_float64, predictions, weights, measure, drifts)
+    precise = partial(_in_float64, predictions, weights, measure, leave_one_out)
 
     def split(items: slice) -> Block:
         values = predictions.unchecked(items, given)
@@ -143,7 +150,9 @@ def _compiled(
             and not (sure := _is_sure(predictions, measure, within, shares.mean(axis=0), found[1])).all()
         ):
             found[:, ~sure] = kernel.split(select(values, ~sure), False)[0]
-        block = Block(within, shares, found[2 + members :] if drifts else None, predictive if mean else None)
+        block = Block(
+            within, shares, found[2 + members :] if leave_one_out else None, predictive if mean else None
+        )
         return _redone(block, np.isnan(within), items, predictions, precise)
 
     # Where the values are copied, or have few classes, a block's temporaries are as large as it is.
@@ -182,8 +191,8 @@ def _redone(
         new = precise(slice(items.start + first, items.start + stop), chosen[first:stop])
         block.within[some] = new.within
         block.shares[:, some] = new.shares if len(block.shares) > 1 else new.shares.mean(axis=0)
-        if block.drifts is not None:
-            block.drifts[:, some] = new.drifts
+        if block.leave_one_out is not None:
+            block.leave_one_out[:, some] = new.leave_one_out
         if block.mean is not None:
             block.mean[some] = new.mean
     return block
@@ -193,7 +202,7 @@ def _in_float64(
     predictions: Predictions,
     weights: Array | None,
     measure: Measure,
-    drifts: bool,
+    leave_one_out: bool,
     items: slice,
     chosen: Array | None = None,
 ) -> Block:
@@ -204,7 +213,7 @@ def _in_float64(
         shares = terms.covariances(rows, _without_idle(predictions.logarithms(values), weights), weights)
         return Block(terms.average(terms.entropy(rows), weights), shares, None, mean)
     formula = _by_divergence if isinstance(measure, ScoringRule) else _by_entropy_alone
-    return formula(rows, mean, weights, measure, drifts)
+    return formula(rows, mean, weights, measure, leave_one_out)
 
 
 def _without_idle(rows: Array, weights: Array | None) -> Array:
@@ -214,7 +223,9 @@ def _without_idle(rows: Array, weights: Array | None) -> Array:
     return rows
 
 
-def _by_divergence(rows: Array, mean: Array, weights: Array | None, measure: Measure, drifts: bool) -> Block:
+def _by_divergence(
+    rows: Array, mean: Array, weights: Array | None, measure: Measure, leave_one_out: bool
+) -> Block:
     entropy, divergence = terms.formulas(measure)
     shares, total = divergence(rows, mean), entropy(mean)
     # The subtraction saves G of every member, and is replaced where it loses three digits.
@@ -222,16 +233,19 @@ def _by_divergence(rows: Array, mean: Array, weights: Array | None, measure: Mea
     if (cancelled := within < total / 1024).any():
         within[cancelled] = terms.average(entropy(rows[:, cancelled]), weights)
     return Block(
-        within, shares, divergence(terms.others_mean(rows, mean, weights), mean) if drifts else None, mean
+        within,
+        shares,
+        divergence(terms.others_mean(rows, mean, weights), mean) if leave_one_out else None,
+        mean,
     )
 
 
 def _by_entropy_alone(
-    rows: Array, mean: Array, weights: Array | None, measure: Measure, drifts: bool
+    rows: Array, mean: Array, weights: Array | None, measure: Measure, leave_one_out: bool
 ) -> Block:
     """The differences of G are the divergences plus a linear term, which averages to 0."""
     entropies, total = measure.table_entropy(rows), measure.table_entropy(mean)
     within = terms.average(entropies, weights)
     measure.nonnegative(total - within, total)
-    moved = total - measure.table_entropy(terms.others_mean(rows, mean, weights)) if drifts else None
+    moved = total - measure.table_entropy(terms.others_mean(rows, mean, weights)) if leave_one_out else None
     return Block(within, total - entropies, moved, mean)

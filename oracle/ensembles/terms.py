@@ -102,7 +102,7 @@ def formulas(measure: Measure) -> tuple[Callable[[Array], Array], Callable[[Arra
     return gini if measure in (BRIER, VARIANCE) else measure.table_entropy, measure.table_divergence
 
 
-def drifts(rows: Array, mean: Array, weights: Array | None = None) -> Array:
+def leave_one_out(rows: Array, mean: Array, weights: Array | None = None) -> Array:
     """KL(mean of the other members ‖ mean), (member, item)."""
     return divergences(others_mean(rows, mean, weights), mean)
 

@@ -46,6 +46,13 @@ def test_members_of_two_values_have_an_error_that_covers(chance):
     assert np.mean(np.abs(split.between - exact) <= 1.96 * split.standard_error) >= 0.9
 
 
+def test_a_large_array_has_its_error_on_request(monkeypatch):
+    monkeypatch.setattr("oracle.ensembles.members._LARGE", EVEN.size)
+    unasked, asked = (MAKERS["classes"](EVEN).decompose(jackknife=each) for each in (False, True))
+    assert unasked.standard_error is None and "so large an array" in unasked.notes[0]
+    assert (asked.standard_error > 0).all()
+
+
 def test_weights_that_leave_few_members_give_no_error():
     rates = RANDOM.gamma(2, 2, 4000)
     split = Draws(stats.poisson(rates), "member", special.softmax(5 * rates)).decompose()

@@ -155,11 +155,11 @@ def _lay_out(members: Distribution, detail: Array) -> Panels:
     return first_panels(item, anchor, width, low.min(axis=1), high.max(axis=1), discrete=False)
 
 
-def entropy(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
+def entropy(members: Distribution, weights: Array | None, leave_one_out: bool) -> Shares:
     def functions(table: Table) -> list[Array]:
         mixture = np.maximum(table.mean(table.p), 0)
         forecasts = [table.p]
-        if drifts:  # the mixture without each member
+        if leave_one_out:  # the mixture without each member
             forecasts.append(
                 np.maximum(mixture - (table.p - mixture) * table.weights / (1 - table.weights), 0)
             )
@@ -168,7 +168,7 @@ def entropy(members: Distribution, weights: Array | None, drifts: bool) -> Share
     return Shares(*integrals(functions, members, weights))
 
 
-def _pairwise(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
+def _pairwise(members: Distribution, weights: Array | None, leave_one_out: bool) -> Shares:
     """A member's share is ∫ (p − mean p)(log p − mean log p). Their mean is the mean KL over all ordered pairs."""
     ends = np.array([np.broadcast_to(end, members.batch_shape) for end in members.support()])
     apart = (ends != ends[:, :1]).any(axis=(0, 1))
@@ -192,19 +192,19 @@ def _pairwise(members: Distribution, weights: Array | None, drifts: bool) -> Sha
     return Shares(within, np.where(disputed, np.inf, between))
 
 
-def _brier(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
+def _brier(members: Distribution, weights: Array | None, leave_one_out: bool) -> Shares:
     squares, between = integrals(lambda t: [t.p**2, (t.p - t.mean(t.p)) ** 2], members, weights)
     return Shares(np.maximum(1 - squares, 0), between)
 
 
-def _spherical(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
+def _spherical(members: Distribution, weights: Array | None, leave_one_out: bool) -> Shares:
     """D(p, q) = ‖p‖ − p·q / ‖q‖."""
     squares, products = integrals(lambda t: [t.p**2, t.p * t.mean(t.p)], members, weights)
     norms = np.sqrt(np.minimum(squares, 1))
     return Shares(1 - norms, norms - products / np.sqrt(terms.average(products, weights)))
 
 
-def _zero_one(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
+def _zero_one(members: Distribution, weights: Array | None, leave_one_out: bool) -> Shares:
     """D(p, q) is what p gives its own most probable count, less what it gives that of q."""
     some = np.array_split(positions(members.batch_shape), members.batch_shape[0] // 256 + 1)
     best = np.exp(members.log_prob(np.concatenate([members.take(rows).mode() for rows in some])))
@@ -222,7 +222,7 @@ def _bulk(members: Distribution) -> tuple[Array, Array]:
     return middle, above - below if members.kind == "reals" else np.ones(len(knots))
 
 
-def crps(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
+def crps(members: Distribution, weights: Array | None, leave_one_out: bool) -> Shares:
     """G(p) = ∫ F (1 − F), which is infinite without a mean, and D(p, q) = ∫ (F_p − F_q)²."""
     if members.batch_shape[0] > _MOST_WITHOUT_CDF and not _knows(members, "cdf", "sf"):
         raise ValueError(
@@ -254,13 +254,15 @@ def _moments(members: Distribution, weights: Array | None) -> tuple[Array, Array
     return means, moment(2, means)
 
 
-def variance(members: Distribution, weights: Array | None, drifts: bool) -> Shares:
+def variance(members: Distribution, weights: Array | None, leave_one_out: bool) -> Shares:
     means, variances = (np.broadcast_to(each, members.batch_shape) for each in _moments(members, weights))
     squares = (means - terms.mean_row(means, weights)) ** 2
     return Shares(variances, np.where(np.isfinite(means).all(axis=0), squares, np.inf))
 
 
-def _by_definition(measure: Measure, members: Distribution, weights: Array | None, drifts: bool) -> Shares:
+def _by_definition(
+    measure: Measure, members: Distribution, weights: Array | None, leave_one_out: bool
+) -> Shares:
     """For any measure, by its own G and D. A user's D comes from differences of G, so it serves the errors alone."""
     mixture = MemberMixture(members, weights)
     some = [

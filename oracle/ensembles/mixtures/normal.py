@@ -17,18 +17,18 @@ _MOST_PAIRED = 300  # members; past that, quadrature is quicker than a formula f
 _BLOCK = 2**12
 
 
-def _entropy(members: Any, weights: Array | None, drifts: bool) -> Shares:
+def _entropy(members: Any, weights: Array | None, leave_one_out: bool) -> Shares:
     """KL(member ‖ mixture). Treats each quadrature node as a class."""
     shares, moved = np.zeros((2, *members.batch_shape))
     for item, masses in node_masses(members.location, members.scale):
         mixture = terms.mean_row(masses, weights)
         np.add.at(shares.T, item, terms.divergences(masses, mixture).T)
-        if drifts:
-            np.add.at(moved.T, item, terms.drifts(masses, mixture, weights).T)
-    return Shares(members.entropy(), shares, moved if drifts else None)
+        if leave_one_out:
+            np.add.at(moved.T, item, terms.leave_one_out(masses, mixture, weights).T)
+    return Shares(members.entropy(), shares, moved if leave_one_out else None)
 
 
-def _pairwise(members: Any, weights: Array | None, drifts: bool) -> Shares:
+def _pairwise(members: Any, weights: Array | None, leave_one_out: bool) -> Shares:
     """(η − mean η)·(T − mean T), in natural parameters η and moments T. Its mean is the mean KL over all pairs."""
 
     def centred(values: Array) -> Array:
@@ -42,11 +42,11 @@ def _pairwise(members: Any, weights: Array | None, drifts: bool) -> Shares:
     return Shares(members.entropy(), np.where(np.isfinite(shares), shares, np.inf))
 
 
-def _crps(members: Any, weights: Array | None, drifts: bool) -> Shares:
+def _crps(members: Any, weights: Array | None, leave_one_out: bool) -> Shares:
     """D(p, q) = E|Y_p − Y_q| − G(p) − G(q), and the difference of two Normals is Normal."""
     mean, deviation = members.location, members.scale
     if len(mean) > _MOST_PAIRED and deviation.all():
-        return general.crps(members, weights, drifts)
+        return general.crps(members, weights, leave_one_out)
     own, energies = deviation / math.sqrt(math.pi), np.empty(mean.shape)
     for member in range(len(mean)):
         gap, spread = np.abs(mean - mean[member]), np.hypot(deviation, deviation[member])

@@ -22,14 +22,19 @@ def _reach(rate: Array) -> tuple[Array, Array]:
     return np.maximum(np.floor(rate - np.sqrt(2 * _DEPTH * rate)), 0), np.ceil(high)
 
 
-def _entropy(members: Any, weights: Array | None, drifts: bool) -> Shares:
+def _entropy(members: Any, weights: Array | None, leave_one_out: bool) -> Shares:
     rate = np.broadcast_to(members.parameters["mu"], members.batch_shape).T
     least, most = rate.min(axis=1), rate.max(axis=1)
     low, (below, high) = _reach(least)[0], _reach(most)
     stride = np.maximum(np.floor(np.sqrt(least) / 6), 1)
     strides = (high - below) // stride + 2
-    if drifts or strides.max() > _MOST_STRIDES or most.max() > 1e15 or np.ptp(members.parameters["loc"]):
-        return general.entropy(members, weights, drifts)
+    if (
+        leave_one_out
+        or strides.max() > _MOST_STRIDES
+        or most.max() > 1e15
+        or np.ptp(members.parameters["loc"])
+    ):
+        return general.entropy(members, weights, leave_one_out)
     weights = np.full(rate.shape[1], 1 / rate.shape[1]) if weights is None else weights
     if np.max(high - low) <= _MOST_LISTED:
         within, surprise = _listed(rate, weights, low, high - low)
