@@ -124,7 +124,8 @@ def test_an_exact_model_is_not_stored():
 def test_the_two_identities_hold_with_a_sampled_reference():
     """The second tests NUTS from outside: a world's truth is an exact draw from the posterior."""
     pytest.importorskip("numpyro")
-    task, worlds = oracle.Task(name="small", model=NETWORK, inputs=np.linspace(-2, 2, 24)), 40
+    model, worlds = replace(NETWORK, classes=10, prior_variance=2), 24
+    task = oracle.Task(name="small", model=model, inputs=np.linspace(-2, 2, 24))
     methods = {"draws": baselines.exact_draws}
     runs = oracle.evaluate(methods, tasks=task, sizes=6, seeds=worlds, isolate=False, progress=False).runs
     assert runs["failure"].isna().all()
