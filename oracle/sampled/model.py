@@ -78,7 +78,8 @@ class Sampled(InputModel):
 
     def at(self, x: ArrayLike) -> Ensemble | Draws:
         """p(y | x, θ) at each input for each draw of θ: admitted chains, or 2,000 draws from the prior."""
-        return arguments.per_input(self.outputs(x).posterior(), x)
+        posterior = self.outputs(x).posterior()
+        return posterior if np.ndim(x) else posterior[0]
 
     def hypotheses(self, x: ArrayLike, size: int, seed: Seed = None) -> Distribution:
         """p(y | x, θ) for `size` random draws of θ: a distribution of shape (size, inputs).

@@ -74,9 +74,9 @@ class Sampler:
 
     def advance(self, states: list[Any], data: tuple[Array, ...]) -> Block:
         _, run = _compiled(self)
-        states, draws, divergent = zip(*(jax.device_get(run(state, data)) for state in states), strict=True)
+        after, draws, divergent = zip(*(jax.device_get(run(state, data)) for state in states), strict=True)
         latents = {name: np.stack([chain[name] for chain in draws]) for name in draws[0]}
-        return Block(latents, int(np.sum(divergent)), list(states))
+        return Block(latents, int(np.sum(divergent)), list(after))
 
 
 @lru_cache(maxsize=32)

@@ -4,11 +4,11 @@ import contextlib
 import os
 import uuid
 from pathlib import Path
-from typing import Any
 
 import joblib
 import numpy as np
 
+from oracle.models.inputs import InputModel
 from oracle.numerics import Array
 from oracle.posterior import Posterior
 from oracle.sampled import Sampled
@@ -23,7 +23,7 @@ def folder() -> Path:
     return Path(home) / "uncertainty-oracle" / f"references-{VERSION}"
 
 
-def posterior_of(model: Any, x: Array, y: Array, x_test: Array) -> Posterior:
+def posterior_of(model: InputModel, x: Array, y: Array, x_test: Array) -> Posterior:
     """`model.update(x, y).at(x_test)`. Chains that were not admitted are refused again without a second run."""
     updated = model.update(x.copy(), y.copy())
     if not isinstance(updated, Sampled):

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from oracle.distributions import Categorical, Distribution
 from oracle.messages import quoted
 from oracle.models import arguments
+from oracle.models.inputs import InputModel
 from oracle.numerics import Array
 from oracle.posterior import Posterior
 from oracle.sampled import BayesianNetwork
@@ -23,6 +24,7 @@ from oracle.truths.conditional import ConditionalTruth
 
 Kind = Literal["regression", "classification"]
 Sampler = Callable[[int, np.random.Generator], ArrayLike]
+Shift = Callable[[Array, np.random.Generator], ArrayLike]
 
 TEST_INPUTS = 100
 LARGEST_SIZE = 5000  # what a Gaussian process holds
@@ -80,7 +82,7 @@ class World:
         count = len(self.problem.x_test)
         return None if self.task.shift is None else np.arange(count) >= count - self.task._shifted(count)
 
-    def reference(self, prior: Any = None) -> Posterior:
+    def reference(self, prior: InputModel | None = None) -> Posterior:
         """The posterior at the test inputs, under the task's model or under `prior`.
 
         A sampled one comes from the cache if it is there. It raises ValueError if it is not admitted.
@@ -122,11 +124,11 @@ class Task:
     """
 
     name: str
-    model: Any
-    inputs: Any
+    model: InputModel
+    inputs: ArrayLike | Sampler
     truth: Callable[[Array], Any] | None = None
     test_inputs: Sampler | None = None
-    shift: Any = None
+    shift: ArrayLike | Shift | None = None
     description: str = ""
 
     def __post_init__(self) -> None:
@@ -140,9 +142,9 @@ class Task:
             if getattr(self, name) is not None and not callable(getattr(self, name)):
                 raise ValueError(f"{name} must be a function, not {quoted(getattr(self, name))}")
         if not callable(self.inputs):
-            vars(self)["inputs"] = _read_only_rows("inputs", self.inputs)
-            if len(self.inputs) < 8:
-                raise ValueError(f"inputs must have at least 8 rows to split, not {len(self.inputs)}")
+            vars(self)["inputs"] = rows = _read_only_rows("inputs", self.inputs)
+            if len(rows) < 8:
+                raise ValueError(f"inputs must have at least 8 rows to split, not {len(rows)}")
         if self.shift is not None and not callable(self.shift):
             vars(self)["shift"] = _read_only_rows("shift", self.shift)
         if isinstance(self.model, BayesianNetwork) and not self.description:
@@ -206,7 +208,7 @@ class Task:
             x_test = _draw(self.test_inputs or self.inputs, _stream(self.name, seed, "test inputs"))
             x = np.vstack([_draw(self.inputs, _stream(self.name, seed, "inputs", i)) for i in range(blocks)])
         else:
-            rows = _shuffled(self.inputs, _stream(self.name, seed, "inputs"))
+            rows = _shuffled(np.asarray(self.inputs), _stream(self.name, seed, "inputs"))
             if self.test_inputs:
                 x_test, x = _draw(self.test_inputs, _stream(self.name, seed, "test inputs")), rows
             else:
@@ -221,7 +223,7 @@ class Task:
 
     def _shifted(self, count: int) -> int:
         """How many of `count` test inputs are shifted: half, unless there are fewer to pick from."""
-        return count // 2 if callable(self.shift) else min(count // 2, len(self.shift))
+        return count // 2 if callable(self.shift) else min(count // 2, len(np.asarray(self.shift)))
 
     def _with_shift(self, x_test: Array, stream: np.random.Generator) -> Array:
         kept, replaced = np.split(x_test, [len(x_test) - self._shifted(len(x_test))])
@@ -233,7 +235,7 @@ class Task:
                     f"shift must be a function (x, rng) of inputs and a generator: {error}"
                 ) from error
         else:
-            shifted = _shuffled(self.shift, stream)[: len(replaced)]
+            shifted = _shuffled(np.asarray(self.shift), stream)[: len(replaced)]
         if shifted.shape != replaced.shape:
             raise ValueError(f"shift must give inputs of shape {replaced.shape}, not {shifted.shape}")
         return np.vstack([kept, shifted])

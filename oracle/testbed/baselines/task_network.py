@@ -42,12 +42,12 @@ class TaskNetwork:
         self, layers: Layers, offset: Array | float = 0.0, counts: Array | float = 1.0, masks: Masks = ()
     ) -> Layers:
         """Of the negative log posterior. `offset` is added to the outputs, and `counts` weigh the observations."""
-        classes, y = self.problem.classes, self.problem.y
+        noise, y = self.prior.noise_variance, self.problem.y
 
         def slope(outputs: Array) -> Array:
-            if classes:
-                return counts * (special.softmax(outputs + offset, axis=-1) - np.eye(classes)[y])
-            return counts * (outputs + offset - y[:, None]) / self.prior.noise_variance
+            if noise is None:
+                return counts * (special.softmax(outputs + offset, axis=-1) - np.eye(outputs.shape[-1])[y])
+            return counts * (outputs + offset - y[:, None]) / noise
 
         of_data = gradients(self._scaled(layers), self.problem.x, self.prior.activation, slope, masks)
         return [each + layer for each, layer in zip(self._scaled(of_data), layers, strict=True)]
