@@ -142,7 +142,7 @@ def wider_class(scenario: Scenario, report: Report) -> None:
                 ui.Bars(table, "inside_models", "row", "mutual_information", between, x2="within"),
                 ui.Bars(table, "total", "row", "a", "…between families", x2="inside_models"),
             ],
-            x=ui.Axis(measure.title + f" ({unit})" * bool(unit), zero=True), y=ui.Axis("", scale="names"),
+            x=ui.Axis(f"{measure.title} ({unit})" if unit else measure.title, zero=True), y=ui.Axis("", scale="names"),
             heading=False, height=190,
             caption="All three have seen the same data. The average weighs each family by how well it foresaw them.",
         )  # fmt: skip

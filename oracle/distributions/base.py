@@ -9,7 +9,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oracle.numerics import Array
+from oracle.arrays import as_floats
+from oracle.numerics import Array, Values
 from oracle.numerics.adaptive import integrate
 from oracle.numerics.quadrature import Rule, depth, line_rule
 from oracle.numerics.series import Window, count_rule, expectations
@@ -24,18 +25,24 @@ _QUANTILES = np.array([1e-12, 1e-5, 0.03, 0.5, 0.97, 1 - 1e-5, 1 - 1e-12])
 
 
 class Distribution(ABC):
-    """A frozen dataclass whose parameters may be arrays: it then holds one distribution for each entry.
+    """A distribution of the outcome y, or one for each entry of a batch: a posterior's predictive or hypothesis.
 
-    The abstract methods and `kind` are all that a subclass must supply. The summaries, from `mean` on, are
-    sums or integrals that a closed form may override.
+    To write one, make a frozen dataclass whose fields are its parameters, which may be arrays. Supply `kind`,
+    `log_prob`, `support`, `knots`, `_cdf` and `_draw`. The summaries, from `mean` on, are then sums or integrals,
+    right to 1e-8 or refused, which a closed form may override.
+
+    >>> q = oracle.GammaPoisson(shape=[1, 4], rate=1).predictive
+    >>> isinstance(q, oracle.Distribution), q.kind, q.batch_shape, q.cdf(0)
+    (True, 'counts', (2,), array([0.5   , 0.0625]))
     """
 
     @property
     @abstractmethod
-    def kind(self) -> Kind: ...
+    def kind(self) -> Kind:
+        """What y is: "classes", "counts" or "reals"."""
 
     @abstractmethod
-    def log_prob(self, y: Any) -> Array:
+    def log_prob(self, y: ArrayLike) -> Array:
         """The log probability or log density, whichever applies. y broadcasts against the batch."""
 
     @abstractmethod
@@ -45,7 +52,7 @@ class Distribution(ABC):
     def _draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array: ...
 
     @abstractmethod
-    def support(self) -> tuple[Array, Array]:
+    def support(self) -> tuple[Values, Values]:
         """The least and the greatest outcome."""
 
     @abstractmethod
@@ -65,15 +72,15 @@ class Distribution(ABC):
     def _parameters(self: Any) -> dict[str, Array]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def cdf(self, y: Any) -> Array:
+    def cdf(self, y: ArrayLike) -> Array:
         """P(Y ≤ y)."""
         with np.errstate(all="ignore"):
-            return np.asarray(self._cdf(np.asarray(y, dtype=float)))[()]
+            return np.asarray(self._cdf(as_floats(y, "y", gaps=True)))[()]
 
-    def sf(self, y: Any) -> Array:
+    def sf(self, y: ArrayLike) -> Array:
         """P(Y > y)."""
         with np.errstate(all="ignore"):
-            return np.asarray(self._sf(np.asarray(y, dtype=float)))[()]
+            return np.asarray(self._sf(as_floats(y, "y", gaps=True)))[()]
 
     def _sf(self, y: Array) -> Array:
         """A heavy tail needs a form that keeps its digits."""
@@ -81,7 +88,7 @@ class Distribution(ABC):
 
     def ppf(self, probability: ArrayLike) -> Array:
         """The least outcome whose `cdf` reaches `probability`: by bisection, where there is no formula."""
-        levels, knots = np.asarray(probability, dtype=float), self.knots()
+        levels, knots = as_floats(probability, "probability"), self.knots()
         low, high, whole = knots.min(axis=-1), knots.max(axis=-1), self.kind != "reals"
         for _ in range(100):
             middle = (low + high) / 2
@@ -94,13 +101,18 @@ class Distribution(ABC):
         )
         return np.where((levels >= 0) & (levels <= 1), found, np.nan)[()]
 
-    def rvs(self, size: Any = None, random_state: Any = None) -> Array:
+    def rvs(
+        self,
+        size: int | tuple[int, ...] | None = None,
+        random_state: int | np.random.Generator | np.random.RandomState | None = None,
+    ) -> Array:
         """Draws of y: one for each entry of the parameters, or an array of shape `size`."""
         shape = self.batch_shape if size is None else tuple(np.atleast_1d(size))
-        if isinstance(random_state, np.random.RandomState):  # default_rng takes one only from NumPy 2.2
-            random_state = random_state.randint(2**32, size=4, dtype=np.uint32)
+        seed: Any = random_state
+        if isinstance(seed, np.random.RandomState):  # default_rng takes one only from NumPy 2.2
+            seed = seed.randint(2**32, size=4, dtype=np.uint32)
         with np.errstate(over="ignore", divide="ignore"):
-            return np.asarray(self._draw(np.random.default_rng(random_state), shape))[()]
+            return np.asarray(self._draw(np.random.default_rng(seed), shape))[()]
 
     def probabilities(self, count: int | None = None) -> Array:
         """Of the outcomes 0 to count − 1 on a last axis, by default up to the end of the support."""
@@ -172,7 +184,11 @@ class Distribution(ABC):
 
 
 def over_outcomes(
-    integrand: Callable[..., Array], *arguments: Any, what: str, floor: Array = 0.0, knots: Array = None
+    integrand: Callable[..., ArrayLike],
+    *arguments: Any,
+    what: str,
+    floor: Values = 0.0,
+    knots: Array | None = None,
 ) -> Array:
     """Σ or ∫ of integrand(y, *arguments) over y, for each entry of the broadcast batch.
 
@@ -187,7 +203,7 @@ def over_outcomes(
         return np.empty(shape)
     places = [np.broadcast_to(np.arange(math.prod(own)).reshape(own), shape).ravel() for own in shapes]
 
-    def on_panels(y: Array, rows: Array) -> Array:
+    def on_panels(y: Array, rows: Array) -> ArrayLike:
         entries = (each.take(place[rows, None]) for each, place in zip(arguments, places, strict=True))
         return integrand(y, *entries)
 
@@ -238,8 +254,8 @@ def over_log_probs(
 class Formula(Distribution):
     """A distribution given by a formula on its support."""
 
-    def log_prob(self, y: Any) -> Array:
-        y = np.asarray(y, dtype=float)
+    def log_prob(self, y: ArrayLike) -> Array:
+        y = as_floats(y, "y", gaps=True)
         with np.errstate(all="ignore"):
             low, high = self.support()
             possible = (np.isfinite(y) if self.kind == "reals" else is_count(y)) & (y >= low) & (y <= high)
@@ -260,13 +276,13 @@ class Counts(Formula):
     def kind(self) -> Kind:
         return "counts"
 
-    def logpmf(self, y: Any) -> Array:
+    def logpmf(self, y: ArrayLike) -> Array:
         return self.log_prob(y)
 
-    def pmf(self, y: Any) -> Array:
+    def pmf(self, y: ArrayLike) -> Array:
         return np.exp(self.log_prob(y))
 
-    def support(self) -> tuple[Array, Array]:
+    def support(self) -> tuple[Values, Values]:
         return 0, np.inf
 
     def window(self) -> Window:
@@ -322,15 +338,15 @@ class Density(Formula):
     def kind(self) -> Kind:
         return "reals"
 
-    def logpdf(self, y: Any) -> Array:
+    def logpdf(self, y: ArrayLike) -> Array:
         return self.log_prob(y)
 
-    def pdf(self, y: Any) -> Array:
+    def pdf(self, y: ArrayLike) -> Array:
         return np.exp(self.log_prob(y))
 
-    def ppf(self, probability: Any) -> Array:
+    def ppf(self, probability: ArrayLike) -> Array:
         """The inverse of `cdf`."""
-        probability = np.asarray(probability, dtype=float)
+        probability = as_floats(probability, "probability")
         with np.errstate(all="ignore"):
             quantile = self._quantile(probability)
         return np.where((probability >= 0) & (probability <= 1), quantile, np.nan)[()]
@@ -338,7 +354,7 @@ class Density(Formula):
     @abstractmethod
     def _quantile(self, probability: Array) -> Array: ...
 
-    def support(self) -> tuple[Array, Array]:
+    def support(self) -> tuple[Values, Values]:
         return -np.inf, np.inf
 
     def knots(self) -> Array:
@@ -362,7 +378,7 @@ class Density(Formula):
 class Positive(Density):
     """A density on y ≥ 0."""
 
-    def support(self) -> tuple[Array, Array]:
+    def support(self) -> tuple[Values, Values]:
         return 0, np.inf
 
     def quadrature(self, points: int) -> Rule:

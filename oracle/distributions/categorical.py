@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from oracle.arrays import as_floats
 from oracle.distributions.base import Counts, Kind
 from oracle.numerics import Array
 from oracle.numerics.conjugate import others
@@ -50,7 +52,11 @@ class Tabulated(Counts):
             return np.moveaxis(-np.log1p(others(weights) / weights), 0, -1)
 
     def log_prob_inside(self, y: Array) -> Array:
-        return pick(self._log_probabilities(), y)
+        if np.shape(y) != self.batch_shape:
+            return pick(self._log_probabilities(), y)
+        # One outcome for each entry needs one logarithm, not one for each class.
+        rest = np.einsum("...k,...k", self.weights, np.arange(self.weights.shape[-1]) != y[..., None])
+        return -np.log1p(rest / pick(self.weights, y))
 
     def _cumulative(self) -> Array:
         cumulative = np.cumsum(self.weights, axis=-1)
@@ -69,7 +75,7 @@ class Tabulated(Counts):
         log_p = self._log_probabilities()
         return 0.0 - (np.exp(log_p) * np.where(np.isinf(log_p), 0, log_p)).sum(axis=-1)
 
-    def ppf(self, probability: Array) -> Array:
+    def ppf(self, probability: ArrayLike) -> Array:
         """The least outcome whose `cdf` reaches `probability`."""
         found = (np.expand_dims(probability, -1) > self._cumulative()).sum(axis=-1)
         inside = np.where(np.equal(probability, 0), -1, found)  # as in SciPy
@@ -80,7 +86,22 @@ class Tabulated(Counts):
 
 
 class Categorical(Tabulated):
-    """The classes 0 to K − 1: labels, with an order but no distance."""
+    """A distribution over the classes 0 to K − 1, or one for each entry of a batch.
+
+    `weights` has the classes on its last axis, and is scaled to sum to 1 there.
+
+    >>> coins = oracle.Categorical([[1, 1], [1, 3]])
+    >>> coins.pmf(1), coins.entropy().round(4)
+    (array([0.5 , 0.75]), array([0.6931, 0.5623]))
+    """
+
+    def __init__(self, weights: ArrayLike) -> None:
+        table = as_floats(weights, "weights")
+        if not table.ndim or table.min(initial=0) < 0:
+            raise ValueError(
+                "weights must hold a number for each class on its last axis, none of them negative"
+            )
+        super().__init__(table)
 
     @property
     def kind(self) -> Kind:

@@ -15,7 +15,7 @@ from oracle.arrays import as_floats, refuse_torch_distribution
 from oracle.distributions.base import Distribution, Kind
 from oracle.distributions.normal import Normal
 from oracle.messages import quoted
-from oracle.numerics import Array
+from oracle.numerics import Array, Values
 from oracle.numerics.adaptive import integrate
 from oracle.numerics.conjugate import half_step
 from oracle.numerics.scan import LISTED, most_probable, scan
@@ -110,7 +110,7 @@ class Adapter(Distribution):
     def knows(self, name: str) -> bool:
         """Whether there is a formula for the "mean", "var", "cdf" or "sf"."""
         first: Any = self.take(np.zeros(1, dtype=int))
-        return first._formula(name, *[0.0] * name.endswith("f")) is not None
+        return first._formula(name, *([0.0] if name in ("cdf", "sf") else [])) is not None
 
     def _cdf(self, y: Array) -> Array:
         found = self._formula("cdf", y)
@@ -124,12 +124,12 @@ class Adapter(Distribution):
             return self._mass_between(y if self.kind == "reals" else np.floor(y) + 1, np.inf)
         return 1 - found
 
-    def _mass_between(self, low: Array, high: Array) -> Array:
+    def _mass_between(self, start: Values, stop: Values) -> Array:
         first, last = self.support()
         entries = np.arange(math.prod(self.batch_shape)).reshape(self.batch_shape)
         whole = self.kind != "reals"
         low, high, entries = np.broadcast_arrays(
-            np.maximum(low, first), np.minimum(np.floor(high) if whole else high, last), entries
+            np.maximum(start, first), np.minimum(np.floor(stop) if whole else stop, last), entries
         )
         mass = np.where(np.isnan(low) | np.isnan(high), np.nan, 0)
         some = (low <= high) & (low < np.inf) & (high > -np.inf)
@@ -202,7 +202,7 @@ class Frozen(Adapter):
         """The distribution of y − origin, which keeps digits that y would lose far from 0."""
         return replace(self, parameters=self.parameters | {"loc": self.parameters["loc"] - origin})
 
-    def support(self) -> tuple[Array, Array]:
+    def support(self) -> tuple[Values, Values]:
         with np.errstate(all="ignore"):
             return self.family.support(**self.parameters)
 
@@ -253,7 +253,7 @@ class Frozen(Adapter):
 class FrozenPoisson(Frozen):
     """SciPy's own formula takes a factorial for each entry, and is off by 1e-8 at a rate of ten million."""
 
-    def support(self) -> tuple[Array, Array]:
+    def support(self) -> tuple[Values, Values]:
         rate = self.parameters["mu"]
         return np.where((rate >= 0) & (rate < np.inf), self.parameters["loc"], np.nan), np.inf
 
@@ -371,7 +371,7 @@ class RandomVariable(Adapter):
     def _parameters(self) -> dict[str, Array]:
         return {"index": self.index}
 
-    def support(self) -> tuple[Array, Array]:
+    def support(self) -> tuple[Values, Values]:
         low, high = (np.ravel(end).astype(float)[self.index] for end in self.variable.support())
         return low, high
 

@@ -5,29 +5,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from oracle.arrays import as_floats
 from oracle.messages import quoted
 from oracle.numerics import Array
 
-_NOT_A_TIME = -(2.0**63)  # what a missing date or duration becomes as a float
 
-
-def finite(name: str, given: Any) -> Array:
+def finite(name: str, given: object) -> Array:
     """`given` as floats. It may share memory with the caller's array."""
-    try:
-        if np.iscomplexobj(given) or np.ma.is_masked(given):
-            raise TypeError
-        values = np.asarray(given, dtype=float)
-        missing = np.asarray(given)[values == _NOT_A_TIME]
-    except (TypeError, ValueError, OverflowError):
-        raise ValueError(f"{name} must hold real numbers, not {quoted(given)}") from None
-    if (missing != missing).any():
-        raise ValueError(f"{name} must hold finite numbers, not NaT")
+    values = as_floats(given, name)
     if not np.isfinite(values).all():
         raise ValueError(f"{name} must hold finite numbers, not {values[~np.isfinite(values)][0]}")
     return values
 
 
-def positive(name: str, given: Any) -> float:
+def positive(name: str, given: object) -> float:
     value = finite(name, given)
     if value.ndim or value <= 0:
         raise ValueError(f"{name} must be one number above 0, not {quoted(given)}")
@@ -58,7 +49,7 @@ def labels(y: Array, classes: int) -> Array:
     return y.astype(int)
 
 
-def variances(name: str, given: Any, points: int) -> Array:
+def variances(name: str, given: object, points: int) -> Array:
     """A variance for each of `points` inputs, from one for all or one for each."""
     values = finite(name, given)
     if values.shape not in ((), (points,), (points, 1)):
@@ -77,9 +68,14 @@ def target_inputs(given: ArrayLike) -> Array:
     return points
 
 
-def per_input(values: Array, x: ArrayLike) -> Any:
+def is_several(x: ArrayLike) -> bool:
+    """False for a single number."""
+    return as_floats(x, "x").ndim > 0
+
+
+def per_input(values: Any, x: ArrayLike) -> Any:
     """`values`, or its only entry if x is a single number, so that `at(0.5)` is a single model."""
-    return values if np.ndim(x) else values[0]
+    return values if is_several(x) else values[0]
 
 
 def batches(rows: int, size: int) -> list[slice]:

@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from oracle.arrays import as_floats
 from oracle.distributions import Distribution
 from oracle.distributions.mixture import Blend
 from oracle.measures import ENTROPY, PAIRWISE, Average, Measure, Terms, resolve
 from oracle.messages import quoted
 from oracle.models import arguments
 from oracle.models.families import Family
-from oracle.models.inputs import InputModel
-from oracle.numerics import Array
+from oracle.models.inputs import InputModel, Seed
+from oracle.numerics import Array, Values
 from oracle.posterior import Posterior, Summand, closed_form, seeded
 from oracle.results import Split
 
@@ -47,11 +48,11 @@ class Weighted:
         with np.errstate(divide="ignore"):
             vars(self).update(vars(self._with(self.models, np.log(weights))))
 
-    def _with(self, models: Sequence[Any], log_weights: Array) -> Self:
-        changed, log_weights = copy.copy(self), special.log_softmax(log_weights, axis=0)
-        weights = np.exp(log_weights)
-        weights.flags.writeable = log_weights.flags.writeable = False
-        vars(changed).update(models=tuple(models), weights=weights, log_weights=log_weights)
+    def _with(self, models: Sequence[Any], log_weights: ArrayLike) -> Self:
+        changed, logs = copy.copy(self), special.log_softmax(log_weights, axis=0)
+        weights = np.exp(logs)
+        weights.flags.writeable = logs.flags.writeable = False
+        vars(changed).update(models=tuple(models), weights=weights, log_weights=logs)
         return changed
 
     def update(self, *data: Any, **options: Any) -> Self:
@@ -153,7 +154,7 @@ class ModelAverage(Weighted, Posterior):
         vars(taken)["batch_shape"] = np.shape(index)
         return taken
 
-    def sample(self, size: int, seed: Any = None) -> Array:
+    def sample(self, size: int, seed: Seed = None) -> Array:
         generator = seeded(seed)
         draws = [each.sample(size, generator) for each in self.models]
         # Entries that are a function's inputs or an ensemble's items share one hypothesis, and so one model.
@@ -165,20 +166,20 @@ class ModelAverage(Weighted, Posterior):
         return self.sample(shape[0], generator)
 
     def likelihood(self, theta: Array) -> Blend:
-        theta, start, hypotheses = np.asarray(theta, dtype=float), 1, []
+        theta, start, hypotheses = as_floats(theta, "theta"), 1, []
         for model in self.models:
             own = model.take(np.array(0)).sample(0).shape[1:]
             columns = theta[..., start : (start := start + math.prod(own))]
             hypotheses.append(model.likelihood(columns.reshape(theta.shape[:-1] + own)))
         return _chosen(hypotheses, theta[..., 0])
 
-    def average(self, function: Summand, floor: Array = 0.0) -> Average:
+    def average(self, function: Summand, floor: Values = 0.0) -> Average:
         parts = self._each(lambda model: model.average(function, floor))
         return Average(self._mean(parts, "value"), _methods(parts), self._error(parts))
 
     def centred(self, origin: float) -> tuple[Self, float]:
         models, origins = zip(*(each.centred(origin) for each in self.models), strict=True)
-        return (self._with(models, self.log_weights), origin) if all(origins) else (self, 0.0)
+        return (self._with(models, self.log_weights), origin) if all(map(np.any, origins)) else (self, 0.0)
 
     def nearest(self, truth: Distribution) -> Distribution | str:
         """Data lead to the nearest hypothesis of whichever model has the nearest."""
@@ -248,7 +249,7 @@ class ModelAverage(Weighted, Posterior):
         with np.errstate(invalid="ignore"):
             return np.where(possible, np.where(np.isinf(values), values, weights * values), 0).sum(axis=0)
 
-    def _error(self, parts: dict[int, Any]) -> Array:
+    def _error(self, parts: dict[int, Any]) -> Array | None:
         """The models' errors may be correlated, so they are added as they are."""
         sampled = {number: part for number, part in parts.items() if part.standard_error is not None}
         return self._mean(sampled, "standard_error") if sampled else None
@@ -273,7 +274,8 @@ class InputAverage(Weighted, InputModel):
     def draw(self, x: ArrayLike, size: int, generator: np.random.Generator) -> Array:
         levels, *seeds = generator.random((size, 1)), *generator.integers(2**63, size=len(self.models))
         draws = [
-            each.sample(np.atleast_1d(x), size, seed) for each, seed in zip(self.models, seeds, strict=True)
+            each.sample(arguments.inputs("x", x), size, seed)
+            for each, seed in zip(self.models, seeds, strict=True)
         ]
         return _packed(np.broadcast_to(_choose(self.weights, levels), draws[0].shape[:2]), draws)
 
@@ -287,11 +289,10 @@ class _Predictives:
     def take(self, index: Array) -> "_Predictives":
         return _Predictives(self.predictive.take(index))
 
-    def average(self, function: Summand, floor: Array = 0.0) -> Average:
+    def average(self, function: Summand, floor: Values = 0.0) -> Average:
         pairs = zip(self.predictive.weights, self.predictive.components, strict=True)
-        return Average(
-            sum(np.where(weight > 0, weight * function(q), 0) for weight, q in pairs if weight.any()), "sum"
-        )
+        terms = (np.where(weight > 0, weight * function(q), 0) for weight, q in pairs if weight.any())
+        return Average(sum(terms, np.zeros(())), "sum")
 
 
 def _require_one(outcomes: set[str]) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oracle.distributions import Distribution
+from oracle.models import arguments
 from oracle.numerics import Array
 from oracle.posterior import Posterior, seeded, whole_number
 
@@ -52,7 +53,7 @@ class InputModel(Protocol):
         With one seed, inputs added at the end of x leave the draws at the others as they were.
         """
         draws = self.draw(x, whole_number("size", size, 0), seeded(seed))
-        return draws if np.ndim(x) else draws[:, 0]
+        return draws if arguments.is_several(x) else draws[:, 0]
 
     def hypotheses(self, x: ArrayLike, size: int, seed: Seed = None) -> Distribution:
         """p(y | θ(x)) for each of the draws that `sample` gives: a distribution of shape (size, inputs)."""
@@ -60,4 +61,4 @@ class InputModel(Protocol):
 
     def draw(self, x: ArrayLike, size: int, generator: np.random.Generator) -> Array:
         """`sample`, once its other arguments are checked. A single number x is one input."""
-        return self.at(x if np.ndim(x) else np.reshape(x, 1)).sample(size, generator)
+        return self.at(arguments.inputs("x", x)).sample(size, generator)

@@ -107,7 +107,8 @@ def _add_tail(problem: _Problem, found: Array, start: Array, end: Array, width: 
         more = _refine(problem, edges, rows, scale(rows))
         found[..., rows] += more.sum(axis=-1)
         cut[rows] = edges[:, -1]
-        matters = more[2, ..., -1] > problem.tolerance / 100 * scale(rows)
+        last = more[2, ..., -1]
+        matters = (last > problem.tolerance / 100 * scale(rows)) & (last < np.inf)
         stuck = closing[rows] & (np.abs(end - cut)[rows] <= nearest[rows])
         unfinished.append(rows[stuck])
         rows = rows[matters.reshape(-1, len(rows)).any(axis=0) & ~stuck & (cut != end)[rows]]
@@ -144,7 +145,7 @@ def _remainder(
         np.take_along_axis(each, doubt.argmin(axis=0)[None], 0)[0]
         for each in (rests[..., 0], rests[..., 1], rate[..., 1], doubt)
     )
-    diverges = (rate < 1e-7) & (doubt < 1e-6)
+    diverges = ((rate < 1e-7) & (doubt < 1e-6)) | np.isinf(heights[..., -1])
     matters = diverges | ~(np.abs(heights[..., -1]) <= negligible)
     rest = np.where(diverges, np.copysign(np.inf, heights[..., -1]), np.where(rate > 0, rest, np.nan))
     return np.where(matters, [rest, np.where(diverges, 0, np.abs(rest - other)), np.abs(rest)], 0)

@@ -6,10 +6,10 @@ so their sum keeps its digits, where total − expected entropy loses one for ea
 
 import numpy as np
 
+from oracle.numerics import Array, Values
 from oracle.numerics.quadrature import short_integral
 from oracle.numerics.special import (
     BLOCK,
-    Array,
     deviance,
     digamma_gap,
     digamma_gap_drop,
@@ -21,7 +21,7 @@ from oracle.numerics.special import (
 )
 
 
-def shape_step(shape: Array, step: Array) -> tuple[Array, Array]:
+def shape_step(shape: Array, step: Values) -> tuple[Array, Array]:
     """The rise of log Γ(a) − a log a + a from a = shape to shape + step, and the KL from the later Gamma
     to the earlier when their means are equal."""
     after = shape + step
@@ -54,7 +54,7 @@ def beta_evidence(alpha: Array, beta: Array, successes: Array, failures: Array) 
     )
 
 
-def beta_step(alpha: Array, beta: Array, successes: Array, failures: Array) -> tuple[Array, Array]:
+def beta_step(alpha: Array, beta: Array, successes: Values, failures: Array) -> tuple[Array, Array]:
     """log B(α + s, β + f) / B(α, β) less the peak log likelihood of s and f, and KL(posterior ‖ prior)."""
     size, trials = alpha + beta, successes + failures
     p, q = (alpha + successes) / (size + trials), (beta + failures) / (size + trials)
@@ -108,4 +108,4 @@ def _dirichlet_block(alpha: Array) -> Array:
     close = rest < 0.01
     drop = patch(digamma_gap(alpha) - digamma_gap(size), close, digamma_gap_drop, alpha, rest)
     rise = patch(surprise - drop, close, lambda own, rest: digamma_rise(own + 1, rest), alpha, rest)
-    return [(p * term).sum(axis=0) for term in (surprise, rise, drop)]
+    return np.array([(p * term).sum(axis=0) for term in (surprise, rise, drop)])

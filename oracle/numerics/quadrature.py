@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from oracle.numerics import Array
@@ -53,10 +54,22 @@ def gamma_rule(shape: Array, points: int) -> Rule:
     return centre * np.exp(s), weight / weight.sum(axis=0)
 
 
-def beta_rule(alpha: Array, beta: Array, points: int) -> Rule:
-    """For Beta(alpha, beta), in s = logit x − log((alpha + 1) / (beta + 1))."""
+def beta_rule(alpha: ArrayLike, beta: ArrayLike, points: int) -> Rule:
+    """Nodes and weights that average a function over Beta(alpha, beta): what `Posterior.quadrature` returns.
+
+    Both have shape (points, *batch), for parameters that broadcast to the batch. The weights sum to 1. It is the
+    trapezoid rule in a stretched logit x, so it suits a density with poles or a narrow peak.
+
+    >>> nodes, weights = oracle.beta_rule(2, 3, points=200)
+    >>> round(float(weights @ nodes), 9)
+    0.4
+    """
     # In terms of the smaller of the two, so that the logarithm below keeps its digits.
-    small, large, sign = np.minimum(alpha, beta), np.maximum(alpha, beta), np.where(alpha <= beta, 1, -1)
+    small, large, sign = (
+        np.minimum(alpha, beta),
+        np.maximum(alpha, beta),
+        np.where(np.less_equal(alpha, beta), 1, -1),
+    )
     centre = (small + 1) / (small + large + 2)
 
     def log_density(s: Array) -> Array:

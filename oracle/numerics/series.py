@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oracle.numerics import Array
+from oracle.numerics import Array, Values
 from oracle.numerics.special import BLOCK
 
 DEPTH = 42.0
 """A window leaves out less than exp(−DEPTH) of the mass."""
 
-_BELL = 7.0  # standard deviations from 0, past which the end of the support is not felt
+_BELL = 7.0  # standard deviations from 0, past which the end of the support does not matter
 _ONSET = 4.0  # e-folds before the change to log y, which is below 1e-25 at 0
 _MOST_TERMS = 2_000_000
 _MASS_ERROR = 5e-11
@@ -28,19 +28,19 @@ Terms = Callable[..., Sequence[Array]]
 class Window(NamedTuple):
     """Where the mass of a distribution on the counts lies."""
 
-    low: Array
-    high: Array
-    sd: Array = np.inf
-    sharpness: Array = 0.0
+    low: Values
+    high: Values
+    sd: Values = np.inf
+    sharpness: Values = 0.0
     """The distance from the mean to the nearer end of the support, in standard deviations."""
-    last: Array = np.inf
+    last: Values = np.inf
     """Where the support ends."""
-    power: Array = np.inf
+    power: Values = np.inf
     """If finite, q goes on past `high` as y^(−1−power), and each term grows there as power·log y."""
 
 
 def bernstein(
-    mean: Array, variance: Array, decay: Array = np.inf, last: Array = np.inf, left_decay: Array = np.inf
+    mean: Array, variance: Values, decay: Values = np.inf, last: Values = np.inf, left_decay: Values = np.inf
 ) -> Window:
     """The window by Bernstein's bound, for tails that fall by at least exp(−decay) a count.
 
@@ -67,7 +67,7 @@ def expectations(terms: Terms, parameters: Sequence[Array], window: Window) -> A
     shape, columns = _columns(*window, *parameters)
     window, columns = Window(*columns[: len(window)]), columns[len(window) :]
     low, stride, fold, count = _plan(window)
-    power = window.power
+    power = np.asarray(window.power)
     blocks = _blocks(count[:, 0])
     sums = []
     for rows in blocks:
@@ -89,7 +89,7 @@ def expectations(terms: Terms, parameters: Sequence[Array], window: Window) -> A
     return np.reshape(means, (len(means), *shape))
 
 
-def _columns(*arrays: Array) -> tuple[tuple[int, ...], list[Array]]:
+def _columns(*arrays: Values) -> tuple[tuple[int, ...], list[Array]]:
     alike = np.broadcast_arrays(*arrays)
     return alike[0].shape, [np.reshape(each, (-1, 1)).astype(float) for each in alike]
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import special
 
-from oracle.numerics import Array
+from oracle.numerics import Array, Values
 
 BLOCK = 12_000  # numbers in one pass, so that the temporaries stay in cache
 LOG_2PI = float(np.log(2 * np.pi))
@@ -25,7 +25,7 @@ def is_count(values: Array) -> Array:
     return np.isfinite(values) & (values >= 0) & (values == np.floor(values))
 
 
-def patch(values: Array, where: Array, function: Callable[..., Array], *arguments: Array) -> Array:
+def patch(values: Array, where: Array, function: Callable[..., Array], *arguments: Values) -> Array:
     """`values`, overwritten by `function(*arguments)` at `where`. It is evaluated there alone."""
     values = np.asarray(values)
     if np.any(where):
@@ -71,26 +71,26 @@ def digamma_gap(x: Array) -> Array:
 
 def _remainder_slope(u: Array, v: Array) -> Array:
     """(δ′(1/v) − δ′(1/u)) / (u − v) for small u and v, by Horner's rule for divided differences."""
-    value = slope = 0.0
+    value = slope = np.zeros(())
     for coefficient in [*_DIGAMMA[::-1], 0.0]:
         slope = slope * v * v + value
         value = value * u * u + coefficient
     return slope * (u + v)
 
 
-def digamma_slope(x: Array, step: Array) -> Array:
+def digamma_slope(x: Array, step: Values) -> Array:
     """(ψ(x + step) − ψ(x)) / step for step ≥ 0, which is ψ′(x) at step 0."""
     head = sum(1 / (x + k) / (x + k + step) for k in range(_LARGE))
     u, v = 1 / (x + _LARGE), 1 / (x + _LARGE + step)
     return head + u / special.exprel(np.log1p(step * u)) + u * v * (0.5 + _remainder_slope(u, v))
 
 
-def digamma_rise(x: Array, step: Array) -> Array:
+def digamma_rise(x: Array, step: Values) -> Array:
     """ψ(x + step) − ψ(x) for step ≥ 0."""
     return step * digamma_slope(x, step)
 
 
-def digamma_gap_drop(x: Array, step: Array) -> Array:
+def digamma_gap_drop(x: Array, step: Values) -> Array:
     """g(x) − g(x + step) for step ≥ 0."""
     large = np.maximum(x, _LARGE)
     u, v = 1 / large, 1 / (large + step)
@@ -103,13 +103,13 @@ def digamma_gap_drop(x: Array, step: Array) -> Array:
     )
 
 
-def deviance(x: Array, mean: Array, excess: Array) -> Array:
+def deviance(x: Values, mean: Values, excess: Values) -> Array:
     """x log(x/mean) + mean − x ≥ 0, given excess = mean − x formed without cancellation.
 
     The series is from Loader (2000), Fast and accurate computation of binomial probabilities.
     """
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        v = excess / (mean + x)
+        v = np.divide(excess, mean + x)
         square = v * v
         near = v * (excess - 2 * x * square * _polynomial(_ATANH, square))
         far = excess - x * np.log(mean / x)

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from oracle.distributions import Categorical, Distribution, Tabulated
+from oracle.ensembles import against
 from oracle.measures import ENTROPY, Measure, resolve
 from oracle.messages import quoted
-from oracle.numerics import Array
+from oracle.numerics import Array, Values
 from oracle.outcomes import Outcomes
 from oracle.posterior import Posterior
 from oracle.results import Split
@@ -65,7 +66,7 @@ def compare(  # type: ignore[overload-overlap]  # any other truth, below, means 
 @overload
 def compare(model: Posterior, truth: object, measure: str | Measure = "entropy") -> Comparison: ...
 def compare(
-    model: Posterior, truth: Any, measure: str | Measure = "entropy"
+    model: Posterior, truth: object, measure: str | Measure = "entropy"
 ) -> Comparison | OutcomeComparison:
     """How a posterior stands against the process p* behind the data.
 
@@ -89,22 +90,29 @@ def compare(
     if isinstance(truth, Outcomes):
         return compare_outcomes(model, truth, measure)
     own = model.decompose(measure)
-    model, p, impossible = _aligned(model, truth, measure)
-    q, shape = model.predictive, np.broadcast_shapes(model.batch_shape, p.batch_shape)
+    notes = list(own.notes)
+    with np.errstate(all="ignore"):
+        if quick := against.scores(model, truth, measure):
+            (entropy, divergence), shape = quick, model.batch_shape
+            score, limits = entropy + divergence, _without_limits(model, notes)
+        else:
+            model, p, q, impossible = _aligned(model, truth, measure)
+            shape = np.broadcast_shapes(model.batch_shape, p.batch_shape)
+            is_infinite = impossible and measure.in_nats and not shape
+            entropy = measure.entropy_of(p)
+            divergence = np.array(np.inf) if is_infinite else measure.divergence(p, q)
+            score = entropy + divergence
+            notes += _infinities(measure, p, entropy, divergence, impossible)
+            if isinstance(p, RealPoint) and measure.in_nats:
+                score = -q.log_prob(p.mean())
+                if np.isinf(score).any():
+                    notes.append("The model holds that value to be impossible, so the log loss is infinite.")
+            limits = _limits(model, p, measure, bool(impossible) or isinstance(p, RealPoint), notes)
+        gap = own.within - entropy
 
-    def shaped(values: Array) -> Any:
+    def shaped(values: Values) -> Any:
         return np.broadcast_to(values, shape).copy() if shape else np.asarray(values).item()
 
-    with np.errstate(all="ignore"):
-        entropy = measure.entropy_of(p)
-        divergence = np.inf if impossible and measure.in_nats and not shape else measure.divergence(p, q)
-        gap, score = own.within - entropy, entropy + divergence
-        notes = [*own.notes, *_infinities(measure, p, entropy, divergence, impossible)]
-        if isinstance(p, RealPoint) and measure.in_nats:
-            score = -q.log_prob(p.mean())
-            if np.isinf(score).any():
-                notes.append("The model holds that value to be impossible, so the log loss is infinite.")
-        limits = _limits(model, p, measure, bool(impossible) or isinstance(p, RealPoint), notes)
     values = {"true_entropy": entropy, "cross_entropy": score, "divergence": divergence}
     values |= {"total": own.total, "within": own.within, "between": own.between}
     return Comparison(
@@ -119,8 +127,10 @@ def compare(
     )
 
 
-def _aligned(model: Posterior, truth: object, measure: Measure) -> tuple[Posterior, Distribution, str | None]:
-    """The two on the same outcomes and, in words, any values that the truth gives and no hypothesis does."""
+def _aligned(
+    model: Posterior, truth: object, measure: Measure
+) -> tuple[Posterior, Distribution, Distribution, str | None]:
+    """The model, the truth and the predictive on the same outcomes, and any values that only the truth gives."""
     p = truth.distribution if isinstance(truth, Prepared) else as_distribution(truth)
     try:
         np.broadcast_shapes(model.batch_shape, p.batch_shape)
@@ -129,29 +139,29 @@ def _aligned(model: Posterior, truth: object, measure: Measure) -> tuple[Posteri
             f"the truth must have one entry, or one for each item, but its shape is {p.batch_shape} and "
             f"the model's is {model.batch_shape}"
         ) from None
-    low, high = p.support()
+    if isinstance(p, Truth) and model.kind == "reals":
+        model, p = centred(model, p)
+    q, (low, high) = model.predictive, p.support()
     if model.kind == "reals" and not p.batch_shape and low == high:
-        return model, RealPoint.of([low], [1]), None
+        return model, RealPoint(np.ravel(low), np.ones(1)), q, None
     require_same_kind(p.kind != "reals", model)
-    classes = np.max(model.predictive.support()[1]) + 1
+    classes = np.max(q.support()[1]) + 1
     if isinstance(p, Tabulated) and model.kind == "classes" and high + 1 != classes:
         raise ValueError(f"the truth has {high + 1} classes on its last axis, and the model has {classes:g}")
-    impossible, is_whole = impossible_values(p, model.predictive), not isinstance(p, Truth) or p.is_whole
+    impossible, is_whole = impossible_values(p, q), not isinstance(p, Truth) or p.is_whole
     if not measure.in_nats and (not is_whole or (impossible and model.kind == "classes")):
         raise ValueError(f"The truth gives {impossible}, which are not among the model's outcomes.")
     if model.kind == "classes" and not impossible:
         p = Categorical(p.probabilities(int(classes)))
     elif isinstance(p, Categorical) and model.kind == "counts":
         p = Tabulated(p.weights)
-    elif isinstance(p, Truth):
-        model, p = centred(model, p)
-    return model, p, impossible
+    return model, p, q, impossible
 
 
 def _infinities(
     measure: Measure, p: Distribution, entropy: Array, divergence: Array, impossible: str | None
 ) -> list[str]:
-    where = " for some items" * (np.ndim(divergence) > 0)
+    where = " for some items" if np.ndim(divergence) else ""
     if not np.isinf(entropy + np.zeros_like(divergence)).any() and not np.isinf(divergence).any():
         return []
     if not measure.in_nats:
@@ -172,12 +182,16 @@ def _infinities(
     ]
 
 
+def _without_limits(model: Posterior, notes: list[str]) -> dict[str, Any]:
+    notes.append(f"{model.without_class}, so the limits as data grow are undefined.")
+    return {}
+
+
 def _limits(
     model: Posterior, p: Distribution, measure: Measure, beyond: bool, notes: list[str]
 ) -> dict[str, Any]:
     if model.without_class:
-        notes.append(f"{model.without_class}, so the limits as data grow are undefined.")
-        return {}
+        return _without_limits(model, notes)
     nearest = "Every hypothesis is infinitely far from this truth" if beyond else model.nearest(p)
     if isinstance(nearest, str):
         notes.append(f"{nearest}, {_NO_LIMIT}")

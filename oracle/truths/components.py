@@ -36,7 +36,7 @@ class Component(Distribution):
         return {name: getattr(self, name) for name in ("low", "high", "location", "scale")}
 
     @cached_property
-    def batch_shape(self) -> tuple[int, ...]:  # type: ignore[override]
+    def batch_shape(self) -> tuple[int, ...]:
         return np.broadcast_shapes(self.standard.batch_shape, *map(np.shape, self._parameters().values()))
 
     def take(self, index: Array) -> "Component":
@@ -136,10 +136,10 @@ class Table(Distribution):
     def knots(self) -> Array:
         return np.union1d(self.values, self.values + 1)
 
-    def mean(self) -> Values:
+    def mean(self) -> Array:
         return self.weights @ self.values
 
-    def variance(self) -> Values:
+    def variance(self) -> Array:
         return self.weights @ (self.values - self.mean()) ** 2
 
 
@@ -150,8 +150,8 @@ class RealPoint(Table):
     def kind(self) -> Kind:
         return "reals"
 
-    def entropy(self) -> Values:
-        return -np.inf
+    def entropy(self) -> Array:
+        return np.array(-np.inf)[()]
 
     def kl_divergence(self, q: Distribution) -> Array:
         return np.full(q.batch_shape, np.inf)[()]

@@ -11,7 +11,7 @@ from oracle.distributions import Categorical, Distribution, Normal
 from oracle.distributions.mixture import MemberMixture
 from oracle.measures import ENTROPY
 from oracle.models.families.normal_inverse_gamma import Student
-from oracle.numerics import Array, student_loss
+from oracle.numerics import Array, Values, student_loss
 from oracle.numerics.special import LOG_2PI
 from oracle.truths.convert import as_distribution
 
@@ -88,9 +88,9 @@ class RegressionTruth(ConditionalTruth):
     def scale_at(self, x: Array) -> Array:
         return self.scale(x) if callable(self.scale) else np.full(len(x), self.scale)
 
-    def noise(self, x: Array, location: Array = 0.0) -> Normal | Student:
-        scale = self.scale_at(x)
-        return Normal(location, scale) if self.df is None else _StudentNoise(self.df, location, scale)
+    def noise(self, x: Array, location: Values = 0.0) -> Normal | Student:
+        centre, scale = np.asarray(location), self.scale_at(x)
+        return Normal(centre, scale) if self.df is None else _StudentNoise(np.asarray(self.df), centre, scale)
 
     def __call__(self, x: Array) -> Distribution:
         branches = self.branches(x)

@@ -44,7 +44,8 @@ def _rounding(probabilities: object) -> float:
 
 def as_truth(truth: object) -> Truth:
     """`as_distribution`, for anything but an array."""
-    parts, points = [], []
+    parts: list[tuple[float, Component]] = []
+    points = []
     for weight, leaf in _leaves(truth):
         if isinstance(leaf, PointMass):
             points.append((leaf.value, weight))
@@ -123,7 +124,7 @@ def _from_frozen(truth: Any) -> Component:
     with np.errstate(all="ignore"):
         _require_valid(name, np.less_equal(*truth.support()) & np.isfinite(location) & np.isfinite(scale))
     # A user's own class may bear any name.
-    known = family.name if type(family) is type(getattr(stats, family.name, None)) else ""
+    known = family.name if type(truth.dist) is type(getattr(stats, family.name, object())) else ""
     standard: Distribution
     if hasattr(family, "xk"):
         standard = Table.of(family.xk, family.pk)

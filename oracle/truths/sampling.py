@@ -19,8 +19,8 @@ class Sampler:
 
     def __init__(self, truth: Truth) -> None:
         self._truth, self._guide = truth, None
-        listed = [_listed(each) for each in truth.components] if truth.kind != "reals" else [None]
-        if all(each is not None for each in listed):
+        listed = [values for each in truth.components if (values := _listed(each)) is not None]
+        if len(listed) == len(truth.components):
             self._values = np.unique(np.concatenate(listed))
             weights = np.exp(truth.log_prob(self._values))
             self._below = np.cumsum(weights)[:-1] / weights.sum()
@@ -68,6 +68,8 @@ class Sampler:
 
 def _listed(part: Component) -> Array | None:
     """The values that hold all but a negligible tail, unless they are too many."""
+    if part.kind == "reals":
+        return None
     if isinstance(part.standard, Table):
         return part.location + part.standard.values
     low, high = float(part.low), float(part.high)

@@ -5,14 +5,14 @@ SciPy's own `entropy`, `mean` and `expect` are not used: they stop sums early, a
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oracle.distributions import Distribution, Formula, Normal
+from oracle.distributions import Distribution, Formula, Normal, Tabulated
 from oracle.distributions.base import ACCURACY
 from oracle.distributions.mixture import Blend
 from oracle.numerics import Array, Values
@@ -46,7 +46,7 @@ class Truth(Blend):
         return self.kind == "reals" or not any(np.any(np.mod(each, 1)) for each in offsets)
 
     @cached_property
-    def origin(self) -> Values:
+    def origin(self) -> Array:
         """A point amid the mass. Offsets from it keep the digits that y itself would lose."""
         main = self.components[int(self.weights.argmax())]
         return main.location + main.scale * main.centre_of_z
@@ -57,14 +57,14 @@ class Truth(Blend):
         parts = (replace(each, location=each.location - self.origin) for each in self.components)
         return Truth(tuple(parts), self.weights)
 
-    def entropy(self) -> Values:
+    def entropy(self) -> Array:
         return self._entropy
 
-    def mean(self) -> Values:
+    def mean(self) -> Array:
         """Infinite if one tail is too heavy, and NaN if both are."""
         return self.origin + self._moments[0]
 
-    def variance(self) -> Values:
+    def variance(self) -> Array:
         return self._moments[1]
 
     @cached_property
@@ -72,16 +72,16 @@ class Truth(Blend):
         """The whole truth, if it is one Normal, which has closed forms."""
         first = self.components[0]
         is_normal = len(self.components) == 1 and isinstance(first.standard, Normal)
-        return Normal(first.location, first.scale) if is_normal else None
+        return Normal(np.asarray(first.location), np.asarray(first.scale)) if is_normal else None
 
     @cached_property
-    def _entropy(self) -> Values:
+    def _entropy(self) -> Array:
         if self._normal:
             return self._normal.entropy()
         return self.expect(lambda y, log_p, _: -log_p, "true entropy", floor=0.01) + 0.0
 
     @cached_property
-    def _moments(self) -> tuple[Values, Values]:
+    def _moments(self) -> tuple[Array, Array]:
         """The mean less `origin`, and the variance."""
         if self._normal:
             return self._normal.mean() - self.origin, self._normal.variance()
@@ -99,7 +99,7 @@ class Truth(Blend):
         (low, high), (first, last) = self.support(), q.support()
         covered = np.broadcast_to((first <= low) & (high <= last), shape)
         found, inside = np.full(shape, np.inf), np.flatnonzero(covered)
-        if not self.batch_shape and isinstance(q, Formula):
+        if not self.batch_shape and isinstance(q, Formula) and not isinstance(q, Tabulated):
             # Such a q has no narrow peak to find, so all its entries can share the truth's panels, which is quicker.
             for part in np.array_split(inside, len(inside) // 1024 + 1) if len(inside) else ():
                 found.flat[part] = self._against(q.take(part[:, None, None]) if shape else q)
@@ -109,13 +109,12 @@ class Truth(Blend):
         return np.maximum(found, 0)[()]
 
     def _against(self, q: Distribution) -> Array:
-        """E log(p*/q), for a q that is within the support and is broadcast against y, or has an entry for each."""
+        """E log(p*/q). If the truth has a batch, q has the same. If not, q's entries are broadcast against y."""
 
         def log_ratio(y: Array, log_p: Array, entry: Array) -> Array:
-            log_q = (q.take(entry) if self.batch_shape or not isinstance(q, Formula) else q).log_prob(y)
-            if (
-                self.kind == "reals" and (is_far := log_p < -100).any()
-            ):  # where some of SciPy's underflow to −∞
+            log_q = (q.take(entry) if self.batch_shape else q).log_prob(y)
+            # Some of SciPy's log densities underflow to −∞ far out.
+            if self.kind == "reals" and (is_far := log_p < -100).any():
                 log_q = np.where(is_far & (log_q == -np.inf), log_p, log_q)
             return log_p - log_q
 
@@ -158,7 +157,8 @@ class Truth(Blend):
                 log_p = np.logaddexp(log_p, log_other + np.log(weight / other.scale))
             p, values = np.exp(log_own), function(y, log_p, entry).reshape(-1, *z.shape)
             terms = np.zeros((2 + len(values), *z.shape))
-            # The second moment draws the panels on into a heavy tail, where a function may be yet to grow.
+            # The mass comes first, to be checked. The second moment then draws the panels on into a heavy tail,
+            # where the function may be yet to grow. It is scaled down, as its own digits are not wanted.
             terms[:2] = p, p * ((z - centres[entry]) / widths[entry]) ** 2
             np.multiply(values, p, out=terms[2:], where=p > 0)
             if self.kind == "reals" and not np.isfinite(terms[2:].sum()):
@@ -174,13 +174,10 @@ class Truth(Blend):
             terms = integrand(np.tile(own.standard.values, (len(centres), 1)), np.arange(len(centres)))
             found = np.stack([terms, np.zeros(terms.shape), np.abs(terms)]).sum(axis=-1)
         else:
-            found = np.sum([
-                integrate(
-                    integrand, edges, ends, whole=own.kind != "reals", floor=floor,
-                    most_panels=own.most_panels,
-                )
-                for edges, ends in _pieces(own, others, knots)
-            ], axis=0)  # fmt: skip
+            over = partial(
+                integrate, integrand, whole=own.kind != "reals", floor=floor, most_panels=own.most_panels
+            )
+            found = np.sum([over(*piece) for piece in _pieces(own, _knots(own, others, knots))], axis=0)
         mass, doubt = found[:2, 0]
         if not (is_right := np.abs(mass - 1) + doubt <= ACCURACY).all():
             raise ValueError(
@@ -200,40 +197,38 @@ def _coordinate(z: Array, of: Component, within: Component) -> Array:
     return (of.location - within.location) / within.scale + of.scale / within.scale * z
 
 
-def _pieces(
-    own: Component, others: list[Component], knots: Array | None
-) -> list[tuple[Array, tuple[Array, Array]]]:
-    """Knots, (entry, knot), and ends in z. A density is cut in two at a pole within it, so that poles are ends."""
-    mine = own.knots_of_z.T
+def _knots(own: Component, others: list[Component], of_function: Array | None) -> Array:
+    """In the z of `own`, as (entry, knot): its own, and those where the other components change the whole density."""
+    mine, is_count = own.knots_of_z.T, own.kind != "reals"
     marks = [mine, np.multiply.outer(own.jumps, np.ones(own.batch_shape))]
     for other in others:
-        theirs = np.concatenate(
-            [other.knots_of_z.T, np.multiply.outer(other.jumps, np.ones(own.batch_shape))]
-        )
+        theirs = other.knots_of_z.T
         is_narrow = np.ptp(theirs, axis=0) * other.scale < np.ptp(mine, axis=0) * own.scale / 4
-        ends = np.array(np.broadcast_arrays(other.low, other.high + (own.kind != "reals"), mine[0])[:2])
+        jumps = np.array(np.broadcast_arrays(mine[0], other.low, other.high + is_count, *other.jumps)[1:])
         marks += [
-            np.where(is_narrow | (own.kind != "reals"), _coordinate(theirs, other, own), mine[0]),
-            np.where(np.isfinite(ends), _coordinate(ends, other, own), mine[0]),
+            np.where(is_narrow | is_count, _coordinate(theirs, other, own), mine[0]),
+            np.where(np.isfinite(jumps), _coordinate(jumps, other, own), mine[0]),
         ]
-    if knots is not None:
-        marks.append((knots.T - own.location) / own.scale)
-    marks = np.concatenate(marks).clip(mine[0], mine[-1])
-    marks, cuts = marks.reshape(len(marks), -1).T, [own.low, own.high]
+    if of_function is not None:
+        marks.append((of_function.T - own.location) / own.scale)
+    # A density's own knots hold all but 1e-12 of it. Those of counts may leave a tail that matters.
+    every = np.concatenate(marks).clip(
+        *((-(2.0**52), np.maximum(mine[-1], 2.0**52)) if is_count else mine[[0, -1]])
+    )
+    return every.reshape(len(every), -1).T
+
+
+def _pieces(own: Component, knots: Array) -> Iterator[tuple[Array, tuple[Values, Values]]]:
+    """Knots and ends to integrate with. A density is cut in two at a pole within it, so that every pole is an end."""
     if own.kind != "reals":
-        return [(marks, (own.low, own.high))]
+        yield knots, (own.low, own.high)
+        return
+    cuts = [own.low, own.high]
     for point in (own.centre_of_z, np.zeros(own.batch_shape)):
         is_pole = np.isposinf(own.standard.log_prob(point)) & (own.low < point) & (point < own.high)
         if is_pole.any():
             cuts = [own.low, np.where(is_pole, point, own.centre_of_z), own.high]
-    pieces = []
-    for low, high in itertools.pairwise(
-        np.reshape(np.broadcast_arrays(*cuts, mine[0])[:-1], (len(cuts), -1))
-    ):
+    for ends in itertools.pairwise(np.broadcast_to(cut, len(knots)) for cut in cuts):
         # The knots keep clear of an end, which is then approached as a pole would be.
-        clear = [
-            np.minimum(np.abs(np.nan_to_num(end)) * 2.0**-30 + 1e-100, (high - low) / 4)
-            for end in (low, high)
-        ]
-        pieces.append((marks.clip((low + clear[0])[:, None], (high - clear[1])[:, None]), (low, high)))
-    return pieces
+        margins = np.minimum(np.abs(np.nan_to_num(ends)) * 2.0**-30 + 1e-100, (ends[1] - ends[0]) / 4)
+        yield knots.clip((ends[0] + margins[0])[:, None], (ends[1] - margins[1])[:, None]), ends

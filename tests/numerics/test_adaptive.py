@@ -19,6 +19,7 @@ from oracle.numerics.adaptive import integrate
         (lambda x: (1 + x) ** -1.01, (0, np.inf), False, 100),
         (lambda x: 1 / (1 + x), (0, np.inf), False, math.inf),
         (lambda k: (1 + k) ** -1.5, (0, np.inf), True, special.zeta(1.5)),
+        (lambda k: np.where(k > 3, np.inf, 1), (0, np.inf), True, math.inf),
         (lambda k: k**2, (0, 10**6), True, 10**6 * (10**6 + 1) * (2 * 10**6 + 1) / 6),
         (lambda k: 1 / (1 + k) + (k == 9000), (0, 9000), True, special.psi(9002) + np.euler_gamma + 1),
     ],

@@ -7,7 +7,6 @@ import mpmath
 import numpy as np
 import pytest
 from scipy import integrate, special, stats
-from scipy.stats._distr_params import distcont, distdiscrete
 
 from oracle import Mixture, PointMass
 from oracle.truths import prepare
@@ -17,6 +16,28 @@ mp.dps = 40
 # SciPy takes from a second to a minute over each.
 SLOW = {"ksone", "kstwo", "levy_stable", "studentized_range"}
 ANGLES = {"vonmises": 2, "vonmises_line": 2, "wrapcauchy": 0.3}
+
+
+# Shapes that neither 2.5 nor 0.7 for each will do for, or at which SciPy's own moments are inexact.
+SHAPES = {
+    "betabinom": (5, 2.3, 0.6), "betanbinom": (5, 12, 1.5), "binom": (7, 0.4), "boltzmann": (0.7, 12),
+    "hypergeom": (20, 7, 9), "nchypergeom_fisher": (40, 25, 15, 0.6), "nchypergeom_wallenius": (40, 25, 15, 0.6),
+    "nhypergeom": (20, 7, 3), "poisson_binom": ([0.2, 0.5, 0.9],), "randint": (3, 20), "yulesimon": (12,),
+    "zipf": (7,), "zipfian": (0.7, 20), "erlang": (3,), "irwinhall": (4,), "genhyperbolic": (0.5, 2, -1),
+    "loguniform": (0.1, 4), "reciprocal": (0.1, 4), "truncnorm": (-1, 2), "truncweibull_min": (2, 0.5, 3),
+    "genextreme": (0.7,), "genhalflogistic": (0.7,), "kappa4": (0.7, 0.7), "ncf": (9, 20, 1), "powerlognorm": (2.5, 0.7),
+}  # fmt: skip
+
+
+def families(kind):
+    """Every one of this kind in SciPy, with shapes that it allows."""
+    for name, family in sorted(vars(stats).items()):
+        if isinstance(family, kind) and name not in SLOW:
+            candidates = (
+                [SHAPES[name]] if name in SHAPES else itertools.product([2.5, 0.7], repeat=family.numargs)
+            )
+            if shapes := [each for each in candidates if not np.isnan(family.support(*each)[0])]:
+                yield pytest.param(name, shapes[0], id=name)
 
 
 def summed(pmf, low, high):
@@ -32,7 +53,7 @@ def moments(truth):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "shapes"), [case for case in distcont if case[0] not in SLOW])
+@pytest.mark.parametrize(("name", "shapes"), list(families(stats.rv_continuous)))
 def test_every_density_in_scipy(name, shapes):
     truth = getattr(stats, name)(*shapes, **({} if name in ANGLES else {"loc": 3, "scale": 0.5}))
     with warnings.catch_warnings(action="ignore"):
@@ -44,7 +65,7 @@ def test_every_density_in_scipy(name, shapes):
             assert not math.isfinite(found)
 
 
-@pytest.mark.parametrize(("name", "shapes"), [case for case in distdiscrete if isinstance(case[0], str)])
+@pytest.mark.parametrize(("name", "shapes"), list(families(stats.rv_discrete)))
 def test_every_count_in_scipy(name, shapes):
     truth = getattr(stats, name)(*shapes, loc=2)
     assert moments(truth) == pytest.approx(summed(truth.pmf, -200, 20_000), rel=1e-9)
@@ -83,6 +104,7 @@ def test_tails_poles_kinks_and_peaks_against_closed_forms(truth):
     ("components", "weights"),
     [
         ([stats.betabinom(100_000, 0.5, 0.5)], [1]),
+        ([stats.geom(0.01), stats.randint(1050, 1051)], [0.9, 0.1]),
         ([stats.zipfian(1.2, 300_000)], [1]),
         ([stats.geom(2e-4), stats.randint(0, 1), stats.randint(9000, 9001)], [0.5, 0.3, 0.2]),
         ([stats.geom(2e-4), stats.binom(40_000, 0.5), stats.randint(30_000, 90_000)], [0.2, 0.3, 0.5]),

@@ -46,7 +46,7 @@ def insiders_log_loss(model: Family, truth: ConditionalTruth, tests: Array) -> f
 
 
 def gaussian_scores(
-    model: NormalNormal, truth: ConditionalTruth, tests: Array, order: Array = None
+    model: NormalNormal, truth: ConditionalTruth, tests: Array, order: Array | None = None
 ) -> Scores:
     """`model` has an entry for each test input. `order` stands in for a variance that has lost digits."""
     split = model.decompose()

@@ -75,7 +75,7 @@ def snippet(scenario: Scenario) -> list[str]:
 
 def _seen(n: Array, total: Array) -> SufficientStatistics:
     """Neither family needs the squares."""
-    return SufficientStatistics(n, total / np.maximum(n, 1), math.nan, exact_sum=total)
+    return SufficientStatistics(n, total / np.maximum(n, 1), np.array(math.nan), exact_sum=total)
 
 
 def run(scenario: Scenario) -> Report:

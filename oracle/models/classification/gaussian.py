@@ -12,7 +12,7 @@ from oracle.measures import Average
 from oracle.models import arguments
 from oracle.models.classification.logits import BENDS, REPLICATES, Function, Logits, integrated, replicated
 from oracle.models.classification.tilting import POINTS, TiltedSample, principal_axes
-from oracle.numerics import Array, unravel
+from oracle.numerics import Array, Values, unravel
 
 MOST_CLASSES = 1000
 _DEVIATIONS = np.array([-38.0, -9, -3, 3, 9, 38])  # beyond the last, the density underflows
@@ -101,7 +101,7 @@ class GaussianLogits(Logits):
             + (principal_axes(self.covariance) @ generator.standard_normal((*shape, self.classes, 1)))[..., 0]
         )
 
-    def expect(self, function: Function, floor: Array = 0.0) -> Average:
+    def expect(self, function: Function, floor: Values = 0.0) -> Average:
         if self.covariance is None:
             return _over_a_normal(function, self.mean, np.sqrt(self.variance), floor)
         if self.classes == 2:
@@ -126,7 +126,7 @@ def _require_covariance(matrices: Array) -> None:
         raise ValueError("covariance must be positive semi-definite")
 
 
-def _over_a_normal(function: Function, mean: Array, deviation: Array, floor: Array) -> Average:
+def _over_a_normal(function: Function, mean: Array, deviation: Array, floor: Values) -> Average:
     """In t, with logit = origin + deviation · t. The origin is 0 if that is in reach, so the bend keeps its digits."""
     with np.errstate(all="ignore"):
         near = np.abs(mean) < _DEVIATIONS[-1] * deviation

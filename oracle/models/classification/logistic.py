@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,8 +24,9 @@ from oracle.models.classification.logits import (
     replicated,
 )
 from oracle.models.classification.marginals import Marginals, marginals
+from oracle.models.inputs import Seed
 from oracle.models.weights import WeightModel
-from oracle.numerics import Array
+from oracle.numerics import Array, Values
 
 MOST_INTEGRATED = 3
 MOST_WEIGHTS = 100
@@ -48,7 +49,7 @@ class LogisticRegression(WeightModel):
     0.403551
     """
 
-    _rows: Array = field(default=None, init=False, repr=False)
+    _rows: Array | None = field(default=None, init=False, repr=False)
     """Each observation's features times the prior deviations, negated for class 0."""
 
     @property
@@ -87,7 +88,7 @@ class LogisticRegression(WeightModel):
             return generator.standard_normal((size, features.shape[1])) @ features.T
         return self.importance_sample.draw(size, generator) @ features.T
 
-    def hypotheses(self, x: ArrayLike, size: int, seed: Any = None) -> Categorical:
+    def hypotheses(self, x: ArrayLike, size: int, seed: Seed = None) -> Categorical:
         return Categorical(class_probabilities(self.sample(x, size, seed)))
 
     @cached_property
@@ -96,6 +97,7 @@ class LogisticRegression(WeightModel):
 
     @cached_property
     def _density(self) -> WeightDensity:
+        assert self._rows is not None
         return WeightDensity(self._free(self._rows))
 
     def _scaled(self, x: ArrayLike) -> Array:
@@ -146,7 +148,7 @@ class LogitsAtInputs(Logits):
 class IntegratedLogits(LogitsAtInputs):
     marginals: Marginals = field(repr=False)
 
-    def expect(self, function: Function, floor: Array = 0.0) -> Average:
+    def expect(self, function: Function, floor: Values = 0.0) -> Average:
         table = self.marginals.take(self.entries)
         low, high = table.ends()
         knots = np.hstack(
@@ -162,7 +164,7 @@ class IntegratedLogits(LogitsAtInputs):
 
 
 class SampledLogits(LogitsAtInputs):
-    def expect(self, function: Function, floor: Array = 0.0) -> Average:
+    def expect(self, function: Function, floor: Values = 0.0) -> Average:
         sample, features = self.model.importance_sample, self.features[self.entries]
         method = f"importance sampling, {sample.log_ratios.size:,} draws"
 
@@ -174,6 +176,7 @@ class SampledLogits(LogitsAtInputs):
 
     def terms(self, measure: Measure) -> Terms:
         terms = super().terms(measure)
+        assert terms.standard_error is not None
         error, between = np.mean(terms.standard_error), np.mean(terms.between)
         if error > max(_ROUGHEST * between, 1e-4):
             raise ValueError(

@@ -9,9 +9,10 @@ from typing import Self
 import numpy as np
 from scipy import special
 
+from oracle.arrays import as_floats
 from oracle.distributions import Categorical, Kind
 from oracle.measures import ENTROPY, PAIRWISE, Average, Measure, Terms
-from oracle.numerics import Array
+from oracle.numerics import Array, Values
 from oracle.numerics.adaptive import integrate
 from oracle.posterior import Posterior, Summand, closed_form
 
@@ -40,7 +41,7 @@ class Logits(Posterior):
     def take(self, index: Array) -> Self: ...
 
     @abstractmethod
-    def expect(self, function: Function, floor: Array = 0.0) -> Average:
+    def expect(self, function: Function, floor: Values = 0.0) -> Average:
         """The mean of a function of the logits, for a posterior with one batch axis."""
 
     @property
@@ -52,12 +53,12 @@ class Logits(Posterior):
         return 2
 
     def likelihood(self, theta: Array) -> Categorical:
-        return Categorical(class_probabilities(np.asarray(theta, dtype=float)))
+        return Categorical(class_probabilities(as_floats(theta, "theta")))
 
     def log_probabilities(self, theta: Array) -> Array:
         return np.moveaxis(special.log_expit([-theta, theta]), 0, -1)
 
-    def average(self, function: Summand, floor: Array = 0.0) -> Average:
+    def average(self, function: Summand, floor: Values = 0.0) -> Average:
         def flattened(theta: Array) -> Array:
             shaped = theta.reshape(len(theta), *self.batch_shape, *theta.shape[2:])
             return function(self.likelihood(shaped)).reshape(theta.shape[:2])
@@ -104,7 +105,8 @@ class Logits(Posterior):
             return terms
         index = np.arange(math.prod(self.batch_shape))
         parts = (self.take(index[start : start + _ENTRIES]) for start in range(0, len(index), _ENTRIES))
-        worst = max(part.average(measure.entropy_of).standard_error.max() for part in parts)
+        errors = (part.average(measure.entropy_of).standard_error for part in parts)
+        worst = max(error.max() for error in errors if error is not None)
         note = f"The standard error is that of the part between hypotheses. That of the part within is at most {worst:.1g}."
         return terms._replace(notes=(*terms.notes, note))
 
@@ -114,7 +116,7 @@ def integrated(
     locate: Callable[[Array, Array], tuple[Array, Array]],
     knots: Array,
     tolerance: float,
-    floor: Array,
+    floor: Values,
 ) -> Average:
     """The mean of `function` over one logit for each row of `knots`.
 

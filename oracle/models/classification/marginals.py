@@ -14,7 +14,7 @@ from scipy import linalg
 
 from oracle import progress
 from oracle.models.classification.density import DEPTH, Frame, WeightDensity
-from oracle.numerics import Array
+from oracle.numerics import Array, Values
 from oracle.numerics.adaptive import integrate
 from oracle.numerics.interpolation import interpolate, stencil, windows
 
@@ -36,7 +36,7 @@ class Marginals(NamedTuple):
     logs: Array
 
     @classmethod
-    def of(cls, centre: Array, scale: Array, step: Array, start: Array, masses: Array) -> "Marginals":
+    def of(cls, centre: Values, scale: Values, step: Values, start: Values, masses: Array) -> "Marginals":
         logs = np.log(np.maximum(masses / masses.sum(axis=1, keepdims=True), np.exp(_FLOOR)))
         return cls._make([*np.broadcast_arrays(centre, scale, step, start, logs[:, 0])[:4], logs])
 
@@ -161,15 +161,15 @@ def _by_planes(density: WeightDensity, direction: Array) -> Marginals:
     axes, outline = turn @ frame.axes, (outline - frame.inward(0 * frame.centre)) @ turn.T
     low, high = outline.min(axis=0), outline.max(axis=0)
     low, high = low - (high - low) / 8, high + (high - low) / 8
-    felt = WeightDensity(density.rows[(outline @ axes @ density.rows.T).min(axis=0) < 1.5 * DEPTH])
-    slopes = felt.rows @ axes.T
+    nearby = WeightDensity(density.rows[(outline @ axes @ density.rows.T).min(axis=0) < 1.5 * DEPTH])
+    slopes = nearby.rows @ axes.T
     bend = 2 / linalg.norm(slopes, axis=1).max(initial=2)
 
     def section(points: Array) -> Array:
         """The density, integrated over the coordinates that `points` leave out."""
         flat, axis = points.reshape(-1, points.shape[-1]), points.shape[-1]
         if axis == len(axes):
-            return np.exp(felt(points @ axes) - density.peak)
+            return np.exp(nearby(points @ axes) - density.peak)
         if axis == len(axes) - 1:
             knots = _cliffs(flat @ slopes[:, :-1].T, slopes[:, -1], density.peak, low[-1], high[-1])
         else:

@@ -38,13 +38,13 @@ class AtInputs(Family):
         return draws.reshape(size, *self.batch_shape, *draws.shape[2:])
 
 
-class NormalNormalAtInputs(AtInputs, NormalNormal):
+class NormalNormalAtInputs(NormalNormal, AtInputs):
     pass
 
 
-class NormalInverseGammaAtInputs(AtInputs, NormalInverseGamma):
+class NormalInverseGammaAtInputs(NormalInverseGamma, AtInputs):
     pass
 
 
-class DirichletCategoricalAtInputs(AtInputs, DirichletCategorical):
+class DirichletCategoricalAtInputs(DirichletCategorical, AtInputs):
     pass

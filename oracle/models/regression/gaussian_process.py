@@ -14,7 +14,7 @@ from oracle.distributions import Normal
 from oracle.messages import Refusal, quoted
 from oracle.models import arguments
 from oracle.models.families import NormalNormal
-from oracle.models.inputs import InputModel
+from oracle.models.inputs import InputModel, Seed
 from oracle.models.regression import rounding
 from oracle.models.regression.at_inputs import NormalNormalAtInputs
 from oracle.models.regression.information import ACCURACY, shared_information
@@ -228,7 +228,7 @@ class GaussianProcess(InputModel):
         draws = self._mean(explained) + (root @ generator.standard_normal((len(distinct), size))).T
         return draws[:, np.searchsorted(distinct, first)[copies.ravel()]]
 
-    def hypotheses(self, x: ArrayLike, size: int, seed: Any = None) -> Normal:
+    def hypotheses(self, x: ArrayLike, size: int, seed: Seed = None) -> Normal:
         deviations = arguments.per_input(np.sqrt(self.noise_at(x)), x)
         return Normal(*np.broadcast_arrays(self.sample(x, size, seed), deviations))
 
@@ -253,7 +253,7 @@ class GaussianProcess(InputModel):
         points = points[:, None] if points.ndim == 1 else points
         if self._data and len(points) and points.shape[1] != self._data.x.shape[1]:
             raise ValueError(
-                f"{name} must have shape (n, {self._data.x.shape[1]}) like the data, not {np.shape(x)}"
+                f"{name} must have shape (n, {self._data.x.shape[1]}) like the data, not {points.shape}"
             )
         return points
 

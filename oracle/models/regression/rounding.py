@@ -10,13 +10,13 @@ from collections.abc import Callable
 import numpy as np
 
 from oracle.models.arguments import batches
-from oracle.numerics import Array
+from oracle.numerics import Array, Values
 
 _STRIP = 128
 _NUDGE = 1 + 2.0**-44
 
 
-def error(prior: Array, reach: Array, rows: int, precision: type[np.floating] = np.float64) -> Array:
+def error(prior: Array, reach: Values, rows: int, precision: type[np.floating] = np.float64) -> Array:
     """The bound above, with `reach` for its sum, and the rounding of sums over `rows` observations."""
     return np.finfo(precision).eps / 2 * ((np.sqrt(np.abs(prior)) + reach) ** 2 + np.sqrt(rows) * prior)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from oracle.messages import quoted
 from oracle.models.families import Family
@@ -45,7 +46,7 @@ class Reduction(Result):
 
 
 def reduction(
-    model: Family, amount: Any, truth: Any = None, *, runs: int | None = None, seed: int = 0
+    model: Family, amount: ArrayLike, truth: object = None, *, runs: int | None = None, seed: int = 0
 ) -> Reduction:
     """How far `amount` more observations lower the predictive's entropy: H(q) − E H(q after them), in nats.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -40,23 +40,24 @@ class Falls(NamedTuple):
 
 
 def deliver(
-    model: Family, amounts: Array, truth: Any, runs: int | None, seed: int
+    model: Family, amounts: Array, truth: object, runs: int | None, seed: int
 ) -> tuple[dict[str, Array], str, tuple[str, ...]]:
     """For amounts in rising order: columns of a `Reduction`, its method and its notes."""
     if amounts[-1] > MOST:
         raise ValueError(f"with a truth, amount may be up to {MOST:,}, not {amounts[-1]:,}")
     q, (more, place) = model.predictive, np.unique(np.maximum(amounts, 1), return_inverse=True)
-    truth = truth if isinstance(q, Tabulated) else prepare(truth)
-    finite = np.isfinite(compare(model, truth).divergence)
+    prepared = None if isinstance(q, Tabulated) else prepare(truth)
+    finite = np.isfinite(compare(model, prepared or truth).divergence)
     if finite.ndim:
         raise ValueError(f"a single truth is needed, not one of shape {finite.shape}")
-    if isinstance(q, Tabulated):
+    if prepared is None:
+        assert isinstance(q, Tabulated)
         _require_possible(None if finite else "values that are not among the model's outcomes")
         p = truth.distribution if isinstance(truth, Prepared) else as_distribution(truth)
         falls = _of_classes(q.weights, p.probabilities(len(q.weights)), more[:, None])
     else:
-        _require_possible(truth.impossible_under(model))
-        falls = _of_numbers(model, more, truth, partial(_losses, truth if finite else None), runs, seed)
+        _require_possible(prepared.impossible_under(model))
+        falls = _of_numbers(model, more, prepared, partial(_losses, prepared if finite else None), runs, seed)
     means, errors = (np.where(amounts > 0, each[:, place], 0) for each in falls[:2])
     columns = {"delivered": means[0], "standard_error": errors[0]}
     if not finite:
@@ -80,7 +81,7 @@ def _of_numbers(
     now, falls = losses(model.take(np.zeros(1, dtype=int))), Falls(*np.zeros((2, 2, len(amounts))))
     pending = np.ones(len(amounts), dtype=bool)
 
-    def by_sum(amount: int, sums: Array, weights: Array) -> Array:
+    def by_sum(amount: Array, sums: Array, weights: Array) -> Array:
         return interpolated(lambda total: now - losses(after(model, amount, total)), sums, weights)
 
     if model.kind == "counts" and (listed := _listed(truth)):
@@ -168,7 +169,7 @@ def _of_classes(alpha: Array, p: Array, more: Array) -> Falls:
 def _listed(truth: Prepared) -> tuple[float, Array] | None:
     """The least count that matters and the probabilities from there on, unless they are too many."""
     first = np.floor(truth.distribution.knots().min())
-    y = np.arange(max(first - _MOST_COUNTS, truth.support[0]), first + _MOST_COUNTS + 2)
+    y = np.arange(np.maximum(first - _MOST_COUNTS, truth.support[0]), first + _MOST_COUNTS + 2)
     p = truth.density(y)
     used = np.flatnonzero(p > 1e-30)
     if not (abs(p.sum() - 1) < 1e-11 and np.ptp(used) <= _MOST_COUNTS and used[-1] < len(y) - 1):

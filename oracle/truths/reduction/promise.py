@@ -13,7 +13,7 @@ from oracle.distributions import Distribution, Tabulated
 from oracle.distributions.base import ACCURACY, over_outcomes
 from oracle.models.families import Family, SufficientStatistics
 from oracle.models.families.beta_binomial import Polya
-from oracle.numerics import Array
+from oracle.numerics import Array, Values
 from oracle.numerics.conjugate import others
 from oracle.numerics.special import deviance
 
@@ -28,7 +28,10 @@ def promise(model: Any, amount: Array, information: Array) -> Array:
         fall = _of_classes(q.weights, more[..., None], np.expand_dims(information, -1))
     elif q.kind == "reals":
         # These posteriors differ by a shift and a stretch of y alone, which mutual information does not feel.
-        fall = information - model.posterior(SufficientStatistics(more, q.ppf(0.5), 0.0)).decompose().between
+        fall = (
+            information
+            - model.posterior(SufficientStatistics(more, q.ppf(0.5), 0 * more)).decompose().between
+        )
     else:
         places = np.arange(math.prod(model.batch_shape)).reshape(model.batch_shape)
         far = _FAR * np.nan_to_num(np.ravel(q.mean() + np.ones(places.shape)), posinf=1)
@@ -48,7 +51,7 @@ def promise(model: Any, amount: Array, information: Array) -> Array:
 
 def after(model: Family, amount: Array, total: Array) -> Family:
     """The posterior after `amount` more counts that add up to `total`."""
-    return model.posterior(SufficientStatistics(amount, total / amount, 0.0, exact_sum=total))
+    return model.posterior(SufficientStatistics(amount, total / amount, 0 * total, exact_sum=total))
 
 
 def _bulk(sums: Distribution) -> Array:
@@ -70,14 +73,20 @@ def _of_classes(alpha: Array, more: Array, floor: Array) -> Array:
 
 
 def mean_over(
-    counts: Distribution, function: Callable[..., Array], *arguments: Array, floor: Array, knots: Array = None
+    counts: Distribution,
+    function: Callable[..., Array],
+    *arguments: Array,
+    floor: Values,
+    knots: Array | None = None,
 ) -> Array:
     """E function(count, *arguments), for each entry of their batch. The function is spared counts of no weight."""
 
     def integrand(y: Array, p: Distribution, *arguments: Array) -> list[Array]:
         mass, values = np.exp(p.log_prob(y)), np.zeros(y.shape)
-        if (felt := mass * (y + 1) > _NEGLIGIBLE).any():
-            values[felt] = function(y[felt], *(np.broadcast_to(each, y.shape)[felt] for each in arguments))
+        if (matters := mass * (y + 1) > _NEGLIGIBLE).any():
+            values[matters] = function(
+                y[matters], *(np.broadcast_to(each, y.shape)[matters] for each in arguments)
+            )
         return [mass * values, mass]
 
     value, mass = over_outcomes(

@@ -41,7 +41,7 @@ def simulate(truth: Prepared, amounts: Array, counts: Array, seed: int) -> list[
     return [
         DataSets(
             SufficientStatistics(
-                float(n), sums[k, :count] / n, squares[k, :count], exact_sum=sums[k, :count]
+                np.asarray(n, dtype=float), sums[k, :count] / n, squares[k, :count], exact_sum=sums[k, :count]
             ),
             least[k, :count].min(),
             greatest[k, :count].max(),

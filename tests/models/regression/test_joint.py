@@ -46,6 +46,7 @@ def test_joint_draws_are_nested_and_one_function(model):
 
 def test_the_draws_at_inputs_are_the_models_own(model):
     at, draws = model.at(NEW), model.sample(NEW, size=7, seed=3)
+    assert at.decompose().method == "closed form" and at.without_class
     np.testing.assert_array_equal(at.sample(7, seed=3), draws)
     np.testing.assert_allclose(at[:2].sample(7, seed=3), draws[:, :2], atol=1e-12)
     np.testing.assert_allclose(model.at(NEW[0]).sample(7, seed=3), draws[:, 0], atol=1e-12)
@@ -75,10 +76,10 @@ def test_bad_draws_are_named(arguments, named):
 
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("dtype", ["datetime64[D]", "timedelta64[s]"])
-def test_a_missing_time_is_no_input(name, dtype):
+def test_a_time_has_no_unit_to_be_a_number_in(name, dtype):
     x = np.array([1, "NaT"], dtype=dtype)
     for attempt in (lambda: MODELS[name].update(x, [0, 1]), lambda: MODELS[name].at(list(x))):
-        with pytest.raises(ValueError, match="NaT"):
+        with pytest.raises(ValueError, match="real numbers"):
             attempt()
 
 

@@ -1,20 +1,15 @@
 """Promise and delivery, against every possible run of data and against SciPy's distributions of their sum."""
 
-from collections.abc import Callable, Iterator
 from itertools import product
 
 import numpy as np
+import pytest
 from scipy import integrate, special, stats
 
-from oracle.checks.result import Check, compare
-from oracle.models.families import DirichletCategorical, GammaExponential, GammaPoisson
-from oracle.truths.reduction import Reduction, reduction
-
-_TOLERANCE = 1e-8
-Falls = tuple[float, float, float]
+from oracle import DirichletCategorical, GammaExponential, GammaPoisson, reduction
 
 
-def _classes() -> tuple[Reduction, Falls]:
+def classes():
     """The promise is the mutual information between the next outcome and the four before it, in their joint table."""
     alpha, truth = np.array([0.5, 2, 1]), np.array([0.7, 0.1, 0.2])
     runs = np.array(list(product(range(3), repeat=4)))
@@ -29,7 +24,7 @@ def _classes() -> tuple[Reduction, Falls]:
     )
 
 
-def _counts() -> tuple[Reduction, Falls]:
+def counts():
     y, total, truth = np.arange(150), np.arange(600), stats.nbinom(2, 0.25)
     first, last = stats.nbinom.logpmf(y, 31, 6 / 7), stats.nbinom.logpmf(y, 31 + total[:, None], 16 / 17)
     fall, real = np.exp(first) @ -first + (np.exp(last) * last).sum(axis=1), stats.nbinom.pmf(total, 20, 0.25)
@@ -40,20 +35,20 @@ def _counts() -> tuple[Reduction, Falls]:
     )
 
 
-def _waits() -> tuple[Reduction, Falls]:
+def waits():
     """Five waits add up to a beta prime variable by the model, and to a gamma one by the truth."""
     y, weights = special.roots_genlaguerre(60, 3)
     first = stats.lomax(3, scale=2)
 
-    def mean(function: Callable[[float], float], log_density: Callable[[float], float]) -> float:
+    def mean(function, log_density):
         return integrate.quad(lambda s: function(s) * np.exp(log_density(s)), 0, np.inf, epsabs=1e-10)[0]
 
-    def fall(total: float) -> float:
+    def fall(total):
         return (
             np.log(2 / 3) + 1 / 3 - np.log((2 + total) / 8) - 1 / 8
         )  # a Lomax's entropy is log(scale/c) + 1/c + 1
 
-    def gain(total: float) -> float:
+    def gain(total):
         return (stats.lomax.logpdf(y, 8, scale=2 + total) - first.logpdf(y)) @ weights / weights.sum()
 
     real = stats.gamma(20).logpdf
@@ -64,20 +59,9 @@ def _waits() -> tuple[Reduction, Falls]:
     )
 
 
-def check_reduction(fault: bool) -> Iterator[Check]:
-    for title, route, (found, right) in (
-        ("Four more classes", "every run of them", _classes()),
-        ("Ten more counts", "SciPy's negative binomials", _counts()),
-        ("Five more waits", "quadrature over their sum", _waits()),
-    ):
-        values = {
-            "Promised, which is a mutual information": (found.promised * (1.1 if fault else 1), 0),
-            "Delivered": (found.delivered, found.standard_error),
-            "Fall in real error": (found.divergence_fall, found.divergence_standard_error),
-        }
-        for (label, (value, error)), reference in zip(values.items(), right, strict=True):
-            name = f"{title}. {label}: reduction against {route}"
-            yield compare(name, value, reference, _TOLERANCE + 4 * error, error or None)
-
-
-GROUPS = {"Promised and delivered": check_reduction}
+@pytest.mark.parametrize("case", [classes, counts, waits])
+def test_the_promise_and_both_falls(case):
+    found, (promised, delivered, fall) = case()
+    assert found.promised == pytest.approx(promised, abs=1e-8)
+    assert found.delivered == pytest.approx(delivered, abs=1e-8 + 4 * found.standard_error)
+    assert found.divergence_fall == pytest.approx(fall, abs=1e-8 + 4 * found.divergence_standard_error)
