@@ -1,6 +1,7 @@
 """Requests that cross the server's answers on a slow line."""
 
 import re
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -21,7 +22,7 @@ from browser.browsing import (
 )  # fmt: skip
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from benchmarks.serving import fetched, redrawn
+from benchmarks.serving import PATIENCE, fetched, redrawn
 from oracle import experiments
 
 pytestmark = needs_chromium
@@ -50,10 +51,11 @@ class SlowLine:
 
     def answered(self, action):
         """Act, and wait until the server has answered, unheard."""
-        before = self.finished
+        before, end = self.finished, time.monotonic() + PATIENCE / 1000
         action()
         while self.finished == before:
-            self.page.evaluate("new Promise(requestAnimationFrame)")
+            assert time.monotonic() < end, "the server never answered"
+            self.page.wait_for_timeout(20)
 
     def release(self):
         held, self.held = self.held, None
@@ -63,6 +65,7 @@ class SlowLine:
     @contextmanager
     def holding(self):
         """Afterwards, the browser hears all and shows the last answer."""
+        fetched(self.page)  # or the answer to an idle request would pass for that to an action
         with redrawn(self.page):
             self.held = []
             yield

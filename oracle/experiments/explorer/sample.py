@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from oracle.distributions import Distribution, Kind
 from oracle.numerics import Array
@@ -35,7 +36,7 @@ class Sample(Distribution):
     def _over_pairs(self, mean: Array) -> Array:
         return mean / (1 - 1 / self.counts.sum())
 
-    def log_prob(self, y: Array) -> Array:
+    def log_prob(self, y: ArrayLike) -> Array:
         with np.errstate(divide="ignore"):
             return np.log(np.equal.outer(y, self.values) @ self._shares)
 

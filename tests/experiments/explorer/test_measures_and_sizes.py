@@ -17,7 +17,7 @@ CLAIMS = "claims,years\n3,1.5\n0,0.5\n7,4\n3,1.5\n2,NA"
 
 
 def own(text, columns, **settings):
-    table = read_pasted(text, header=False if text.startswith("0\n") else None)
+    table = read_pasted(text)
     given = measured.table_settings(table, table.columns[0], **columns)
     return EXPERIMENT.scenario({"source": "own", **given, **settings})
 
@@ -76,7 +76,7 @@ def test_the_datas_own_score_leaves_out_each_observations_pair_with_itself():
     values = [0, 0, 1, 3, 3, 7]
     pairs = np.array(list(itertools.permutations(values, 2)))
     for measure, score in (("brier", np.diff(pairs) != 0), ("crps", abs(np.diff(pairs)) / 2)):
-        found = EXPERIMENT.run(own("\n".join(map(str, values)), {}, measure=measure)).quantities
+        found = EXPERIMENT.run(own(" ".join(map(str, values)), {}, measure=measure)).quantities
         assert found[f"empirical_{measure}"] == pytest.approx(score.mean())
     for measure, score in (("spherical", 1 - math.sqrt(4 / 30)), ("zero_one", 4 / 6)):
         found = EXPERIMENT.run(own("0 0 1 3 3 7", {}, measure=measure.replace("_", "-"))).quantities
