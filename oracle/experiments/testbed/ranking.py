@@ -8,8 +8,7 @@ import pandas as pd
 
 from oracle import progress
 from oracle.experiments.base import Report
-from oracle.experiments.testbed.own import matching
-from oracle.experiments.testbed.trial import METHODS, reference, trial
+from oracle.experiments.testbed.trial import METHODS, in_unit, reference, trial
 from oracle.measures import ENTROPY
 from oracle.scenarios.scenario import Scenario
 from oracle.scenarios.units import Unit, number
@@ -23,37 +22,31 @@ _JUDGES = {"auroc": ("Out-of-distribution AUROC", -1), "log_loss": ("Log loss", 
 """Each one's name, and the sign that makes its lower values better."""
 
 
-def run(scenario: Scenario, own: pd.DataFrame | None = None) -> Report:
-    """`own` holds a visitor's runs, to be ranked with the baselines."""
+def run(scenario: Scenario) -> Report:
     task, size, unit = scenario["task"], scenario["size"], scenario.unit
     seeds = range(scenario["seed"], scenario["seed"] + scenario["seeds"])
-    baselines, along, unsuited = _trials(scenario, seeds)
-    findings = {"answer": ""}
+    runs, along, unsuited = _trials(scenario, seeds)
+    runs = runs.assign(task=task, size=size, log_loss=runs["true_entropy"] + runs["divergence"])
+    grades = {score: by_seed(runs, score) for score in ("between_error", *_JUDGES)}
+    # Less the exact posterior's, which removes the luck of the world.
+    grades["log_loss"] = grades["log_loss"].sub(grades["log_loss"][EXACT], axis="index")
+    ranking, others = _ranking(grades, unit), runs[runs["method"] != EXACT]
+
+    findings = {"answer": _answer(grades["between_error"], runs["exact_between"].mean(), unit)}
     if unsuited:
         findings["unsuited"] = f"Left out, for want of a linear or logistic model: {joined(unsuited)}."
-    runs = baselines
-    if own is not None:
-        try:
-            runs = pd.concat([baselines, matching(own, task, size, seeds)], ignore_index=True)
-        except ValueError as error:
-            findings["own"] = f"Your runs are not shown. {error}"
-    if runs["method"].nunique() < 2:
-        raise ValueError("Choose a method that applies to this task, under “Methods”.")
-    runs = runs.assign(log_loss=runs["true_entropy"] + runs["divergence"])
-    shared = by_seed(runs, "between_error").dropna().index
-    if len(shared) < len(seeds):
-        findings["own"] = (
-            f"The rankings use the {len(shared)} of these {len(seeds)} seeds that your runs have."
-        )
-    grades = {score: by_seed(runs, score).loc[shared] for score in ("between_error", *_JUDGES)}
-    ranking = _ranking(grades, unit)
-
-    findings["answer"] = _answer(grades["between_error"], runs[runs["seed"].isin(shared)], unit)
     findings |= {judge: _disagreement(grades, judge, unit) for judge in _JUDGES}
-    if undrawn := _undrawn(ranking):
-        findings["undrawn"] = undrawn
-    findings["faults"] = _faults(baselines)
-    findings["truth"] = _against_truth(baselines[baselines["method"] == EXACT], task, size, unit)
+    if infinite := joined(list(ranking["method"][np.isinf(ranking["log_loss"])])):
+        findings["undrawn"] = f"The log loss of {infinite} is infinite, and has no dot."
+    findings["faults"] = _faults(others, unit)
+    if unlike := [
+        each.label for each in METHODS.values() if not each.takes_prior and each.label in grades["auroc"]
+    ]:
+        findings["priors"] = (
+            f"The task's prior is not that of {joined(unlike)}, so a different prior and bad inference are not told "
+            "apart there."
+        )
+    findings["truth"] = _against_truth(runs[runs["method"] == EXACT], task, size, unit)
     x = reference(task, size, seeds[0]).world.problem.x
     means = ranking.set_index("method")
     return Report(
@@ -67,6 +60,7 @@ def run(scenario: Scenario, own: pd.DataFrame | None = None) -> Report:
             "along": along.assign(**{term: unit.convert(along[term]) for term in _TERMS}),
             "inputs": pd.DataFrame({"x": x[:, 0], "zero": 0.0, "dimensions": x.shape[1]}),
             "ranking": ranking,
+            "runs": others.drop(columns="log_loss"),
         },
     )
 
@@ -86,39 +80,32 @@ def _trials(scenario: Scenario, seeds: range) -> tuple[pd.DataFrame, pd.DataFram
         try:
             grades, terms = trial(scenario["task"], scenario["size"], seed, *chosen[label], seed == seeds[0])
         except NotImplementedError:
-            unsuited += [label] * (seed == seeds[0])
+            unsuited.append(label)
             continue
         rows.append({"method": label, "seed": seed} | dict.fromkeys(SCORES, math.nan) | grades)
-        along += [terms.assign(method=label)] * (seed == seeds[0])
-    return pd.DataFrame(rows), pd.concat(along, ignore_index=True), unsuited
+        if seed == seeds[0]:
+            along.append(terms.assign(method=label))
+    return pd.DataFrame(rows), pd.concat(along, ignore_index=True), list(dict.fromkeys(unsuited))
 
 
 def _ranking(grades: dict[str, pd.DataFrame], unit: Unit) -> pd.DataFrame:
-    """Each score's mean and bar. Log loss is less the exact posterior's, which removes the luck of the world."""
+    """Each score's mean and bar."""
     order = grades["between_error"].mean().sort_values(kind="stable").index
-    excess = grades["log_loss"].sub(grades["log_loss"][EXACT], axis="index")
     table = {"method": order}
-    for score, values in (grades | {"log_loss": excess}).items():
+    for score, values in grades.items():
         values = values.reindex(columns=order) if score == "auroc" else unit.convert(values[order])
         mean, error = np.array([mean_and_error(values[method]) for method in order]).T
         table |= {score: mean, f"{score}_low": mean - error, f"{score}_high": mean + error}
     return pd.DataFrame(table)
 
 
-def _undrawn(ranking: pd.DataFrame) -> str:
-    infinite = joined(list(ranking["method"][np.isinf(ranking["log_loss"])]))
-    sentences = ["A table of runs holds no outsiders, so yours have no AUROC."] * bool(
-        ranking["auroc"].isna().any()
-    )
-    sentences += [f"The log loss of {infinite} is infinite, and has no dot."] * bool(infinite)
-    return " ".join(sentences)
-
-
-def _answer(errors: pd.DataFrame, runs: pd.DataFrame, unit: Unit) -> str:
+def _answer(errors: pd.DataFrame, exact: float, unit: Unit) -> str:
     errors = errors.drop(columns=EXACT)
-    first, ties, _ = lead(errors)
-    means, exact = errors.mean(), runs["exact_between"][runs["method"] == EXACT].mean()
     text = f"The exact mutual information averages {unit.show(exact, 2)}. "
+    if not (found := lead(errors)):
+        return text + "To compare a method with it, choose one that applies to this task, under “Methods”."
+    first, ties, undecided = found
+    means = errors.mean()
     if means[first] <= 1e-12:
         text += f"{first} matches it"
     elif len(means) > 1:
@@ -126,7 +113,9 @@ def _answer(errors: pd.DataFrame, runs: pd.DataFrame, unit: Unit) -> str:
     else:
         text += f"The error of {first} is {unit.show(means[first], 2)}"
     text += f", in a tie with {joined(ties)}." if ties else "."
-    if (last := means.idxmax()) not in (first, *ties):
+    if undecided:
+        text += f" We cannot tell it from {joined(undecided)} in {len(errors)} repeats."
+    if (last := means.idxmax()) not in (first, *ties, *undecided):
         text += f" The furthest is {last}, at {unit.show(means[last], 2)}."
     return text
 
@@ -146,20 +135,36 @@ def _disagreement(grades: dict[str, pd.DataFrame], judge: str, unit: Unit) -> st
     (better, worse), verdict = max(verdicts.items(), key=lambda item: item[1])
     of = f"the {len(pairs)} pairs of methods" if len(pairs) > 1 else "the one pair of methods"
     if verdict < 0:
-        return f"{name} agrees on {'all of ' * (len(pairs) > 1)}{of} whose errors differ beyond chance."
+        return (
+            f"{name} agrees on {'all of ' if len(pairs) > 1 else ''}{of} whose errors differ beyond chance."
+        )
     show = (lambda value: number(value, 2)) if judge == "auroc" else unit.show
     values = f"{show(scores[worse].mean())} against {show(scores[better].mean())}"
-    finding = f"ranks {worse} above {better}" if verdict else f"cannot tell {worse} from {better}"
+    if judge == "log_loss":
+        values += ", less the exact posterior's"
+    finding = (
+        f"ranks {worse} above {better}"
+        if verdict
+        else f"cannot tell {worse} from {better} in {len(errors)} repeats"
+    )
     counts = [sum(each == kind for each in verdicts.values()) for kind in (1, 0)]
     return (
         f"{name} {finding} ({values}), though the first is further from the exact mutual information. Of {of} "
-        f"whose errors differ beyond chance, it reverses {counts[0] or 'none'} and ties {counts[1] or 'none'}."
+        f"whose errors differ beyond chance, it reverses {counts[0] or 'none'} and leaves {counts[1] or 'none'} undecided."
     )
 
 
-def _faults(baselines: pd.DataFrame) -> str:
-    others = baselines[baselines["method"] != EXACT].groupby("method", sort=False)
-    return " ".join(f"{method}: {diagnosis.diagnose(runs, ENTROPY).name}." for method, runs in others)
+def _faults(runs: pd.DataFrame, unit: Unit) -> str:
+    sentences = []
+    for method, own in in_unit(runs, unit).groupby("method", sort=False):
+        name, findings = diagnosis.diagnose(own, ENTROPY)
+        if findings:
+            others = f" (also {joined([each.fault for each in findings[1:]])})" if findings[1:] else ""
+            name += f", as {findings[0].evidence}{others}"
+        elif name == diagnosis.CANNOT_TELL:
+            name += f" in {len(own)} repeats"
+        sentences.append(f"{method}: {name}.")
+    return " ".join(sentences)
 
 
 def _against_truth(exact: pd.DataFrame, task: str, size: int, unit: Unit) -> str:

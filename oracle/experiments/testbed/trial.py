@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from oracle.experiments.detection.ranking import auroc
 from oracle.measures import ENTROPY
 from oracle.numerics import Array
-from oracle.testbed import baselines, tasks
-from oracle.testbed.scores import Reference
+from oracle.scenarios.units import Unit
+from oracle.testbed import baselines, columns, tasks
+from oracle.testbed.scores import Reference, auroc
 
 SIZES = range(2, 1001)
 _OUTSIDERS, _LINE = 40, 61
@@ -21,6 +21,7 @@ class Method(NamedTuple):
     label: str
     help: str
     takes_members: bool = True
+    takes_prior: bool = True
 
 
 METHODS = {
@@ -28,10 +29,19 @@ METHODS = {
         "Exact draws", "Draws from the exact posterior: what a perfect sampler would give."
     ),
     "bootstrap": Method("Bootstrap", "The task's own model, fitted to resamples of the data."),
-    "random_forest": Method("Random forest", "100 trees, with at least five points in a leaf.", False),
-    "deep_ensemble": Method("Deep ensemble", "Small networks that differ in their random start."),
+    "random_forest": Method(
+        "Random forest",
+        "100 trees, with at least five points in a leaf.",
+        takes_members=False,
+        takes_prior=False,
+    ),
+    "deep_ensemble": Method(
+        "Deep ensemble", "Small networks that differ in their random start.", takes_prior=False
+    ),
     "randomised_priors": Method(
-        "Randomised priors", "A deep ensemble with an untrained network added to each member."
+        "Randomised priors",
+        "A deep ensemble with an untrained network added to each member.",
+        takes_prior=False,
     ),
     "laplace": Method("Laplace", "A Gaussian at the posterior's mode. For linear and logistic tasks.", False),
     "mean_field": Method("Mean field", "Independent Gaussian weights. For linear and logistic tasks.", False),
@@ -61,8 +71,7 @@ def trial(task: str, size: int, seed: int, method: str, members: int | None, dra
     scores = exact.columns | exact.score(fitted[: len(inside)])
     del scores["items"]
     split, graded = fitted.decompose(), len(inside) + _OUTSIDERS
-    # Rounded, so that equal values are not ranked by their last bits.
-    scores["auroc"] = auroc(split.between[:graded].round(12), np.arange(graded) >= len(inside))
+    scores["auroc"] = auroc(split.between[:graded], np.arange(graded) >= len(inside))
     along = {}
     if drawn:
         truth = exact.world.truth_at(line)
@@ -74,6 +83,13 @@ def trial(task: str, size: int, seed: int, method: str, members: int | None, dra
             "divergence": ENTROPY.divergence(truth, fitted[graded:].predictive),
         }
     return Trial(scores, pd.DataFrame(along))
+
+
+def in_unit(runs: pd.DataFrame, unit: Unit) -> pd.DataFrame:
+    """From runs in nats."""
+    return runs.assign(
+        **{name: unit.convert(runs[name]) for name in columns.SCORES if name not in columns.UNITLESS}
+    )
 
 
 def _box(x: Array) -> tuple[Array, Array]:
