@@ -63,6 +63,7 @@ def main() -> None:
             row(f"{what}, as a further method", further, "at most 2", further <= 2)
 
     quick = partial(evaluate, tasks="curved-boundary", sizes=100, seeds=2)
+    quick({"a": baselines.laplace})  # starts the methods' process
     five = dict.fromkeys("abcde", baselines.laplace)
     one, many = best_times(partial(quick, {"a": baselines.laplace}), partial(quick, five), rounds=2)
     row(
@@ -70,6 +71,13 @@ def main() -> None:
         many / one,
         "well under 5",
         many / one < 2.5,
+    )
+    here = best_times(partial(quick, five, isolate=False), partial(quick, five), rounds=2)
+    row(
+        "Those five in a process of their own, over in the caller's",
+        here[1] / here[0],
+        "about 1",
+        here[1] < 1.25 * here[0],
     )
 
     run = partial(evaluate, {"forest": baselines.random_forest}, tasks=["gap", "cells"], sizes=100)

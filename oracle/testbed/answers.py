@@ -30,6 +30,8 @@ def answer_of(returned: Any, world: World, measure: Measure, warn: Callable[[str
     """From a posterior, a learner's probe or a bare forecast. Raises ValueError if it cannot be graded."""
     if isinstance(returned, Posterior):
         _check_shape("posterior", returned.batch_shape, world.problem)
+        for caution in getattr(returned, "cautions", ()):
+            warn(caution)
         if isinstance(returned, Members) and (table := _on_all_classes(returned.members, world.problem)):
             returned = Members(table, "member item", returned.weights)
         forecast = _checked(returned.predictive, world, measure)
@@ -41,8 +43,8 @@ def answer_of(returned: Any, world: World, measure: Measure, warn: Callable[[str
     if not isinstance(returned, Probe):
         return Answer(_checked(_bare_forecast(returned, world.problem), world, measure))
     forecast = _checked(returned.predictive, world, measure)
-    for note in returned.notes:
-        warn(note)
+    if not returned.coherent:
+        warn(returned.notes[0])
     is_same_on_classes = forecast.kind == "classes" and {returned.definition, measure} == {BRIER, VARIANCE}
     if returned.definition is not measure and not is_same_on_classes:
         warn(

@@ -22,6 +22,7 @@ class Evaluation:
     runs: a row for each method, task, size and seed. It may be any choice of rows from one or more runs under
         the same measure, or such a table read back from CSV.
     measure: needed only if it is your own.
+    rows: what `items` is made from. `evaluate` gives it.
 
     >>> from oracle.testbed import Evaluation, baselines
     >>> runs = oracle.evaluate({"exact": baselines.exact}, tasks="linear", seeds=2, progress=False).runs

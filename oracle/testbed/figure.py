@@ -68,7 +68,8 @@ def _panels(table: pd.DataFrame, score: str, measure: Measure) -> Any:
     ]
     across = -(-len(tasks) // -(-len(tasks) // _MOST_ACROSS))
     subtitle = [columns.meaning(score, measure), "± one standard error over seeds"]
-    subtitle[1] += "; infinite means are not drawn" * bool(np.isinf(mean).any())
+    if np.isinf(mean).any():
+        subtitle[1] += "; infinite means are not drawn"
     header = alt.Header(labelFontSize=12)
     return (
         alt.layer(*layers, data=rows)

@@ -13,9 +13,9 @@ import sys
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
+from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -133,15 +133,19 @@ def _own_source(module: str) -> list[bytes]:
     return []
 
 
-def _of_class(kind: type) -> Iterator[Any]:
+def _is_own_class(kind: type) -> bool:
     module = sys.modules.get(kind.__module__)
-    yield kind.__qualname__
-    if (
+    return (
         kind.__module__ == "__main__"
-        or module is None
+        or not module
         or is_own_module(module)
         or "<locals>" in kind.__qualname__
-    ):
+    )
+
+
+def _of_class(kind: type) -> Iterator[Any]:
+    yield kind.__qualname__
+    if _is_own_class(kind):
         yield kind.__bases__
         yield {name: each for name, each in vars(kind).items() if name not in _CLASS_RECORDS}
     else:
@@ -150,8 +154,9 @@ def _of_class(kind: type) -> Iterator[Any]:
 
 def _of_object(value: Any) -> Iterator[Any]:
     """By the pickle protocol, which gives an object's state as further values."""
-    if callable(value) and hasattr(value, "__wrapped__") and not hasattr(value, "__self__"):
-        yield value.__wrapped__  # a cached or compiled function
+    has_arguments = isinstance(value, partial | MethodType) or _is_own_class(type(value))
+    if callable(value) and hasattr(value, "__wrapped__") and not has_arguments:
+        yield value.__wrapped__  # a function that a library caches or compiles
     elif isinstance(value, staticmethod | classmethod):
         yield value.__func__
     elif hasattr(type(value), "__dlpack__") and hasattr(value, "cpu"):  # a tensor's pickle holds its address

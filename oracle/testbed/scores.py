@@ -19,6 +19,7 @@ from oracle.testbed.answers import Answer, answer_of, require_same_kind
 from oracle.testbed.columns import Row
 from oracle.testbed.fingerprint import Opaque, fingerprint
 from oracle.testbed.joint import joint_divergence
+from oracle.testbed.paired import mean_and_error
 from oracle.testbed.task import World, outcomes
 
 _CONSTANT = 1e-9  # a term that varies by less than this share of itself has only rounding to rank
@@ -35,7 +36,8 @@ class Target:
         require_same_kind(self.predictive, world.truth, measure)
         split = posterior.split(measure) if isinstance(posterior, Members) else posterior.decompose(measure)
         self.within, self.between = split.within, split.between
-        self.error = 0.0 if split.standard_error is None else float(np.nanmean(split.standard_error))
+        errors = np.ravel(0.0 if split.standard_error is None else split.standard_error)
+        self.error = mean_and_error(errors)[0]  # missing where the sample is too small to give one
         self._controls: dict[int, dict[str, float]] = {}
 
     @cached_property
@@ -85,7 +87,7 @@ class Reference:
             "true_entropy": measure.entropy_of(world.truth),
             "exact_divergence": measure.divergence(world.truth, exact.predictive),
         }
-        self.columns = _means(**self.items, reference_error=exact.error)
+        self.columns = _means(**self.items) | {"reference_error": exact.error}
         self._targets: dict[str, Target] = {}
 
     def score(self, returned: Any, prior: Any = None, warn: Callable[[str], object] = lambda _: None) -> Row:
@@ -108,9 +110,8 @@ class Reference:
         scores["mean_offset"] = target.mean_offset(answer.forecast)
         if prior is not None:
             items |= {"own_within": target.within, "own_between": target.between}
-            scores |= _means(
-                prior_gap=_distance(target.between, exact.between), own_reference_error=target.error
-            )
+            scores |= _means(prior_gap=_distance(target.between, exact.between))
+            scores["own_reference_error"] = target.error
         if answer.terms:
             items["within"], items["between"] = answer.terms
             scores |= self._of_terms(*answer.terms, None if prior is None else target)

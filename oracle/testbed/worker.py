@@ -74,8 +74,8 @@ def receive(stream: IO[bytes], at_end: Callable[[], object] = lambda: None) -> "
         with stream, suppress(Exception):  # a process may end in the middle of a message
             while True:
                 messages.put(cloudpickle.load(stream))
-        messages.put(None)
         at_end()
+        messages.put(None)
 
     threading.Thread(target=read, daemon=True).start()
     return messages
@@ -83,7 +83,14 @@ def receive(stream: IO[bytes], at_end: Callable[[], object] = lambda: None) -> "
 
 def serve(crash_log: str) -> None:
     """Answer requests from standard input until it closes. What methods print goes to standard error."""
-    requests = receive(os.fdopen(os.dup(0), "rb"), at_end=lambda: os._exit(0))
+
+    def end() -> None:
+        """The caller is gone, so even a method that is still running must end."""
+        with suppress(OSError):
+            os.remove(crash_log)
+        os._exit(0)
+
+    requests = receive(os.fdopen(os.dup(0), "rb"), at_end=end)
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)

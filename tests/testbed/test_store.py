@@ -10,7 +10,7 @@ import sys
 import threading
 import types
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache, partial, update_wrapper
 from pathlib import Path
 
 import numpy as np
@@ -70,6 +70,8 @@ CHANGES = {
     ),
     "default": lambda scale: lambda problem, scale=scale: scaled(problem, {"scale": scale}),
     "partial with a dict": lambda scale: partial(scaled, options={"scale": scale}),
+    "named partial": lambda scale: update_wrapper(partial(scaled, options={"scale": scale}), scaled),
+    "decorator object": lambda scale: update_wrapper(Scaled(scale), scaled),
     "callable object": Scaled,
     "bound method": lambda scale: Scaled(scale).fit,
     "constant": in_a_notebook("method = lambda p: scaled(p, {'scale': SCALE})"),
