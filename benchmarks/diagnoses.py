@@ -19,6 +19,7 @@ from oracle.testbed import Problem, baselines
 from oracle.testbed import diagnosis as named
 
 WORLDS, SEEDS, SETS, MEMBERS = 40, 10, 50, 10
+FIRST_SEED = 100  # the thresholds were chosen on the worlds before it
 SETTINGS = (("linear", 10), ("gap", 100))
 SIZES = (1.5, 2, 4)
 
@@ -60,7 +61,9 @@ def exact_draws(problem: Problem, members: int) -> Any:
 
 
 def runs_of(methods: dict[str, Any], settings: Any) -> pd.DataFrame:
-    evaluate = partial(oracle.evaluate, methods, seeds=WORLDS, isolate=False, progress=False)
+    evaluate = partial(
+        oracle.evaluate, methods, seeds=range(FIRST_SEED, FIRST_SEED + WORLDS), isolate=False, progress=False
+    )
     return pd.concat([evaluate(tasks=task, sizes=size).runs for task, size in settings])
 
 

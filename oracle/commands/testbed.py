@@ -41,7 +41,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add(
             "--tasks", nargs="+", metavar="TASK", help="built-in names, or package.module:task (default: all)"
         )
-        add("--suite", choices=("default", "networks"), help="all the built-in tasks of this suite")
+        add(
+            "--suite",
+            choices=("default", "networks"),
+            help='all its tasks; grading on networks needs pip install ".[networks]"',
+        )
         add("--kind", choices=("regression", "classification"), help="only the tasks of this kind")
         add(
             "--sizes",

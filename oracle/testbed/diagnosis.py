@@ -16,7 +16,7 @@ from oracle.numerics import Array
 from oracle.testbed.columns import SCORES, terms
 from oracle.testbed.paired import interval, sign
 
-_LEVEL = 0.99  # stricter than for rankings, as a summary makes dozens of these tests
+_LEVEL = 0.98  # 1% on each side: stricter than for rankings, as a summary makes dozens of these tests
 _NEGLIGIBLE, _NOTABLE = 0.05, 0.2  # shares of the right term between hypotheses
 _ALIKE = 5  # opposite shifts within this factor are one amount, booked under the wrong term
 _NEGLIGIBLE_OFFSET = 0.1  # in squared posterior deviations
@@ -139,7 +139,9 @@ class _Seeds:
                 evidence = f"its {self.words[term]} errs by {left.mean():.2g} more than the shift of its mean explains"
                 found[term] = float(np.mean(left - allowed)), evidence
         error, allowed = run["placement_error"], np.nan_to_num(run["control_placement_error"])
-        if self._exceeds(error, allowed, _NOTABLE / 2):
+        # A large excess that is the same at all inputs hides their order in the members' noise.
+        is_hidden = np.mean(error - allowed) < np.mean(run["between"] - self.right["between"]) / 6
+        if self._exceeds(error, allowed, _NOTABLE / 2) and not (self.has_members and is_hidden):
             rank = np.nan if self.has_prior else run["between_rank"].mean()
             correlation = "" if math.isnan(rank) else f" (rank correlation: {rank:.2f})"
             evidence = (

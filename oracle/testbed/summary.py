@@ -12,10 +12,12 @@ import pandas as pd
 from oracle.measures import Measure
 from oracle.testbed import diagnosis
 from oracle.testbed.columns import HIGHER_IS_BETTER, SCORES, is_not_applicable, joined, meaning, terms
-from oracle.testbed.paired import Lead, by_seed, lead, mean_and_error, sign, with_error
+from oracle.testbed.paired import Lead, by_seed, interval, lead, mean_and_error, sign, with_error
 
 _PRINTED = ("within_error", "between_error", "control_error", "divergence")
 _PRINTED_IF_KNOWN = ("inference_error", "prior_gap", "auroc")
+BETTER = "Better than that"
+_NO_DIFFERENT = 0.05  # as a share of the exact `between`
 _DOES_NOT_APPLY, _FAILED = "does not apply", "failed"
 
 
@@ -197,7 +199,7 @@ def _ranking(runs: pd.DataFrame, measure: Measure) -> Iterator[str]:
             yield f"By mean error in the {words}{over}, the best is {'; then '.join(_places(means))}."
         if term == "between":
             exact = runs.groupby(keys)["exact_between"].first()[scores.index]
-            yield _against_nothing(means, exact.groupby("seed").mean()[is_complete], words)
+            yield _claiming_nothing(means, exact.groupby("seed").mean()[is_complete], words)
 
 
 def _places(means: pd.DataFrame) -> Iterator[str]:
@@ -213,14 +215,26 @@ def _places(means: pd.DataFrame) -> Iterator[str]:
     yield from (named[method] for method in means)
 
 
-def _against_nothing(errors: pd.DataFrame, exact: pd.Series, words: str) -> str:
-    """A method that claims no `between` errs by the exact value, so this needs no run of one."""
-    groups: dict[str, list[str]] = {"Better than that": [], "Worse": [], "Cannot tell": []}
+def against_nothing(errors: pd.DataFrame, exact: pd.Series) -> dict[str, list[str]]:
+    """The methods, from the least error up, by how they compare with claiming no `between`. Rows are seeds."""
+    groups: dict[str, list[str]] = {BETTER: [], "No different": [], "Worse": [], "Cannot tell": []}
+    margin = _NO_DIFFERENT * exact.mean()
     for method in errors.mean().sort_values(kind="stable").index:
-        if not np.allclose(errors[method], exact, rtol=1e-6):
-            verdict = {-1: "Better than that", 1: "Worse", 0: "Cannot tell"}[sign(errors[method], exact)]
-            groups[verdict].append(str(method))
-    verdicts = [f"{verdict}: {joined(methods)}." for verdict, methods in groups.items() if methods]
+        low, high = interval(difference := errors[method] - exact)
+        side = sign(errors[method], exact)
+        if -margin <= low <= high <= margin or (side and abs(difference.mean()) <= margin):
+            verdict = "No different"
+        else:
+            verdict = {-1: BETTER, 1: "Worse", 0: "Cannot tell"}[side]
+        groups[verdict].append(str(method))
+    return groups
+
+
+def _claiming_nothing(errors: pd.DataFrame, exact: pd.Series, words: str) -> str:
+    """A method that claims no `between` errs by the exact value, so this needs no run of one."""
+    verdicts = [
+        f"{verdict}: {joined(names)}." for verdict, names in against_nothing(errors, exact).items() if names
+    ]
     return " ".join([f"To claim no {words} at all errs by {with_error(*mean_and_error(exact))}.", *verdicts])
 
 

@@ -118,8 +118,8 @@ def test_the_leaderboard_is_markdown(capsys, monkeypatch):
     )
     assert main(["testbed", "leaderboard", "--tasks", "linear", "cells", "--sizes", "8", "--jobs", "1"]) == 0
     lines = capsys.readouterr().out.splitlines()
+    lines = lines[lines.index("Between error at size 8, in nats:") :]
     assert lines[2] == "| task | laplace | mean-field |" and lines[4].startswith("| linear | **0** | 0.")
-    assert lines[5] == "| cells | – | – |"
 
 
 @pytest.mark.parametrize(

@@ -108,6 +108,9 @@ def test_every_ranking_says_who_beats_claiming_nothing():
     better, worse = note.split("Better than that: ")[1].split("Worse: ")
     assert f"errs by {nothing:.2f}"[:-1] in note
     assert "narrow" in better and "noise" in worse and errors["narrow"] < nothing < errors["noise"]
+    runs = faulty().runs.query("method == 'narrow'")
+    collapsed = Evaluation(runs.assign(between_error=runs["exact_between"] - 1e-6))
+    assert collapsed.summary().notes[0].endswith("No different: narrow.")
 
 
 def test_signs_are_paired():

@@ -9,7 +9,8 @@ from oracle.experiments.testbed.trial import in_unit
 from oracle.scenarios.units import Unit
 from oracle.testbed import baselines, leaderboard
 from oracle.testbed.columns import joined
-from oracle.testbed.paired import mean_and_error, sign, with_error
+from oracle.testbed.paired import mean_and_error, with_error
+from oracle.testbed.summary import BETTER, against_nothing
 
 _NOTHING = "claims-nothing"
 
@@ -27,7 +28,7 @@ def standings(unit: Unit) -> Report:
     means = everywhere.groupby("seed").mean()[is_complete]
     order = list(means.mean().sort_values(kind="stable").index)
     competing = [method for method in order if method not in baselines.GIVEN_THE_ANSWER]
-    better = [method for method in competing if sign(means[method], means[_NOTHING]) < 0]
+    better = against_nothing(means[competing], means[_NOTHING])[BETTER]
     answer = (
         f"Over {len(tasks)} tasks at {size} training points, the least error in the mutual information is that of "
         f"{competing[0]}: {with_error(*mean_and_error(means[competing[0]]))} {unit.name}. To claim none at all errs "
