@@ -24,16 +24,15 @@ def standings(unit: Unit) -> Report:
     scores = runs.pivot(index=["task", "seed"], columns="method", values="between_error")
     tasks = list(runs["task"].unique())
     everywhere = scores.loc[:, scores.notna().groupby("task").any().all()].dropna()
-    is_complete = everywhere.groupby("seed").size() == len(tasks)
-    means = everywhere.groupby("seed").mean()[is_complete]
-    order = list(means.mean().sort_values(kind="stable").index)
+    sums = everywhere.groupby("seed").sum()
+    shares = sums.div(sums[_NOTHING], axis="index")  # to claim nothing errs by the exact value
+    order = list(shares.mean().sort_values(kind="stable").index)
     competing = [method for method in order if method not in baselines.GIVEN_THE_ANSWER]
-    better = against_nothing(means[competing], means[_NOTHING])[BETTER]
+    better = against_nothing(shares[competing], shares[_NOTHING])[BETTER]
     answer = (
-        f"Over {len(tasks)} tasks at {size} training points, the least error in the mutual information is that of "
-        f"{competing[0]}: {with_error(*mean_and_error(means[competing[0]]))} {unit.name}. To claim none at all errs "
-        f"by {with_error(*mean_and_error(means[_NOTHING]))}, and {len(means)} seeds show "
-        f"{joined(better) or 'no method'} to be better than that."
+        f"Of the methods that apply to all {len(tasks)} tasks, at {size} training points, {competing[0]} errs least in "
+        f"the mutual information: by {with_error(*mean_and_error(shares[competing[0]]))} times its exact value. Over "
+        f"{len(shares)} seeds, claiming none at all is beaten by {joined(better) or 'none of them'}."
     )
     rows = [
         [method, *(with_error(*mean_and_error(scores.loc[task, method])) for task in tasks)]
