@@ -1,5 +1,6 @@
 """Methods graded against the exact terms, beside the usual indirect grades."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -41,6 +42,9 @@ class YourRuns(ui.YourData):
             return source.refused(error)
         return source
 
+    def head(self, source: Source) -> Mapping[str, list[Any]]:
+        return super().head(source) if source.refusal else {}
+
     def use(self, source: Source | None, settings: Any = None) -> None:
         """The built-in methods turn to the same problems, if the page has them."""
         super().use(source)
@@ -67,7 +71,7 @@ def runs_of(source: Source) -> Evaluation | None:
 
 
 def table(frame: pd.DataFrame) -> None:
-    ui.values(list(frame.columns), frame.to_numpy().tolist())
+    ui.values(list(frame.columns), frame.replace(" ± ", "\u00a0±\u00a0", regex=True).to_numpy().tolist())
 
 
 def term(report: Report, column: str, title: str, unit: str, truth: tuple[str, str], caption: str) -> None:
@@ -103,10 +107,14 @@ def yours(report: Report) -> None:
     for key in findings:
         if key.startswith("method"):
             ui.sentence(findings[key])
+            if key in report.tables:
+                table(report.tables[key])
     if not len(errors):
         return
-    table(report.tables["terms"])
-    ui.note(f"Means ± standard errors over seeds{f', in {unit}' if unit else ''}.")
+    ui.note(
+        f"Means ± standard errors over seeds{f', in {unit}' if unit else ''}. The error is the distance from the exact "
+        "term, input by input."
+    )
     for term, colour in (("between", "mutual_information"), ("within", "expected_entropy")):
         if errors[f"{term}_error"].notna().any():
             title = f"Error in the {report.quantities[term]}{f' ({unit})' if unit else ''}"

@@ -99,9 +99,9 @@ class _Seeds:
         pair = (run["between"], self.expected) if between > 0 else (self.expected, run["between"])
         is_shifted = self._matters(abs(between)) and self._exceeds(*pair)
         # Once one term is shown to be wrong, the other needs less proof, as it only names the fault.
-        if not (
-            self._matters(abs(within)) and sign(run["within"], right["within"], 0.8 if is_shifted else _LEVEL)
-        ):
+        is_significant = sign(run["within"], right["within"], 0.8 if is_shifted else _LEVEL)
+        members_noise = self.controls["within"].mean() / math.sqrt(len(run["within"]))
+        if not (is_significant and self._matters(abs(within)) and abs(within) > members_noise):
             within = 0.0
         # One member has no `between`, even if it is an exact draw. But an exact draw's `within` is right.
         is_lost = not run["between"].any()

@@ -196,6 +196,8 @@ def _ranking(runs: pd.DataFrame, measure: Measure) -> Iterator[str]:
             continue
         if len(means.columns) > 1:
             over = f" over {settings.max()} settings" if settings.max() > 1 else ""
+            if len(means) < runs["seed"].nunique():
+                over += f", on the {len(means)} seeds that all methods completed"
             yield f"By mean error in the {words}{over}, the best is {'; then '.join(_places(means))}."
         if term == "between":
             exact = runs.groupby(keys)["exact_between"].first()[scores.index]

@@ -8,7 +8,6 @@ import pytest
 from browser.browsing import (
     FINDING,
     choose,
-    click,
     expect,
     follow,
     history,
@@ -69,7 +68,7 @@ def test_a_visitors_runs_are_graded_kept_and_replaced(server, page):
     upload(page, {"runs.csv": runs.drop(columns="seed")})
     expect(page.get_by_text("it lacks the columns 'seed'")).to_be_visible()
     expect(page.locator(FINDING)).not_to_contain_text("mine")
-    click(page, "Clear")
+    press(page, "Clear")
     expect(page.get_by_text("it lacks the columns")).to_have_count(0)
 
 

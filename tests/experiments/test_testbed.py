@@ -122,7 +122,7 @@ def test_uploaded_runs_get_pythons_numbers_over_all_their_seeds(options):
             in report.findings["answer"]
         )
         assert report.findings[f"method {place}"] == summary.sentences[method]
-    assert report.tables["terms"]["Quantity"][:2].tolist() == ["expected entropy", "mutual information"]
+    assert report.tables["method 1"]["Mean"][:2].tolist() == ["expected entropy", "mutual information"]
     assert {"five (yours)", "Mean field"} < set(report.tables["errors"]["method"])
 
 
@@ -180,7 +180,7 @@ def test_failures_are_named_and_long_names_stay_apart():
         and "5 seeds" in report.findings["answer"]
     )
     assert report.tables["errors"]["method"].str.contains("yours").sum() == 2
-    assert report.tables["terms"]["Yours"][2] == "∞"
+    assert report.tables["method 0"]["Yours"][2] == "∞"
     assert "hold no result" in graded(table.assign(failure="Crash")).findings["answer"]
 
 

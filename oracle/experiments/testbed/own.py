@@ -122,6 +122,11 @@ def graded(own: Evaluation, setting: Setting, unit: Unit, built_in: pd.DataFrame
             f"The built-in methods are shown over the page's {peers['seed'].nunique()} repeats."
         )
     findings["failures"] = _failures(own.runs)
+    terms = {
+        f"method {place}": _terms(row, words)
+        for place, (_, row) in enumerate(table.iterrows())
+        if row["seeds"]
+    }
     labels = _labels(list(table.index))
     together = pd.concat(
         [runs[runs["failure"].isna()].assign(method=lambda some: some["method"].map(labels)), peers]
@@ -129,7 +134,7 @@ def graded(own: Evaluation, setting: Setting, unit: Unit, built_in: pd.DataFrame
     return Report(
         {"unit": unit_name, "within": words["within"], "between": words["between"]},
         findings,
-        {"terms": _terms(table, words), "errors": _errors(together)},
+        {"errors": _errors(together)} | terms,
     )
 
 
@@ -170,21 +175,17 @@ def _answer(table: pd.DataFrame, setting: Setting, between: str, unit: str) -> s
     return " ".join(parts)
 
 
-def _terms(table: pd.DataFrame, words: dict[str, str]) -> pd.DataFrame:
-    """As text, with a row for each method and term."""
+def _terms(row: pd.Series, words: dict[str, str]) -> pd.DataFrame:
+    """One method's, as text."""
     shown = {
         words["within"]: ("within", "exact_within", "within_error"),
         words["between"]: ("between", "exact_between", "between_error"),
         "real error": ("divergence", "exact_divergence", None),
     }
     rows = [
-        [method, name, *(_shown(row, score) if score else "" for score in scores)]
-        for method, row in table[table["seeds"] > 0].iterrows()
-        for name, scores in shown.items()
+        [name, *(_shown(row, score) if score else "" for score in scores)] for name, scores in shown.items()
     ]
-    return pd.DataFrame(
-        rows, columns=["Method", "Quantity", "Yours", "Exact posterior", "Error, input by input"]
-    )
+    return pd.DataFrame(rows, columns=["Mean", "Yours", "Exact", "Error"])
 
 
 def _errors(runs: pd.DataFrame) -> pd.DataFrame:

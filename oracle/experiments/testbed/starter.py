@@ -9,7 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 
 def mine(problem):
-    """Put your own method here. It gives each member's class probabilities at each test input."""
+    """Your method: each member's class probabilities at each test input."""
     forest = RandomForestClassifier(20, min_samples_leaf=5, random_state=problem.seed)
     forest.fit(problem.x, problem.y)
     probabilities = [tree.predict_proba(problem.x_test) for tree in forest.estimators_]
@@ -22,7 +22,7 @@ from sklearn.ensemble import RandomForestRegressor
 
 
 def mine(problem):
-    """Put your own method here. It gives each member's mean and noise variance at each test input."""
+    """Your method: each member's mean and noise variance at each test input."""
     forest = RandomForestRegressor(20, min_samples_leaf=5, random_state=problem.seed)
     forest.fit(problem.x, problem.y)
     means = [tree.predict(problem.x_test) for tree in forest.estimators_]
