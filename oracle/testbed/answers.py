@@ -43,7 +43,7 @@ def answer_of(returned: Any, world: World, measure: Measure, warn: Callable[[str
     if not isinstance(returned, Probe):
         return Answer(_checked(_bare_forecast(returned, world.problem), world, measure))
     forecast = _checked(returned.predictive, world, measure)
-    if not returned.coherent:
+    if not np.all(returned.coherent):
         warn(returned.notes[0])
     is_same_on_classes = forecast.kind == "classes" and {returned.definition, measure} == {BRIER, VARIANCE}
     if returned.definition is not measure and not is_same_on_classes:

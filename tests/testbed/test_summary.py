@@ -78,7 +78,7 @@ def test_the_table_and_sentences_hold_the_runs_numbers():
 
 
 @pytest.mark.slow
-def test_differences_within_their_errors_are_ties():
+def test_differences_within_their_errors_are_left_undecided():
     def draws(offset):
         return lambda problem: baselines.exact_draws(
             type(problem)(**vars(problem) | {"seed": problem.seed + offset})
@@ -86,7 +86,7 @@ def test_differences_within_their_errors_are_ties():
 
     methods = {"a": draws(0), "b": draws(1000), "wide": altered(lambda m, v, s: (m, 9 * v, s))}
     note = evaluate(methods, tasks="linear", sizes=10, seeds=6).summary().notes[1]
-    assert "mutual information" in note and note.index("in a tie with") < note.index("; then wide")
+    assert "mutual information" in note and note.index("6 seeds cannot tell it from") < note.index("; then wide")
 
 
 def test_too_few_seeds_cannot_tell_and_never_tie():
