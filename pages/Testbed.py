@@ -171,12 +171,12 @@ def figures(scenario: Scenario) -> None:
 
     ui.heading("Networks, against the posterior of their own prior")
     standings = networks.standings(unit)
-    ui.sentence(standings.findings["answer"])
+    ui.sentence(*standings.findings.values())
     table(standings.tables["errors"])
     ui.caption(
         f"The error in the mutual information, in {unit.name}: means ± standard errors over seeds, from stored runs. "
-        "Each method has the task's architecture and prior, whose posterior was sampled by NUTS. `exact-draws` is "
-        "ten draws from that posterior, and `claims-nothing` has its forecast but no mutual information."
+        "The posterior was sampled by NUTS. `exact-draws` is ten draws from it, and `claims-nothing` has its forecast "
+        "but no mutual information."
     )
     ui.heading("Grade your own method")
     ui.prose(

@@ -88,7 +88,7 @@ class _Seeds:
         }
         # Exact draws fall short of the right value too, and that is a matter of members.
         self.expected = run["control_between"] if self.has_members else self.right["between"]
-        self.source = "under its own prior" if self.has_prior else "exact"
+        self.source = "under its own prior" if self.has_prior and run["prior_gap"].any() else "exact"
         self.scale = float(self.right["between"].mean())
         self.doubt = self._doubt("own_reference_error" if self.has_prior else "reference_error")
 
@@ -98,13 +98,13 @@ class _Seeds:
         within, between = (float(np.mean(run[term] - right[term])) for term in ("within", "between"))
         pair = (run["between"], self.expected) if between > 0 else (self.expected, run["between"])
         is_shifted = self._matters(abs(between)) and self._exceeds(*pair)
-        # Once one term is shown to be wrong, the other needs less proof, as it only names the fault.
-        is_significant = sign(run["within"], right["within"], 0.8 if is_shifted else _LEVEL)
-        members_noise = self.controls["within"].mean() / math.sqrt(len(run["within"]))
-        if not (is_significant and self._matters(abs(within)) and abs(within) > members_noise):
-            within = 0.0
         # One member has no `between`, even if it is an exact draw. But an exact draw's `within` is right.
         is_lost = not run["between"].any()
+        # Once one term is shown to be wrong, the other needs less proof, as it only names the fault.
+        is_significant = sign(run["within"], right["within"], 0.8 if is_shifted else _LEVEL)
+        noise = 0 if is_shifted or is_lost else self.controls["within"].mean() / math.sqrt(len(run["within"]))
+        if not (is_significant and self._matters(abs(within)) and abs(within) > noise):
+            within = 0.0
         if (is_shifted or is_lost) and within * between < 0 and 1 / _ALIKE < abs(within / between) < _ALIKE:
             fault = NOISE_AS_IGNORANCE if between > 0 else IGNORANCE_AS_NOISE
             yield Finding(fault, abs(within) + abs(between), self._values("within", "between"))
@@ -142,7 +142,7 @@ class _Seeds:
         # A large excess that is the same at all inputs hides their order in the members' noise.
         is_hidden = np.mean(error - allowed) < np.mean(run["between"] - self.right["between"]) / 6
         if self._exceeds(error, allowed, _NOTABLE / 2) and not (self.has_members and is_hidden):
-            rank = np.nan if self.has_prior else run["between_rank"].mean()
+            rank = run["between_rank"].mean() if self.source == "exact" else math.nan
             correlation = "" if math.isnan(rank) else f" (rank correlation: {rank:.2f})"
             evidence = (
                 f"its {self.words['between']} puts the inputs in the wrong order{correlation}, which alone errs by "

@@ -86,7 +86,9 @@ def test_differences_within_their_errors_are_left_undecided():
 
     methods = {"a": draws(0), "b": draws(1000), "wide": altered(lambda m, v, s: (m, 9 * v, s))}
     note = evaluate(methods, tasks="linear", sizes=10, seeds=6).summary().notes[1]
-    assert "mutual information" in note and note.index("6 seeds cannot tell it from") < note.index("; then wide")
+    assert "mutual information" in note and note.index("6 seeds cannot tell it from") < note.index(
+        "; then wide"
+    )
 
 
 def test_too_few_seeds_cannot_tell_and_never_tie():

@@ -34,8 +34,12 @@ def standings(unit: Unit) -> Report:
         f"the mutual information: by {with_error(*mean_and_error(shares[competing[0]]))} times its exact value. Over "
         f"{len(shares)} seeds, claiming none at all is beaten by {joined(better) or 'none of them'}."
     )
+    undeclared = [method for method in competing if runs["prior_gap"][runs["method"] == method].isna().any()]
+    priors = f"Each has the task's architecture and prior{f', but for {joined(undeclared)}' if undeclared else ''}."
     rows = [
         [method, *(with_error(*mean_and_error(scores.loc[task, method])) for task in tasks)]
         for method in [*order, *(each for each in scores if each not in order)]
     ]
-    return Report({}, {"answer": answer}, {"errors": pd.DataFrame(rows, columns=["Method", *tasks])})
+    return Report(
+        {}, {"answer": answer, "priors": priors}, {"errors": pd.DataFrame(rows, columns=["Method", *tasks])}
+    )
