@@ -8,6 +8,8 @@ from oracle.distributions.mixture import MemberMixture
 from oracle.measures import BRIER, CRPS, VARIANCE, Measure
 from oracle.numerics import Array
 
+_MOST_SUMMED = 300  # counts below an outcome
+
 
 def score(measure: Measure, q: Distribution, item: Array, y: Array, total: Array | None = None) -> Array:
     """S(q, y) for each outcome y, where q has one batch axis and `item` says which entry y belongs to.
@@ -45,13 +47,21 @@ def class_score(measure: Measure, rows: Array, y: Array) -> Array:
 
 
 def _crps(q: Distribution, item: Array, y: Array, total: Array | None) -> Array:
-    """E|Y − y| − G(q) for Normal distributions and their mixtures, and ∫ (F − 1[y ≤ ·])² for any other."""
+    """E|Y − y| − G(q) where that mean has a formula or is a short sum, and ∫ (F − 1[y ≤ ·])² elsewhere."""
     forecast = q.take(item)
     if isinstance(forecast, Normal):
         return _normal_distance(forecast, y) - CRPS.entropy_of(forecast)
     if isinstance(forecast, MemberMixture) and isinstance(forecast.members, Normal):
         distance = forecast.average(lambda members: _normal_distance(members, y))
         return np.maximum(distance - (CRPS.entropy_of(q) if total is None else total)[item], 0)
+
+    is_short = q.kind == "counts" and y.max(initial=0) < _MOST_SUMMED and np.min(q.support()[0]) >= 0
+    if is_short and total is not None and np.isfinite(mean := np.broadcast_to(q.mean(), q.batch_shape)).all():
+        below = np.arange(int(y.max(initial=0)) + 1)
+        shortfall = np.einsum(
+            "nk,nk->n", q.probabilities(len(below))[item], np.maximum(y[:, None] - below, 0)
+        )
+        return np.maximum(mean[item] - y + 2 * shortfall - total[item], 0)
 
     def squared_gap(at: Array, p: Distribution, observed: Array) -> Array:
         return np.square(np.where(at < observed, p.cdf(at), p.sf(at)))

@@ -68,7 +68,7 @@ def usual_gaps(sample: Sample, is_unbiased: bool, generator: np.random.Generator
     else:
         sizes = sample.sizes[some].clip(2, _MOST_OUTCOMES // len(some))
         outcomes = np.concatenate([_outcomes(p, sizes, generator) for p in worlds])
-        noise, error = _by_pairs(measure, q, outcomes)
+        noise, error = _by_pairs(measure, q, sample.within[some] + sample.between[some], outcomes)
     ranges = (
         _range(noise, sample.within[some], sample.members),
         _range(
@@ -122,20 +122,20 @@ def _outcomes(p: Distribution, sizes: Array, generator: np.random.Generator) -> 
     return np.where(np.arange(sizes.max()) < sizes[:, None], drawn, np.nan)
 
 
-def _by_pairs(measure: Measure, q: Distribution, outcomes: Array) -> tuple[Array, Array]:
+def _by_pairs(measure: Measure, q: Distribution, total: Array, outcomes: Array) -> tuple[Array, Array]:
     """The estimates that real outcomes get, (world, item)."""
     worlds, items, repeats = outcomes.shape
     tally = Tally.of_rows(outcomes.reshape(-1, repeats))
     noise = tally.pair_mean(measure, q.kind).reshape(worlds, items)
     item = tally.item % items
     if measure is CRPS and q.kind != "classes":
-        return noise, np.nanmean(_distance_to_others(outcomes), axis=-1) - measure.entropy_of(q) - noise
+        return noise, np.nanmean(_distance_to_others(outcomes), axis=-1) - total - noise
     if q.kind == "reals":
         scores = score(measure, q, item, tally.value)
     else:  # most worlds repeat an item's few likely outcomes
         values, codes = np.unique(tally.value, return_inverse=True)
         distinct, places = np.unique(codes * items + item, return_inverse=True)
-        scores = score(measure, q, distinct % items, values[distinct // items])[places]
+        scores = score(measure, q, distinct % items, values[distinct // items], total)[places]
     return noise, tally.mean(scores).reshape(worlds, items) - noise
 
 
