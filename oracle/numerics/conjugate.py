@@ -30,7 +30,7 @@ def shape_step(shape: Array, step: Values) -> tuple[Array, Array]:
     return rise, deviance(after, shape, -step) / (2 * after) - remainder + step * stirling_slope(after)
 
 
-def log_rising(shape: Array, step: Array) -> Array:
+def log_rising(shape: Array, step: Values) -> Array:
     """log Γ(shape + step) − log Γ(shape)."""
     return shape_step(shape, step)[0] + shape * log1p_ratio(step, shape) + step * (np.log(shape + step) - 1)
 
@@ -45,7 +45,7 @@ def gamma_evidence(shape: Array, rate: Array, power: Array, decay: Array) -> Arr
     return log_rising(shape, power) - shape * log1p_ratio(decay, rate) - power * np.log(rate + decay)
 
 
-def beta_evidence(alpha: Array, beta: Array, successes: Array, failures: Array) -> Array:
+def beta_evidence(alpha: Array, beta: Array, successes: Values, failures: Values) -> Array:
     """log E θ^successes (1 − θ)^failures, for θ ~ Beta(alpha, beta)."""
     return (
         log_rising(alpha, successes)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from oracle.distributions import Categorical, Distribution, Tabulated
-from oracle.ensembles import against
 from oracle.measures import ENTROPY, Measure, resolve
 from oracle.messages import quoted
 from oracle.numerics import Array, Values
@@ -92,7 +91,7 @@ def compare(
     own = model.decompose(measure)
     notes = list(own.notes)
     with np.errstate(all="ignore"):
-        if quick := against.scores(model, truth, measure):
+        if quick := _in_one_pass(model, truth, measure):
             (entropy, divergence), shape = quick, model.batch_shape
             score, limits = entropy + divergence, _without_limits(model, notes)
         else:
@@ -125,6 +124,15 @@ def compare(
         notes=tuple(notes),
         index=own.index if shape == model.batch_shape else None,
     )
+
+
+def _in_one_pass(model: Posterior, truth: object, measure: Measure) -> tuple[Array, Array] | None:
+    """The true entropy and the divergence, if this is an ensemble of classes against an array of probabilities."""
+    if not hasattr(truth, "__array__"):
+        return None
+    from oracle.ensembles import against  # which loads scipy.stats, as no other truth need
+
+    return against.scores(model, truth, measure)
 
 
 def _aligned(

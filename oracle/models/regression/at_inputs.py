@@ -38,13 +38,13 @@ class AtInputs(Family):
         return draws.reshape(size, *self.batch_shape, *draws.shape[2:])
 
 
-class NormalNormalAtInputs(NormalNormal, AtInputs):
+class NormalNormalAtInputs(AtInputs, NormalNormal):
     pass
 
 
-class NormalInverseGammaAtInputs(NormalInverseGamma, AtInputs):
+class NormalInverseGammaAtInputs(AtInputs, NormalInverseGamma):
     pass
 
 
-class DirichletCategoricalAtInputs(DirichletCategorical, AtInputs):
+class DirichletCategoricalAtInputs(AtInputs, DirichletCategorical):
     pass

@@ -225,6 +225,8 @@ class GaussianProcess(InputModel):
         distinct = np.sort(first)
         explained, prior, covariance = self._joint(points[distinct])
         root = _root(covariance, _NUGGET * prior + np.finfo(float).tiny)
+        if self._data:  # the nugget may rival a posterior's variance, so that is put right
+            root *= np.sqrt(np.maximum(covariance.diagonal(), 0) / (root**2).sum(axis=1))[:, None]
         draws = self._mean(explained) + (root @ generator.standard_normal((len(distinct), size))).T
         return draws[:, np.searchsorted(distinct, first)[copies.ravel()]]
 

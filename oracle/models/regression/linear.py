@@ -129,10 +129,12 @@ class LinearRegression(WeightModel):
         """For each candidate input, the mean over targets of I(y; y_target), in nats."""
         noise = self._known_noise("epig")
         points = arguments.inputs("candidates", candidates)
-        ends, _ = self._loadings(arguments.target_inputs(targets))
+        ends, posterior = self._loadings(arguments.target_inputs(targets))
+        _require_accuracy(ends, posterior)
         gain = np.zeros(len(points))
         for batch in arguments.batches(len(points), _BATCH):
             loadings, _ = self._loadings(points[batch])
+            _require_accuracy(loadings, posterior)
             variances = (loadings**2).sum(axis=1)
             for end in ends[ends.any(axis=1)]:
                 covariance, variance = loadings @ end, end @ end
@@ -154,7 +156,9 @@ class LinearRegression(WeightModel):
         x, y = arguments.observations(x, y)
         if not len(x):
             return 0.0
-        before, after = (model._loadings(x[:1])[1] for model in (self, self.update(x, y)))
+        before = self._loadings(x[:1])[1]
+        loadings, after = self.update(x, y)._loadings(x[:: len(x) // _BATCH + 1])
+        _require_accuracy(loadings, after)
         occam = np.log(np.abs(after.root.diagonal() / before.root.diagonal())).sum()
         half, misfit = len(x) / 2, (after.squares - before.squares) / 2
         if self.noise_variance is not None:

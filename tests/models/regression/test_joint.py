@@ -143,3 +143,16 @@ def test_bad_noise_is_named(noise):
         MODELS["process"].update(X, Y, noise_variance=noise)
     with pytest.raises(ValueError, match="noise_variance"):
         oracle.GaussianProcess(kernel=RBF(), noise_variance=lambda x: noise).at(X)
+
+
+def test_draws_at_nearly_noiseless_data_have_the_posterior_variance():
+    sharp = oracle.GaussianProcess(kernel=RBF(1), noise_variance=1e-11).update([0, 3], [0, 0])
+    assert sharp.sample([0, 3], 4000, seed=0).var(axis=0) == pytest.approx([1e-11] * 2, rel=0.1, abs=0)
+
+
+def test_the_evidence_and_epig_refuse_a_basis_that_rounding_has_blurred():
+    years, y = np.arange(1990, 2011), np.sin(np.arange(21) / 3)
+    model = oracle.LinearRegression(basis=bases.polynomial(10), prior_variance=4, noise_variance=0.25)
+    for attempt in (lambda: model.log_evidence(years, y), lambda: model.update(years, y).epig(2013, [2015])):
+        with pytest.raises(ValueError, match="nearly dependent"):
+            attempt()

@@ -1,1 +1,0 @@
-from oracle.symbolic.evaluation.program import MPMATH_LOCK as MPMATH_LOCK
