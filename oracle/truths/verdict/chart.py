@@ -46,6 +46,11 @@ def calibration(bins: pd.DataFrame, unit: str) -> alt.HConcatChart:
         ]
         subtitle = f"{bars}. One that runs to the edge has no limit." if is_open else f"{bars}."
         panels.append(
-            alt.LayerChart(layer=layers, title=alt.Title("", subtitle=subtitle), width=280, height=280)
+            alt.LayerChart(
+                layer=layers,
+                title=alt.Title(subtitle, fontSize=11, fontWeight="normal"),
+                width=280,
+                height=280,
+            )
         )
     return alt.hconcat(*panels)
