@@ -1,4 +1,4 @@
-"""The working, for a family or a typed pair."""
+"""The derivation, for a family or a typed pair."""
 
 import html
 import math
@@ -46,7 +46,7 @@ def flowing(aligned: str) -> str:
     return "\n>\n".join(rf"> $\displaystyle {' '.join(line.split())}$" for line in lines)
 
 
-def board(rows: list[list[str]]) -> None:
+def show_steps(rows: list[list[str]]) -> None:
     """Each formula is sent in two layouts, and the page's width picks one."""
     with st.container(key="board"):
         for index, (title, rule, latex) in enumerate(rows, 1):
@@ -93,7 +93,7 @@ def figures(scenario: Scenario) -> None:
         "Nothing here is stored: each step is derived from the first. Logarithms are natural, Γ is the gamma "
         "function, ψ the derivative of log Γ, and B the beta function."
     )
-    ui.place(board, report.tables["steps"][["title", "rule", "latex"]].to_numpy().tolist())
+    ui.place(show_steps, report.tables["steps"][["title", "rule", "latex"]].to_numpy().tolist())
 
     if "numbers" in report.tables:
         ui.heading("With the numbers in")
@@ -108,7 +108,7 @@ def figures(scenario: Scenario) -> None:
 ui.page("Where do the formulas come from?")
 ui.controls(
     EXPERIMENT,
-    main=["model", *FORMULAS, lambda scenario: [how_to_type] * (scenario["model"] == TYPED)],
+    main=["model", *FORMULAS, lambda scenario: [how_to_type] if scenario["model"] == TYPED else []],
     drawers={"Put numbers in": [hyperparameters, "digits"], "Measure and unit": ["measure", "unit"]},
     hidden=[f"model.{field.name}" for option in MODEL.options.values() for field in option.fields],
     figures=figures,

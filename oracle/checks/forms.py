@@ -54,7 +54,7 @@ def _parts(model: Family) -> Iterator[tuple[Family, Counted]]:
 def _by_parts(function: Callable[..., Any]) -> Callable[..., Array]:
     def summed(model: Family, points: int = 128) -> Array:
         with np.errstate(all="ignore"):
-            return sum(np.asarray(function(part, points, counted)) for part, counted in _parts(model))
+            return np.sum([function(part, points, counted) for part, counted in _parts(model)], axis=0)
 
     return summed
 

@@ -19,6 +19,8 @@ _TINY = np.finfo(np.float32).tiny
 AIM = 5e-5  # relative
 LEAST = 1e-30  # a smaller term may rest on numbers that underflow
 
+Split = Callable[[Predictions, slice], tuple[Array, Array, Array]]
+
 
 def suits(predictions: Predictions) -> bool:
     """Whether the input has no more digits than float32, and its sums are short enough to keep them."""
@@ -27,10 +29,9 @@ def suits(predictions: Predictions) -> bool:
     return dtype.kind == "f" and dtype.itemsize <= 4 and short and not predictions.binary
 
 
-def route(
-    predictions: Predictions, measure: Measure
-) -> Callable[[Predictions, slice], tuple[Array, Array, Array]] | None:
-    routes = {ENTROPY: _entropy, PAIRWISE: _pairwise}
+def route(predictions: Predictions, measure: Measure) -> Split | None:
+    """The route for this measure, if it has one."""
+    routes: dict[Measure, Split] = {ENTROPY: _entropy, PAIRWISE: _pairwise}
     if not predictions.logits:
         routes |= {BRIER: _brier, VARIANCE: _brier, SPHERICAL: _spherical, ZERO_ONE: _zero_one}
     return routes.get(measure)

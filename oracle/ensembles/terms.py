@@ -53,8 +53,11 @@ def entropy(rows: Array) -> Array:
 
 def gini(rows: Array) -> Array:
     """Σ p (1 − p): the variance of the one-hot outcome, summed over classes."""
-    others, rest = _without_top(rows)
-    return np.einsum("...k,...k->...", others, 1 - others) + (1 - rest) * rest
+    found = np.asarray(1 - over_classes(rows, rows))
+    if (confident := found < 0.5).any():
+        others, rest = _without_top(rows[confident])
+        found[confident] = over_classes(others, 1 - others) + (1 - rest) * rest
+    return found
 
 
 def surprisal(rows: Array) -> Array:

@@ -70,7 +70,7 @@ def _against_truth(model: Family, truth: Any, measure: Measure, fault: bool) -> 
         yield "A truth with no noise has an infinite entropy and real error as a density, which leaves nothing to check."
         return
     against = truths.compare(model, truth)
-    shown = {ENTROPY: against.true_entropy}
+    shown: dict[Measure, float] = {ENTROPY: against.true_entropy}
     if not measure.in_nats:
         shown[measure] = truths.compare(model, truth, measure).true_entropy
     yield from check_true_entropies(plain, shown, model.kind == "classes", fault)
@@ -130,7 +130,7 @@ def _likelihood(scenario: Scenario, fault: bool) -> Iterator[Finding]:
             yield f"{title}: the location-scale quadrature is left out. {error}"
         yield from _of_model(model.update(values), fault, title)
     if scenario["source"] == "process":
-        shown = {ENTROPY: truths.prepare(truth := _truth_of(scenario)).entropy}
+        shown: dict[Measure, float] = {ENTROPY: truths.prepare(truth := _truth_of(scenario)).entropy}
         yield from _grouped(_TRUTH, check_true_entropies(PlainTruth(truth), shown, False, fault))
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from oracle.ensembles.kernel.elementary import Lanes, excess, inlined, log, logarithm
 from oracle.ensembles.kernel.simd import by_precision, if_less, like, sqrt, wide
-from oracle.measures import BRIER, CRPS, ENTROPY, PAIRWISE, SPHERICAL, VARIANCE, ZERO_ONE
+from oracle.measures import BRIER, CRPS, ENTROPY, PAIRWISE, SPHERICAL, VARIANCE, ZERO_ONE, Measure
 
 RUN = 32
 """The terms that a sum adds in the working precision, before it goes on in float64."""
@@ -229,7 +229,7 @@ class Formulas(NamedTuple):
     """Whether `within` is G of the mean less `between`."""
 
 
-FORMULAS = {
+FORMULAS: dict[Measure, Formulas] = {
     ENTROPY: Formulas(_shannon, _kullback_leibler, _invert_mean),
     PAIRWISE: Formulas(_shannon, _log_covariance, accumulate=_add_log_ratios, adds_up=False),
     BRIER: Formulas(_gini, _squared_distance),

@@ -12,12 +12,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
 _INDEX = ir.IntType(32)
+# Callers pass no typing context, though it is the first parameter of each of these functions.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 
 class Vector(types.Type):
@@ -127,7 +129,7 @@ def table_of(_: Any, array: Any) -> Any:
 def wide(_: Any, value: Any) -> Any:
     """A vector or a number, as a vector of float64."""
     return Vector(64)(value), lambda context, builder, _, values: _convert(
-        context, builder, *values, value, Vector(64)
+        context, builder, values[0], value, Vector(64)
     )
 
 

@@ -1,4 +1,4 @@
-"""The working for a family or a typed pair, its exact values, and a quadrature beside them."""
+"""The derivation for a family or a typed pair, its exact values, and a quadrature beside them."""
 
 import math
 from typing import Any

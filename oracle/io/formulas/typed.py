@@ -44,10 +44,8 @@ class TypedPair:
             raise FormulaError("Parameter", self.parameter, 0, "it must range over an interval, not counts")
         for node in (node for end in (outcome.low, outcome.high) if end for node in end.symbols()):
             if node.text == t:
-                problem = (
-                    f"its support depends on the parameter {t}, and the engine takes fixed supports only"
-                )
-                raise FormulaError("Outcome", self.outcome, node.position, problem)
+                cause = f"its support depends on the parameter {t}, and the engine takes fixed supports only"
+                raise FormulaError("Outcome", self.outcome, node.position, cause)
         if t not in (node.text for node in likelihood.symbols()):
             raise FormulaError("Likelihood", self.likelihood, 0, f"it does not hold the parameter {t}")
 

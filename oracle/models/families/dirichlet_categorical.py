@@ -25,7 +25,7 @@ from oracle.measures import (
 from oracle.models.families.base import Data, Family
 from oracle.models.families.declaration import Argument, Declaration, Parameter, immutable
 from oracle.models.families.statistics import SufficientStatistics
-from oracle.numerics import Array
+from oracle.numerics import Array, Values
 from oracle.numerics.conjugate import dirichlet_terms, log_rising, others
 from oracle.numerics.dirichlet import maximum_gap, norm_gap, simplex_rule
 from oracle.numerics.quadrature import Rule, beta_rule
@@ -71,23 +71,25 @@ class DirichletCategorical(Family):
         prior = sp.gamma(sp.Sum(a[k], over)) * sp.Product(p[k] ** (a[k] - 1) / sp.gamma(a[k]), over)
         return Pair(p[y], prior, (y, sp.Range(classes)), {p: Simplex(classes)})
 
-    def _summarise(self, data: Data) -> SufficientStatistics:
+    def _tally(self, data: Data) -> Array:
         values, counts, _ = data
-        classes = np.bincount(values[counts > 0].astype(int), counts[counts > 0], self.alpha.shape[-1])
-        return SufficientStatistics(counts.sum(), 0.0, 0.0, classes)
+        return np.bincount(values[counts > 0].astype(int), counts[counts > 0], self.alpha.shape[-1])
+
+    def _summarise(self, data: Data) -> SufficientStatistics:
+        return SufficientStatistics(data.counts.sum(), 0.0, 0.0, self._tally(data))
 
     def posterior(self, summary: SufficientStatistics) -> Self:
         return self._with(alpha=self.alpha + summary.classes)
 
     def _held_out(self, data: Data) -> Array:
         values, counts, _ = data
-        seen, known = self._summarise(data).classes, ~self.impossible(values)
+        seen, known = self._tally(data), ~self.impossible(values)
         y = np.where(known, values, 0).astype(int)
         own = self.alpha[y] + (seen[y] - np.minimum(counts, 1))
         return np.where(known, -np.log1p(others(self.alpha + seen)[y] / own), -np.inf)
 
     def _log_evidence(self, summary: SufficientStatistics, data: Data) -> Array:
-        return log_rising(self.alpha, summary.classes).sum(axis=-1) - log_rising(
+        return log_rising(self.alpha, self._tally(data)).sum(axis=-1) - log_rising(
             self.alpha.sum(axis=-1), summary.n
         )
 
@@ -137,7 +139,7 @@ class DirichletCategorical(Family):
 
         return self.in_blocks(route, max(2000 // self.alpha.shape[-1], 1))
 
-    def average(self, function: Summand, floor: Array = 0.0) -> Average:
+    def average(self, function: Summand, floor: Values = 0.0) -> Average:
         """By a product rule as far as that is affordable, which is four classes, and else by sampling."""
         classes = self.alpha.shape[-1]
         with suppress(Unsettled):

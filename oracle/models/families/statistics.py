@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oracle.numerics import Array
+from oracle.numerics import Array, Values
 
 
 @dataclass(frozen=True, eq=False)
 class SufficientStatistics:
     """Each field may be an array, with one entry for each of several data sets."""
 
-    n: Array
-    mean: Array
-    squares: Array
+    n: Values
+    mean: Values
+    squares: Values
     """The sum of squared deviations from the mean."""
     classes: Array | None = None
     """How often each class was seen, on the last axis."""
@@ -23,7 +23,7 @@ class SufficientStatistics:
     """The sum of the exposures or numbers of trials, if the observations have their own."""
 
     @property
-    def sum(self) -> Array:
+    def sum(self) -> Values:
         return self.n * self.mean if self.exact_sum is None else self.exact_sum
 
 
