@@ -118,6 +118,8 @@ def _pairwise(predictions: Predictions, items: slice) -> tuple[Array, Array, Arr
     rows = predictions.normalised(predictions.block(items, np.float32), items)
     members, _, classes = rows.shape
     mean = np.einsum("mnk->nk", rows) / members
+    # A 0 or a subnormal number may be one that has underflowed, and its logarithm counts here.
+    is_normal = rows.min() > _TINY or rows.min(axis=(0, 2)) > _TINY
     logs = rows / mean
     np.log(logs, out=logs)
     information = terms.over_classes(rows, logs)
@@ -126,8 +128,9 @@ def _pairwise(predictions: Predictions, items: slice) -> tuple[Array, Array, Arr
     between, total = terms.over_classes(rows, logs).mean(axis=0, dtype=float), terms.entropy(mean)
     within = total - information.mean(axis=0, dtype=float)
     error = 2 * rounding(total, between, members + classes, predictions.logits)
-    is_finite = np.isfinite(between)  # a 0 may be one that has underflowed
-    return within, between, is_finite & (error <= AIM * np.minimum(between, within)) & (within >= total / 8)
+    # Each ratio's rounding costs the information ε, however small that is.
+    is_precise = (error <= AIM * between) & (error + 2 * _EPSILON <= AIM * within)
+    return within, between, is_normal & is_precise & (within >= total / 8)
 
 
 def _centred(predictions: Predictions, items: slice) -> tuple[Array, Array, Array, Array]:

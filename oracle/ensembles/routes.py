@@ -30,7 +30,7 @@ class Block(NamedTuple):
     shares: Array
     """(member, item). Their weighted mean is `between`, which may be the only row unless they were asked for."""
     leave_one_out: Array | None = None
-    """D(the other members' mean, the mean), for `jackknife.estimate`. None too if they follow from the shares."""
+    """D(the other members' mean, the mean), for the jackknife. It is None if it follows from the shares."""
     mean: Array | None = None
     """The predictive, (item, class)."""
 
@@ -145,11 +145,13 @@ def _compiled(
         values = predictions.unchecked(items, given)
         found, predictive = kernel.split(values, single)
         within, shares = found[0], found[2 : 2 + members]
-        if (
-            single
-            and not (sure := _is_sure(predictions, measure, within, shares.mean(axis=0), found[1])).all()
-        ):
-            found[:, ~sure] = kernel.split(select(values, ~sure), False)[0]
+        if single:
+            unsure = ~_is_sure(predictions, measure, within, shares.mean(axis=0), found[1])
+            if unsure.any():
+                found[:, unsure] = kernel.split(select(values, unsure), False)[0]
+        if measure is PAIRWISE and predictions.logits and values.min() == -np.inf:
+            # The kernel cannot tell a class that is ruled out from one whose probability underflows.
+            within[np.isneginf(values).any(axis=(0, 2))] = np.nan
         block = Block(
             within, shares, found[2 + members :] if leave_one_out else None, predictive if mean else None
         )

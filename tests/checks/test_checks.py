@@ -21,7 +21,6 @@ from oracle.models.families import FAMILIES, gamma_poisson
 RELEASED = {
     *families.GROUPS,
     "Regression",
-    "Per-cell classifier",
     "Location-scale quadrature",
 }
 COUNTS = oracle.GammaPoisson(shape=7, rate=2)

@@ -95,6 +95,17 @@ def test_every_measure_keeps_four_digits_from_float32(route, measure, members, c
     assert_allclose(found.between, right.between, 1e-4, 1e-15 if measure == "zero-one" else 1e-24)
 
 
+@pytest.mark.parametrize("classes", [2, 100])
+def test_pairwise_keeps_four_digits_from_float32_logits_that_underflow(route, classes):
+    own = np.tile(np.geomspace(1e-5, 60, 100), 3)[:, None]
+    array = logits(4, 300, classes, shared=np.repeat([0, 3, 30], 100)[:, None], own=own).astype("f4")
+    array[:, 0, 0] = [0, 0, 0, -103]
+    found, right = (
+        oracle.decompose_ensemble(each, LAYOUT, "logits", "pairwise") for each in (array, array.astype(float))
+    )
+    assert_allclose([found.within, found.between], [right.within, right.between], 1e-4)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("measure", MEASURES)
 @pytest.mark.parametrize("kind", ["probabilities", "logits"])

@@ -99,7 +99,7 @@ class Family(Posterior):
             taken[parameter.name] = np.broadcast_to(values, (*(self.batch_shape or (1,)), *classes))[places]
         return self._with(**taken)
 
-    def centred(self, origin: float) -> tuple[Self, float]:
+    def centred(self, origin: Values) -> tuple[Self, Values]:
         name = self.declaration.location
         return (self._with(**{name: getattr(self, name) - origin}), origin) if name else (self, 0.0)
 
@@ -117,7 +117,7 @@ class Family(Posterior):
 
     def log_evidence(
         self, values: ArrayLike, counts: ArrayLike | None = None, **sizes: ArrayLike | None
-    ) -> Array:
+    ) -> Values:
         """log ∫ Π p(yᵢ|θ) p(θ) dθ, of the values in the order given. It takes what `update` takes."""
         data = self._observations(values, counts, sizes)
         seen = data.counts > 0

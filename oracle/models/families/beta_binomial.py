@@ -16,7 +16,7 @@ from oracle.models.families.declaration import Argument, Declaration, Domain, Pa
 from oracle.models.families.modes import zero_one_terms
 from oracle.models.families.priors import BetaFamily
 from oracle.models.families.statistics import SufficientStatistics
-from oracle.numerics import Array
+from oracle.numerics import Array, Values
 from oracle.numerics.conjugate import beta_evidence, beta_step, log_rising
 from oracle.numerics.series import Terms, Window, bernstein, expectations
 from oracle.numerics.special import binomial_peak, deviance, digamma_rise, is_count, patch
@@ -167,7 +167,7 @@ class Polya(Counts):
     alpha: Array
     beta: Array
 
-    def support(self) -> tuple[Array, Array]:
+    def support(self) -> tuple[Values, Values]:
         return 0, self.trials
 
     def log_prob_inside(self, y: Array) -> Array:
@@ -176,7 +176,7 @@ class Polya(Counts):
     def window(self) -> Window:
         n, a, b = self.trials, self.alpha, self.beta
         right, left = (np.log1p(np.maximum(each - 1, 0) / n) for each in (b, a))
-        return bernstein(n * a / (a + b), sum(_variances(n, a, b)), right, n, left)
+        return bernstein(n * a / (a + b), np.add(*_variances(n, a, b)), right, n, left)
 
     def _beyond(self, y: Array) -> Array:
         return Polya(self.trials, self.beta, self.alpha)._up_to(self.trials - 1 - y)
@@ -210,7 +210,7 @@ class Binomial(Counts):
     trials: Array
     p: Array
 
-    def support(self) -> tuple[Array, Array]:
+    def support(self) -> tuple[Values, Values]:
         return 0, self.trials
 
     def log_prob_inside(self, y: Array) -> Array:
@@ -240,7 +240,7 @@ class Binomial(Counts):
         most, spread = np.max(self.trials), 4 * self.p * (1 - self.p)
         nodes = int(min(most / 2 + 1, 3.5 * np.sqrt(most) + 8))
         squares = np.sin(np.pi * (np.arange(nodes) + 0.5) / nodes / 2) ** 2
-        return sum(function(self.trials * np.log1p(-spread * s), s) for s in squares) / nodes
+        return np.asarray(sum(function(self.trials * np.log1p(-spread * s), s) for s in squares) / nodes)
 
     def collision(self) -> Array:
         return self._over_angles(lambda log_phi, _: np.exp(log_phi))
