@@ -145,7 +145,7 @@ class Posterior(ABC):
         """The hypothesis that endless data from `truth` lead to, its KL projection, or why there is none."""
         raise NotImplementedError
 
-    def centred(self, origin: float) -> tuple["Posterior", float]:
+    def centred(self, origin: Values) -> tuple["Posterior", Values]:
         """The posterior of y less some origin, and that origin: the one given, if y can be shifted, or else 0."""
         return self, 0.0
 

@@ -66,11 +66,17 @@ class Result:
         lines = [*self._preface(frame), shown.to_string(index=len(frame) > 1, float_format=_DIGITS)]
         if len(shown) < len(frame):
             lines.append(f"… {len(frame):,} items in all; to_frame() holds them.")
-        means = frame.select_dtypes("floating").mean(skipna=False)
         # The mean of the items' standard errors is not the standard error of a mean.
-        means = means[~means.index.str.endswith("standard_error")]
-        if len(frame) > 1 and len(means):
-            lines.append("Means: " + ", ".join(f"{name} {_DIGITS(mean)}" for name, mean in means.items()))
+        averaged = (
+            frame.select_dtypes("floating").filter(regex="(?<!standard_error)$").dropna(axis=1, how="all")
+        )
+        if len(frame) > 1 and not averaged.empty:
+            means = (
+                f"{name} {_DIGITS(column.mean())}"
+                + (f" (of {column.count():,} items)" if column.hasnans else "")
+                for name, column in averaged.items()
+            )
+            lines.append("Means: " + ", ".join(means))
         return "\n".join(lines)
 
     def _repr_html_(self) -> str | None:

@@ -77,6 +77,10 @@ def test_a_result_prints_its_means_and_a_few_rows():
     assert (
         len(lines) <= 10 and "500 items" in lines[-2] and f"between {split.between.mean():.6g}" in lines[-1]
     )
+    seen = oracle.Outcomes([[0, 1], [1, 1], [1, np.nan]])
+    assert "true_entropy 0.5 (of 2 items)" in str(
+        oracle.compare(oracle.BetaBernoulli(alpha=[1] * 3, beta=1), seen, "brier")
+    )
     assert "0.193147" in str(oracle.BetaBernoulli(alpha=1, beta=1).decompose())
 
 
