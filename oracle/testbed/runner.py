@@ -21,7 +21,7 @@ from oracle.testbed.evaluation import Evaluation
 from oracle.testbed.isolation import Isolated
 from oracle.testbed.scores import Reference
 from oracle.testbed.store import Store
-from oracle.testbed.task import Problem, Task, World, whole
+from oracle.testbed.task import Problem, Task, World, check_integer
 from oracle.testbed.worker import Attempt, Method, Warn, call, failed
 
 Caller = Callable[[Problem, Warn], Attempt]
@@ -111,9 +111,9 @@ def plan(
     if tasks is None:
         tasks = [task for task in builtin.tasks() if not measure or task.predictive.kind in measure.kinds]
     chosen = [task if isinstance(task, Task) else builtin.tasks(task)[0] for task in _listed(tasks)]
-    sizes = [whole("each size", size, 1) for size in _listed(sizes)]
-    seeds = seeds if isinstance(seeds, Iterable) else range(whole("seeds", seeds, 1))
-    seeds = [whole("each seed", seed, 0) for seed in _listed(seeds)]
+    sizes = [check_integer("each size", size, 1) for size in _listed(sizes)]
+    seeds = seeds if isinstance(seeds, Iterable) else range(check_integer("seeds", seeds, 1))
+    seeds = [check_integer("each seed", seed, 0) for seed in _listed(seeds)]
     for name, values in {"tasks": [task.name for task in chosen], "sizes": sizes, "seeds": seeds}.items():
         if not values or len(set(values)) < len(values):
             raise ValueError(f"{name} must be one or more, each different, not {quoted(values, 200)}")

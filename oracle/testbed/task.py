@@ -175,7 +175,7 @@ class Task:
 
     def world(self, size: int, seed: int) -> World:
         """The problem with its truth."""
-        size, seed = whole("size", size, 1), whole("seed", seed, 0)
+        size, seed = check_integer("size", size, 1), check_integer("seed", seed, 0)
         if size > LARGEST_SIZE:
             raise ValueError(f"a size is at most {LARGEST_SIZE:,}, not {size:,}")
         x_test, x = self._inputs(size, seed)
@@ -254,7 +254,7 @@ def outcomes(distribution: Distribution) -> str:
     return "counts" if distribution.kind == "counts" else "real numbers"
 
 
-def whole(name: str, value: Any, least: int) -> int:
+def check_integer(name: str, value: Any, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) < 2**32:
         raise ValueError(f"{name} must be a whole number from {least} to 2³² − 1, not {quoted(value)}")
     return int(value)
