@@ -169,15 +169,23 @@ def _spherical(predictions: Predictions, items: slice) -> tuple[Array, Array, Ar
     return _by_subtraction(terms.gini(mean) / (1 + norm), between, is_resolved(between, surplus_squares))
 
 
+def _largest(values: Array) -> Array:
+    """Along the last axis. On rows that follow memory, `reduceat` takes half the time of `max`."""
+    if values.strides[-1] != values.itemsize:
+        return values.max(axis=-1)
+    starts = np.arange(0, values.shape[-2] * values.shape[-1], values.shape[-1])
+    return np.maximum.reduceat(values.reshape(*values.shape[:-2], -1), starts, axis=-1)
+
+
 def _zero_one(predictions: Predictions, items: slice) -> tuple[Array, Array, Array]:
     values = predictions.block(items, np.float32)
     sums = terms.over_classes(values)
     mean = np.einsum("mnk,mn->nk", values, 1 / (len(values) * sums))
     guess = mean.argmax(axis=1)
-    shares = (pick(values, values.argmax(axis=2)) - pick(values, guess)) / sums
+    shares = (_largest(values) - pick(values, guess)) / sums
     top = pick(mean, guess)
     np.put_along_axis(mean, guess[:, None], 0, axis=1)
-    is_clear = pick(mean, mean.argmax(axis=1)) < top * (1 - 2 * (len(values) + 32) * _EPSILON)
+    is_clear = _largest(mean) < top * (1 - 2 * (len(values) + 32) * _EPSILON)
     return _by_subtraction(
         terms.over_classes(mean),
         shares.mean(axis=0, dtype=float),

@@ -28,7 +28,7 @@ class Block(NamedTuple):
 
     within: Array
     shares: Array
-    """(member, item). Their weighted mean is `between`, which may be the only row unless they were asked for."""
+    """(member, item). Their weighted mean is `between`. Unless they were asked for, that is all: it may be the only row."""
     leave_one_out: Array | None = None
     """D(the other members' mean, the mean), for the jackknife. It is None if it follows from the shares."""
     mean: Array | None = None
@@ -63,10 +63,10 @@ def choose(
 ) -> Route:
     """The quickest route that keeps the accuracy. It depends on the whole array, never on a block or on past calls."""
     single = weights is None and not leave_one_out and not mean and float32.suits(predictions)
-    leave_one_out = leave_one_out and measure not in _QUADRATIC
+    shares, leave_one_out = shares or leave_one_out, leave_one_out and measure not in _QUADRATIC
     if _is_worth_compiling(predictions, measure):
         single = single and (measure is ENTROPY or not predictions.logits)
-        return _compiled(predictions, weights, measure, single, leave_one_out, mean)
+        return _compiled(predictions, weights, measure, single, leave_one_out, mean, shares)
     precise = partial(_in_float64, predictions, weights, measure, leave_one_out)
     if not (single and not shares and (quick := float32.route(predictions, measure))):
         return Route(precise, 2**17, _METHODS[False])
@@ -127,6 +127,7 @@ def _compiled(
     single: bool,
     leave_one_out: bool,
     mean: bool,
+    shares: bool,
 ) -> Route:
     from oracle.ensembles.kernel.skeleton import WIDTH, Kernel
 
@@ -136,7 +137,7 @@ def _compiled(
         [np.ones(members), -terms.odds(members, weights)] if leave_one_out else [np.ones(members)]
     )
     kernel = Kernel(
-        measure, given, predictions.logits, terms.weights_or_equal(members, weights), strides, mean
+        measure, given, predictions.logits, terms.weights_or_equal(members, weights), strides, mean, shares
     )
     kernel.compiled(single)  # here, or every thread would wait for it
     precise = partial(_in_float64, predictions, weights, measure, leave_one_out)
@@ -144,16 +145,16 @@ def _compiled(
     def split(items: slice) -> Block:
         values = predictions.unchecked(items, given)
         found, predictive = kernel.split(values, single)
-        within, shares = found[0], found[2 : 2 + members]
+        within, parts = found[0], found[2 : 2 + members]
         if single:
-            unsure = ~_is_sure(predictions, measure, within, shares.mean(axis=0), found[1])
+            unsure = ~_is_sure(predictions, measure, within, parts.mean(axis=0), found[1])
             if unsure.any():
                 found[:, unsure] = kernel.split(select(values, unsure), False)[0]
         if measure is PAIRWISE and predictions.logits and values.min() == -np.inf:
             # The kernel cannot tell a class that is ruled out from one whose probability underflows.
             within[np.isneginf(values).any(axis=(0, 2))] = np.nan
         block = Block(
-            within, shares, found[2 + members :] if leave_one_out else None, predictive if mean else None
+            within, parts, found[2 + members :] if leave_one_out else None, predictive if mean else None
         )
         return _redone(block, np.isnan(within), items, predictions, precise)
 

@@ -16,7 +16,7 @@ class ZeroOne(ScoringRule):
     noun = "zero-one loss"
 
     def table_divergence(self, p: Array, q: Array) -> Array:
-        return pick(p, p.argmax(axis=-1)) - pick(p, q.argmax(axis=-1))
+        return p.max(axis=-1) - pick(p, q.argmax(axis=-1))
 
     def _entropy_of(self, p: Distribution) -> Array:
         return 0.0 - np.expm1(p.log_prob(p.mode()))

@@ -113,7 +113,7 @@ def _add_log_ratios(row: Row, centre: Centre, weight: float) -> None:
 
 @inlined
 def _log_covariance(row: Row, centre: Centre) -> Lanes:
-    """As `terms.covariances`."""
+    """As `terms.covariances`. Their mean is the same whatever `extra` holds, since the gaps average to 0."""
     total = wide(0.0)
     for k in range(centre.classes):
         total += gap(row, centre, k) * (_log_ratio(row, centre, k) - centre.extra[k])
@@ -224,7 +224,7 @@ class Formulas(NamedTuple):
     prepare: Callable[[Centre], None] = _nothing
     """Called once the mean is known."""
     accumulate: Callable[[Row, Centre, float], None] = _nothing
-    """Called before that, for each member and its weight. `extra` starts at 0."""
+    """Called before that for each member and its weight, if the members' shares are needed. `extra` starts at 0."""
     adds_up: bool = True
     """Whether `within` is G of the mean less `between`."""
 

@@ -46,6 +46,7 @@ def _load(source: Lanes, layout: tuple[int, int, int, int], logits: bool, table:
     if items >= WIDTH and item_stride == 1:
         for k in range(classes):
             table[k] = (source + k * class_stride)[0]
+            prefetch(source + (k * class_stride + 4 * WIDTH))
     elif items >= WIDTH and class_stride == 1 and classes >= WIDTH:
         for first in range(0, classes, WIDTH):
             k = min(first, classes - WIDTH)
@@ -91,7 +92,7 @@ def _kernel(formulas: Formulas) -> Callable[..., None]:
     entropy, divergence, prepare, accumulate, adds_up = formulas
 
     def split(
-        values: Array, logits: bool, weights: Array, heaviest: int, strides: Array, scratch: Array,
+        values: Array, logits: bool, shares: bool, weights: Array, heaviest: int, strides: Array, scratch: Array,
         surpluses: Array, out: Array, means: Array,
     ) -> None:  # fmt: skip
         """Fills `out` and `means`, as `Kernel.split` returns them.
@@ -131,7 +132,8 @@ def _kernel(formulas: Formulas) -> Callable[..., None]:
                     scaled_gap = (table[k] - centre.reference[k]) - table[k] * row.surplus
                     centre.shift[k] = centre.shift[k] + weight * scaled_gap
                     centre.spare[k] = centre.spare[k] + (weight * row.scale) * table[k]
-                accumulate(row, centre, weight)
+                if shares:
+                    accumulate(row, centre, weight)
             # G takes the plain mean: the reference plus the shift loses digits if the reference is an outlier.
             total = entropy(centre.spare, like(1.0, tables), classes)
             scale = like(1.0 / mass, tables)
@@ -180,7 +182,7 @@ def _compiled(formulas: Formulas, given: str, working: str) -> Callable[..., Non
     function.__qualname__ = f"split{formulas.divergence.__name__}_{given}_{working}_{sources:x}"
     line, table = numba.float64[::1], numba.float64[:, ::1]
     signature = (
-        array(numba.from_dtype(np.dtype(given)), 3, "A", readonly=True), numba.boolean,
+        array(numba.from_dtype(np.dtype(given)), 3, "A", readonly=True), numba.boolean, numba.boolean,
         array(numba.float64, 1, "A", readonly=True), numba.intp, table,
         array(numba.from_dtype(np.dtype(working)), 2, "C"), line, table, table,
     )  # fmt: skip
@@ -207,6 +209,8 @@ class Kernel(NamedTuple):
     strides: Array
     """(line, member). Each asks for D(mean + stride × (member − mean), mean). The first line must be all 1."""
     mean: bool
+    shares: bool = False
+    """Whether each member's divergence is needed. If not, only their weighted mean may be right."""
 
     def compiled(self, single: bool) -> Callable[..., None]:
         return _compiled(FORMULAS[self.measure], self.given, "f4" if single else "f8")
@@ -226,7 +230,7 @@ class Kernel(NamedTuple):
         out = np.empty((2 + self.strides.size, items + -items % WIDTH))
         means = np.empty((out.shape[1], classes + -classes % WIDTH if self.mean else 0))
         self.compiled(single)(
-            np.require(values, self.given, "A"), self.logits, self.weights, int(np.argmax(self.weights)), self.strides,
-            scratch, np.empty(members * WIDTH), out, means,
+            np.require(values, self.given, "A"), self.logits, self.shares, self.weights, int(np.argmax(self.weights)),
+            self.strides, scratch, np.empty(members * WIDTH), out, means,
         )  # fmt: skip
         return out[:, :items], means[:items, :classes]

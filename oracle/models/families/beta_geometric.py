@@ -133,7 +133,7 @@ class Waring(Counts):
         return np.exp(beta_step(self.alpha, self.beta, 0.0, y + 1)[0])
 
     def mean(self) -> Array:
-        return BetaNegativeBinomial(1, self.alpha, self.beta).mean()
+        return BetaNegativeBinomial(np.ones(()), self.alpha, self.beta).mean()
 
     def mode(self) -> Array:
         return np.zeros(self.batch_shape)

@@ -15,7 +15,7 @@ from oracle.models.families.declaration import SCALE, Argument, Declaration, Par
 from oracle.models.families.modes import zero_one_terms
 from oracle.models.families.priors import GammaFamily
 from oracle.models.families.statistics import SufficientStatistics
-from oracle.numerics import Array
+from oracle.numerics import Array, Values
 from oracle.numerics.conjugate import gamma_evidence, shape_step
 from oracle.numerics.series import Window, bernstein, expectations
 from oracle.numerics.special import LOG_2PI, deviance, patch, poisson_peak
@@ -108,7 +108,7 @@ class GammaPoisson(GammaFamily):
         return mean if np.all((mean >= 0) & (mean < np.inf)) else None
 
 
-def _exposure(summary: SufficientStatistics) -> Array:
+def _exposure(summary: SufficientStatistics) -> Values:
     return summary.n if summary.size is None else summary.size
 
 

@@ -19,7 +19,7 @@ class SufficientStatistics:
     """How often each class was seen, on the last axis."""
     exact_sum: Array | None = None
     """The sum of the values, where it is known: n × mean rounds, and counts should stay full."""
-    size: Array | None = None
+    size: Values | None = None
     """The sum of the exposures or numbers of trials, if the observations have their own."""
 
     @property
