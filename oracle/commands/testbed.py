@@ -179,7 +179,7 @@ def _tasks(args: argparse.Namespace) -> list["Task"]:
 def _named(names: Sequence[str]) -> list["Task"]:
     from oracle.testbed import Task, tasks
 
-    chosen = []
+    chosen: list[Task] = []
     for name in names:
         found = _imported(name) if ":" in name else tasks(name)
         found = list(found) if isinstance(found, list | tuple) else [found]
