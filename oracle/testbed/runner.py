@@ -150,7 +150,7 @@ def _run(caller: Caller, prior: Any, reference: Reference) -> Row:
     if not attempt.failure:
         try:
             with listening(lambda *_: None):
-                scores = reference.score(attempt.returned, own_model(prior, problem), warned.append)
+                scores = reference.score(attempt.returned, _own_model(prior, problem), warned.append)
         except (Exception, SystemExit) as error:
             attempt = failed(error, attempt.seconds)
     notes = {
@@ -167,7 +167,7 @@ def _run(caller: Caller, prior: Any, reference: Reference) -> Row:
     }
 
 
-def own_model(prior: Any, problem: Problem) -> Any:
+def _own_model(prior: Any, problem: Problem) -> Any:
     """The model that an entry of `priors` gives for this problem, or None."""
     model = prior if prior is None or _is_model(prior) else prior(problem.copy())
     if model is not None and not _is_model(model):

@@ -69,7 +69,7 @@ def summarise(runs: pd.DataFrame, measure: Measure) -> Summary:
     return Summary(table, sentences, (*_ranking(runs, measure), *_wrong_models(runs, measure)), caption)
 
 
-def standing(runs: pd.DataFrame, score: str) -> Lead | None:
+def _standing(runs: pd.DataFrame, score: str) -> Lead | None:
     """Who leads on one task at one size. One seed or one method has no leader."""
     scores = by_seed(runs, score)
     return lead(-scores if score in HIGHER_IS_BETTER else scores) if min(scores.shape) > 1 else None
@@ -77,12 +77,12 @@ def standing(runs: pd.DataFrame, score: str) -> Lead | None:
 
 def winners(runs: pd.DataFrame, score: str) -> list[str]:
     """On one task at one size, the best method and those that tie with it."""
-    return [found.first, *found.ties] if (found := standing(runs, score)) else []
+    return [found.first, *found.ties] if (found := _standing(runs, score)) else []
 
 
 def undecided(runs: pd.DataFrame, score: str) -> list[str]:
     """On one task at one size, the methods that the seeds are too few to tell from the best."""
-    return found.undecided if (found := standing(runs, score)) else []
+    return found.undecided if (found := _standing(runs, score)) else []
 
 
 def _shown(table: pd.DataFrame) -> list[str]:
