@@ -104,7 +104,9 @@ class ModelAverage(Weighted, Posterior):
     (array([0.033, 0.967]), 0.0071)
     """
 
-    def __new__(cls, models: Any = None, weights: Any = None) -> Any:
+    def __new__(
+        cls, models: Sequence[Posterior] | Sequence[InputModel] = (), weights: ArrayLike | None = None
+    ) -> Any:
         if isinstance(models, Sequence) and models and all(isinstance(each, InputModel) for each in models):
             return InputAverage(models, weights)
         return super().__new__(cls)

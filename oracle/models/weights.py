@@ -2,24 +2,23 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from oracle.messages import quoted
 from oracle.models import arguments
+from oracle.models.families.declaration import Argument, immutable
 from oracle.models.inputs import InputModel
 from oracle.numerics import Array
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@immutable
 class WeightModel(InputModel):
     """θ(x) = basis(x) · w."""
 
     basis: Callable[[Array], ArrayLike]
-    prior_variance: Any
+    prior_variance: Argument
 
     def __post_init__(self) -> None:
         if not callable(self.basis):

@@ -134,7 +134,7 @@ def log_ratio(top: Array, bottom: Array) -> Array:
         return np.where(np.abs(direct) < 700, direct, np.log(top) - np.log(bottom))
 
 
-def log1p_ratio(top: Array, bottom: Array) -> Array:
+def log1p_ratio(top: Values, bottom: Array) -> Array:
     """log(1 + top / bottom), even where the ratio is beyond float64."""
     with np.errstate(over="ignore"):
         direct = np.log1p(np.divide(top, bottom))

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from oracle.distributions import Categorical
@@ -19,7 +20,7 @@ _DEVIATIONS = np.array([-38.0, -9, -3, 3, 9, 38])  # beyond the last, the densit
 _ROUNDING = 1e-5  # as a share of the largest variance; float32 covariances are common
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, init=False, eq=False)
 class GaussianLogits(Logits):
     """Class probabilities softmax(f), with Gaussian logits f. Give one of `variance` and `covariance`.
 
@@ -32,11 +33,19 @@ class GaussianLogits(Logits):
     0.4327759835
     """
 
-    mean: Any
-    variance: Any = None
-    covariance: Any = None
+    mean: Array
+    variance: Any
+    covariance: Any
+    """An array, or None if `variance` was given."""
 
-    def __post_init__(self) -> None:
+    def __init__(
+        self, *, mean: ArrayLike, variance: ArrayLike | None = None, covariance: ArrayLike | None = None
+    ) -> None:
+        vars(self).update(mean=mean, variance=variance, covariance=covariance)
+        self._check()
+
+    def _check(self) -> None:
+        """Leaves the arguments as read-only arrays."""
         if (self.variance is None) == (self.covariance is None):
             raise ValueError(
                 "give either variance (one logit, for two classes) or covariance (a logit for each class)"
