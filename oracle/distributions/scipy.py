@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from scipy import special, stats
 
 from oracle.arrays import as_floats, refuse_torch_distribution
-from oracle.distributions.base import Distribution, Kind
+from oracle.distributions.base import ACCURACY, Distribution, Kind
 from oracle.distributions.normal import Normal
 from oracle.messages import quoted
 from oracle.numerics import Array, Values
-from oracle.numerics.adaptive import integrate
+from oracle.numerics.adaptive import clear_of_ends, integrate
 from oracle.numerics.conjugate import half_step
 from oracle.numerics.scan import LISTED, most_probable, scan
 from oracle.numerics.special import LOG_2PI, binomial_peak, deviance, is_count, patch, poisson_peak
@@ -119,29 +119,34 @@ class Adapter(Distribution):
     def _sf(self, y: Array) -> Array:
         if (found := self._formula("sf", y)) is not None:
             return found
-        found = self._formula("cdf", y)
-        if found is None or np.any(found > 1 - 1e-8):
-            return self._mass_between(y if self.kind == "reals" else np.floor(y) + 1, np.inf)
-        return 1 - found
+        start, below = y if self.kind == "reals" else np.floor(y) + 1, self._formula("cdf", y)
+        if below is None:
+            return self._mass_between(start, np.inf)
+        if not np.any(is_far := below > 1 - 1e-8):  # where 1 − cdf has few digits left
+            return 1 - below
+        return np.where(is_far, self._mass_between(np.where(is_far, start, np.inf), np.inf), 1 - below)
 
     def _mass_between(self, start: Values, stop: Values) -> Array:
-        first, last = self.support()
-        entries = np.arange(math.prod(self.batch_shape)).reshape(self.batch_shape)
-        whole = self.kind != "reals"
+        shape, whole = self.batch_shape, self.kind != "reals"
+        first, last = (np.broadcast_to(end, shape) for end in self.support())
+        entries = np.arange(math.prod(shape)).reshape(shape)
         low, high, entries = np.broadcast_arrays(
             np.maximum(start, first), np.minimum(np.floor(stop) if whole else stop, last), entries
         )
         mass = np.where(np.isnan(low) | np.isnan(high), np.nan, 0)
-        some = (low <= high) & (low < np.inf) & (high > -np.inf)
-        if some.any():
-            entries, knots = entries[some], self.knots()
-            mass[some] = integrate(
-                lambda y, rows: np.nan_to_num(np.exp(self.take(entries[rows, None]).log_prob(y))),
-                knots.reshape(-1, knots.shape[-1])[entries],
-                (low[some], high[some]),
-                whole=whole,
-                floor=1e-100,
-            ).value
+        if not (some := (low <= high) & (low < np.inf) & (high > -np.inf)).any():
+            return mass
+        entries, knots = entries[some], self.knots().reshape(math.prod(shape), -1)
+        knots = knots if whole else clear_of_ends(knots, first.ravel(), last.ravel())
+
+        def density(y: Array, rows: Array) -> Array:
+            """A pole itself has no mass."""
+            return np.nan_to_num(np.exp(self.take(entries[rows, None]).log_prob(y)), posinf=0)
+
+        found = integrate(density, knots[entries], (low[some], high[some]), whole=whole, floor=1e-100)
+        if not found.settled(ACCURACY, 1.0).all():
+            raise ValueError(f"the distribution function cannot be computed to {ACCURACY:g} from the density")
+        mass[some] = found.value
         return np.minimum(mass, 1)
 
     def knots(self) -> Array:

@@ -179,7 +179,7 @@ class ModelAverage(Weighted, Posterior):
         parts = self._each(lambda model: model.average(function, floor))
         return Average(self._mean(parts, "value"), _methods(parts), self._error(parts))
 
-    def centred(self, origin: float) -> tuple[Self, float]:
+    def centred(self, origin: Values) -> tuple[Self, Values]:
         models, origins = zip(*(each.centred(origin) for each in self.models), strict=True)
         return (self._with(models, self.log_weights), origin) if all(map(np.any, origins)) else (self, 0.0)
 

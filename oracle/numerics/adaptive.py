@@ -84,6 +84,12 @@ def integrate(
     return Estimate(value, np.where(np.isinf(value), 0, np.where(np.isnan(error), np.inf, error)), size)
 
 
+def clear_of_ends(knots: Array, low: Array, high: Array) -> Array:
+    """Each row of knots, kept a little way from its ends, so that `integrate` can approach a pole there."""
+    margins = np.minimum(np.abs(np.nan_to_num([low, high])) * 2.0**-30 + 1e-100, (high - low) / 4)
+    return knots.clip((low + margins[0])[:, None], (high - margins[1])[:, None])
+
+
 def _add_tail(problem: _Problem, found: Array, start: Array, end: Array, width: Array, floor: Values) -> None:
     """Adds what lies between `start` and `end` to `found`."""
 

@@ -61,11 +61,12 @@ class Component(Distribution):
         return self.log_prob_of_z((np.asarray(y) - self.location) / self.scale) - np.log(self.scale)
 
     def _cdf(self, y: Array) -> Array:
-        return self.standard.cdf(np.minimum((y - self.location) / self.scale, self.high))
+        z = (y - self.location) / self.scale
+        return np.where(z < self.low, 0, np.where(z >= self.high, 1, self.standard.cdf(z)))
 
     def _sf(self, y: Array) -> Array:
-        z = (y - self.location) / self.scale
-        return np.where(z < self.low, 1, np.where(z >= self.high, 0, self.standard.sf(z)))
+        has_tail = np.isinf(self.high).any()
+        return self.standard.sf((y - self.location) / self.scale) if has_tail else 1 - self._cdf(y)
 
     def ppf(self, probability: ArrayLike) -> Array:
         return self.location + self.scale * self.standard.ppf(probability)

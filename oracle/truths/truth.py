@@ -16,7 +16,7 @@ from oracle.distributions import Distribution, Formula, Normal, Tabulated
 from oracle.distributions.base import ACCURACY
 from oracle.distributions.mixture import Blend
 from oracle.numerics import Array, Values
-from oracle.numerics.adaptive import integrate
+from oracle.numerics.adaptive import clear_of_ends, integrate
 from oracle.truths.components import Component, Table
 
 Function = Callable[[Array, Array, Array], Array]
@@ -229,6 +229,4 @@ def _pieces(own: Component, knots: Array) -> Iterator[tuple[Array, tuple[Values,
         if is_pole.any():
             cuts = [own.low, np.where(is_pole, point, own.centre_of_z), own.high]
     for ends in itertools.pairwise(np.broadcast_to(cut, len(knots)) for cut in cuts):
-        # The knots keep clear of an end, which is then approached as a pole would be.
-        margins = np.minimum(np.abs(np.nan_to_num(ends)) * 2.0**-30 + 1e-100, (ends[1] - ends[0]) / 4)
-        yield knots.clip((ends[0] + margins[0])[:, None], (ends[1] - margins[1])[:, None]), ends
+        yield clear_of_ends(knots, *ends), ends

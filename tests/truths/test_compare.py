@@ -8,6 +8,7 @@ from scipy import integrate, stats
 
 import oracle
 from oracle import Mixture, PointMass, compare
+from oracle.distributions.scipy import adapt
 from oracle.truths.comparison import QUANTITIES
 
 REFERENCE = json.loads((Path(__file__).parent / "comparisons.json").read_text())
@@ -263,3 +264,14 @@ def test_scipys_new_distributions_in_float32(make):
     assert oracle.Draws(single, "member").decompose().between == pytest.approx(
         oracle.Draws(double, "member").decompose().between
     )
+
+
+def test_the_crps_of_a_truth_with_poles_and_no_survival_function():
+    assert adapt(stats.arcsine()).sf([0.5, 1 - 2.0**-52]) == pytest.approx(
+        [0.5, 2.0**-25 / math.pi], rel=1e-6
+    )
+    truth, q = stats.arcsine(), LEARNED_NOISE.predictive
+    pieces = [(-np.inf, 0), (0, 1), (1, np.inf)]
+    right = sum(integrate.quad(lambda y: (truth.cdf(y) - q.cdf(y)) ** 2, *ends)[0] for ends in pieces)
+    found = compare(LEARNED_NOISE, truth, "crps")
+    assert (found.divergence, found.true_entropy) == pytest.approx((right, 2 / math.pi**2), rel=1e-8)
