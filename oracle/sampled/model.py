@@ -78,8 +78,7 @@ class Sampled(InputModel):
 
     def at(self, x: ArrayLike) -> Ensemble | Draws:
         """p(y | x, θ) at each input for each draw of θ: admitted chains, or 2,000 draws from the prior."""
-        posterior = self.outputs(x).posterior()
-        return posterior if np.ndim(x) else posterior[0]
+        return arguments.per_input(self.outputs(x).posterior(), x)
 
     def hypotheses(self, x: ArrayLike, size: int, seed: Seed = None) -> Distribution:
         """p(y | x, θ) for `size` random draws of θ: a distribution of shape (size, inputs).
@@ -90,7 +89,7 @@ class Sampled(InputModel):
         if self._data is not None:
             return super().hypotheses(x, size, generator)
         drawn = self._prior_outputs(self._inputs(x), size, generator).distribution()
-        return drawn if np.ndim(x) else drawn.take(np.arange(size))
+        return drawn if arguments.is_several(x) else drawn.take(np.arange(size))
 
     def outputs(self, x: ArrayLike) -> Outputs:
         """What `at` returns, as plain arrays."""
