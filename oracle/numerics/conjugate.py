@@ -40,7 +40,7 @@ def half_step(shape: Array) -> Array:
     return stirling(shape + 0.5) - stirling(shape) - deviance(shape, shape + 0.5, 0.5)
 
 
-def gamma_evidence(shape: Array, rate: Array, power: Array, decay: Array) -> Array:
+def gamma_evidence(shape: Array, rate: Array, power: Values, decay: Values) -> Array:
     """log E θ^power exp(−θ decay), for θ ~ Gamma(shape, rate)."""
     return log_rising(shape, power) - shape * log1p_ratio(decay, rate) - power * np.log(rate + decay)
 

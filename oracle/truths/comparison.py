@@ -16,10 +16,11 @@ from oracle.truths.components import RealPoint
 from oracle.truths.convert import as_distribution
 from oracle.truths.prepared import Prepared, centred, impossible_values, require_same_kind
 from oracle.truths.truth import Truth
-from oracle.truths.verdict import OutcomeComparison, compare_outcomes
 
 if TYPE_CHECKING:
     import altair
+
+    from oracle.truths.verdict import OutcomeComparison
 
 QUANTITIES = (
     "true_entropy", "aleatoric_gap", "cross_entropy", "divergence", "limit_entropy", "misspecification",
@@ -61,12 +62,12 @@ class Comparison(Split):
 @overload
 def compare(  # type: ignore[overload-overlap]  # any other truth, below, means any but Outcomes
     model: Posterior, truth: Outcomes, measure: str | Measure = "entropy"
-) -> OutcomeComparison: ...
+) -> "OutcomeComparison": ...
 @overload
 def compare(model: Posterior, truth: object, measure: str | Measure = "entropy") -> Comparison: ...
 def compare(
     model: Posterior, truth: object, measure: str | Measure = "entropy"
-) -> Comparison | OutcomeComparison:
+) -> "Comparison | OutcomeComparison":
     """How a posterior stands against the process p* behind the data.
 
     It gives G(p*) as `true_entropy`, the predictive's expected score as `cross_entropy`, and their difference as
@@ -87,6 +88,8 @@ def compare(
         )
     measure = resolve(measure)
     if isinstance(truth, Outcomes):
+        from oracle.truths.verdict import compare_outcomes  # late, as it loads scipy.stats
+
         return compare_outcomes(model, truth, measure)
     own = model.decompose(measure)
     notes = list(own.notes)
@@ -130,7 +133,7 @@ def _in_one_pass(model: Posterior, truth: object, measure: Measure) -> tuple[Arr
     """The true entropy and the divergence, if this is an ensemble of classes against an array of probabilities."""
     if not hasattr(truth, "__array__"):
         return None
-    from oracle.ensembles import against  # which loads scipy.stats, as no other truth need
+    from oracle.ensembles import against  # late, as it loads scipy.stats
 
     return against.scores(model, truth, measure)
 
