@@ -109,7 +109,7 @@ def _of_numbers(
 
     def of_counts(data: SufficientStatistics) -> Array:
         sums, which, repeats = np.unique(data.sum, return_inverse=True, return_counts=True)
-        return by_sum(data.n, sums, repeats / len(which))[:, which]
+        return by_sum(np.asarray(data.n), sums, repeats / len(which))[:, which]
 
     if model.kind == "counts":
         each = [of_counts(data.summaries) for data in sets]

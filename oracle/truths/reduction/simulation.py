@@ -59,7 +59,7 @@ def is_dominated_by_unseen(
     probability lies. The sample's own spread cannot show this: the runs that miss a heavy tail look the most precise.
     """
     n, runs, mean, squares, *edges = np.transpose([
-        (data.n, len(data.mean), np.median(data.mean), np.median(data.squares), *extremes)
+        (data.n, np.size(data.mean), np.median(data.mean), np.median(data.squares), *extremes)
         for data, *extremes in sets
     ])  # fmt: skip
     reach = np.maximum(np.abs(np.subtract(edges, mean)), float(truth.discrete)) * [[-1], [1]]
