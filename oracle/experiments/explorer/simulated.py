@@ -145,7 +145,7 @@ def report(scenario: Scenario) -> Report:
         findings["notes"] = notes
     if not truth.discrete and min(quantities["expected_entropy"], quantities["true_entropy"]) < 0:
         findings["notes"] = f"{notes} {NEGATIVE_ENTROPY}".strip()
-    if left_out := scenario["n"] - int(own.n[index]):
+    if left_out := scenario["n"] - int(growth.entry(own, index).n):
         findings["left_out"] = (
             f"The model cannot have produced {left_out:,} of the {scenario['n']:,} observations. "
             "No posterior follows from those, so it learns from the rest."
