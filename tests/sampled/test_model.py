@@ -1,5 +1,8 @@
 """NUTS against posteriors that are known without it."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -121,6 +124,18 @@ def test_a_prior_draw_is_one_function_whatever_inputs_follow():
     np.testing.assert_allclose(
         prior.at(NEW).decompose().between, exact.at(NEW).decompose().between, rtol=0.06
     )
+
+
+def test_threads_do_not_take_each_others_sites():
+    def model(x, y=None):
+        time.sleep(0.01)  # so that another thread's trace begins meanwhile
+        logistic(x, y)
+
+    def drawn(_):
+        return oracle.Sampled(model).hypotheses(NEW, 4, seed=1).probabilities()
+
+    with ThreadPoolExecutor(3) as pool:
+        np.testing.assert_array_equal(list(pool.map(drawn, range(3))), [drawn(0)] * 3)
 
 
 def test_chains_in_different_modes_are_lengthened_and_then_refused(monkeypatch):
