@@ -1,6 +1,6 @@
 """What more data are promised to remove, and what they do remove."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import streamlit as st
 
@@ -80,7 +80,8 @@ def figures(scenario: Scenario) -> None:
     )
 
 
-class Offer(NamedTuple):
+@dataclass(frozen=True)
+class Offer:
     """A button for each model. It is a value, so that the page redraws the buttons when the models change."""
 
     titles: dict[str, str]

@@ -209,7 +209,8 @@ def _estimates(scenario: Scenario, data: Observations, sizes: dict[str, Array]) 
     estimated = asdict(estimates.estimate(prior, data, **sizes))
     found = {name: scenario.unit.convert(value) for name, value in estimated.items()}
     if not measure.in_nats:
-        sample = Sample(*estimates.tallied(data)[:2], labels=prior.kind == "classes")
+        values, counts = estimates.tallied(data)[:2]
+        sample = Sample(values, counts / counts.sum(), counts.sum(), labels=prior.kind == "classes")
         known = data.counts.sum() > 1 and not sizes
         found[f"empirical_{measure.key}"] = float(measure.entropy_of(sample)) if known else None
     return found
