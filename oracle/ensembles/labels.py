@@ -139,6 +139,9 @@ def _from_array(
             )
         if not spelled or None in spelled:
             numbering, notes = _numbering(plain, rows, count)
+            if numbering and not classes:
+                ranks = names.class_ranks(count, getattr(posterior, "class_names", None))
+                numbering = [numbering[rank] for rank in ranks]
             classes, spelled = numbering or classes, numbering or spelled
     pads = bool(count) and plain.words is None and _PADDING not in spelled
     outcomes = Outcomes(labels, classes=classes, ignore_label=[ignored, _PADDING if pads else None])

@@ -1,5 +1,6 @@
 """Matching by name: which row of the outcomes belongs to which item, and which word to which class."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -68,8 +69,8 @@ def class_order(
             )
     orders = [stated] if stated else [each for each in (predicted, categories) if each and len(each) == count]
     if words is None:
-        # Beside classes that are named by words, numbers are their positions.
-        return next((order for order in orders if None not in map(as_number, order)), range(count))
+        numbered = (order for order in orders if None not in map(as_number, order))
+        return next(numbered, class_ranks(count, None if stated else predicted))
     if count <= 10 and not orders:  # with more, "10" could come before "2" or after "9"
         orders = [list(range(count))] if set(words) <= set(map(str, range(count))) else []
     shared = [len(set(words) & set(map(str, order))) for order in orders]
@@ -80,6 +81,17 @@ def class_order(
             {"The classes in the predictions' order": {"classes": ...}},
         )
     return orders[int(np.argmax(shared))] if orders else range(count)
+
+
+def class_ranks(count: int, predicted: Sequence[object] | None) -> Sequence[int]:
+    """Which class, counting from 0, each of the predictions' is. That is its position, unless they are named as a
+    series: a pivot table sorts p10 before p2."""
+    parts = [re.fullmatch(r"(\D*)(\d{1,9})", str(name)) for name in predicted or ()]
+    if len({part and part[1] for part in parts}) == 1:
+        for first in (0, 1):
+            if sorted(ranks := [int(part[2]) - first for part in parts if part]) == list(range(count)):
+                return ranks
+    return range(count)
 
 
 def items_first(given: Any, index: "pandas.Index | None") -> Any:

@@ -235,3 +235,13 @@ def test_outcomes_serve_as_labels_and_the_measure_gets_its_own_score():
     result = split(array, measure="brier", labels=oracle.Outcomes([0, 1, 2], items=[0, 0, 1]))
     assert result.log_loss.tolist() == pytest.approx([1.5 * math.log(2), 2 * math.log(2), None])
     assert result.score.tolist() == pytest.approx([0.625, 0.875, None])
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.filterwarnings("ignore:The labels include 12")
+def test_numbers_meet_the_columns_that_are_numbered_so(first):
+    array = np.random.default_rng(0).dirichlet(np.ones(12), (2, 12))
+    frames = [pd.DataFrame(each, columns=range(first, first + 12)).add_prefix("p") for each in array]
+    frames = [each.sort_index(axis=1) for each in frames]
+    split = oracle.decompose_ensemble(frames, "member item class", labels=np.arange(12) + first)
+    assert split.log_loss == pytest.approx(-np.log(array.mean(axis=0).diagonal()))
