@@ -199,3 +199,46 @@ def test_a_question_about_the_labels_table_is_answered_for_that_table(shell):
 )
 def test_refusals_name_the_cause(scored, predictions, labels, message):
     assert message in scored(predictions, labels)
+
+
+GRID = {"station": np.repeat(list("ABC"), 4), "day": np.tile(range(4), 3)}
+CASES = np.arange(12) * 7
+
+
+def described(**columns):
+    return long().assign(**{name: np.asarray(each)[long()["item"]] for name, each in columns.items()})
+
+
+@pytest.mark.parametrize(
+    ("predictions", "labels", "answers", "flags"),
+    [
+        (described(**GRID), table(y=LABELS, **GRID), [], ""),
+        (described(**GRID).drop(columns="item"), table(y=LABELS, **GRID), [], "--role item=station,day"),
+        (described(time=CASES / 8), table(y=LABELS, time=CASES / 8), [], ""),
+        (long([f"{case:03}" for case in CASES]), table(y=LABELS, case=CASES), [], ""),
+        (NPY, table(y=LABELS, id=CASES), ["Sorted"], ""),
+        (NPY, table(y=LABELS, PassengerId=CASES), ["Sorted"], ""),
+        (NPY, table(y=LABELS, image=[f"img{case}" for case in CASES]), ["Sorted"], ""),
+    ],
+    ids=range(7),
+)
+def test_shuffled_labels_are_not_matched_by_position(scored, predictions, labels, answers, flags):
+    result = scored(predictions, labels.iloc[SHUFFLE], *answers, flags=f"{flags} --labels")
+    assert_allclose(result["log_loss"], LOSS)
+
+
+def test_columns_in_both_files_can_rule_out_their_order(scored):
+    labels = table(y=LABELS, station=GRID["station"])
+    assert_allclose(scored(described(**GRID), labels)["log_loss"], LOSS)
+    assert "in different orders" in scored(described(**GRID), labels.iloc[SHUFFLE])
+    assert "'999' is not among" in scored(long(CASES), table(y=LABELS, case=[*CASES[1:], 999]))
+
+
+@pytest.mark.parametrize("prefix", ["", "class_"])
+def test_counts_that_lack_a_class_are_not_taken_for_raters(scored, prefix):
+    counts = pd.get_dummies(LABELS % 2, dtype=int).add_prefix(prefix).rename_axis("item").to_csv()
+    assert_allclose(scored(NPY, counts, "counts the votes")["log_loss"], SURPRISAL[range(12), LABELS % 2])
+
+
+def test_real_labels_beside_classes_are_not_called_words(scored):
+    assert "real numbers" in scored(NPY, table(y=CASES / 8))

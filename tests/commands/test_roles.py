@@ -237,3 +237,56 @@ def test_any_table_gives_a_result_or_a_message_whose_answers_can_be_pasted(shell
     for answer in found.splitlines()[1:] if isinstance(found, str) else ():
         if not answer.endswith("…"):
             assert shell.run(line, answer) != found
+
+
+LOGITS = pd.DataFrame(np.log(CLASSES[0]) + 3)
+
+
+@pytest.mark.parametrize(
+    ("table", "flags"), [(LOGITS.add_prefix("logit_"), ""), (LOGITS.add_prefix("class_"), "--logits")]
+)
+def test_a_series_of_logits_may_be_one_models_classes(read, table, flags):
+    result = read(table.assign(y=TRUTH), "One model's classes", flags=flags)
+    assert_allclose(result["log_loss"], -np.log(CLASSES[0, range(8), TRUTH]))
+
+
+@pytest.mark.parametrize(
+    ("table", "answer"),
+    [
+        (pd.DataFrame(BINARY, NAMES).add_prefix("item").to_csv(), "Each row is a member"),
+        (pd.DataFrame(BINARY, ["model_0", "model_1", "model_2"]).to_csv(), "members"),
+        (pd.DataFrame(BINARY).add_prefix("x").assign(model_name=NAMES), "members"),
+        (long(BINARY, "member", "item", "value").assign(sd=0.1), "Probabilities"),
+    ],
+    ids=range(4),
+)
+def test_names_that_speak_against_the_usual_reading_make_a_question(read, table, answer):
+    assert_allclose(read(table, answer)["mutual_information"], OF_BINARY, atol=1e-12)
+
+
+def test_rounded_classes_are_not_taken_for_members(read):
+    rounded = np.random.default_rng(0).dirichlet(np.ones(100), 30).round(2)
+    assert "does not say" in read(pd.DataFrame(rounded).add_prefix("p"))
+
+
+def test_models_one_below_another_are_not_taken_for_one(read):
+    table = pd.DataFrame({"model": np.repeat(NAMES, 8), "prob": BINARY.ravel()})
+    assert "Add a column item" in read(table, "names the members")
+
+
+@pytest.mark.parametrize("name", ["sigma2", "sigma_sq", "log_var"])
+def test_a_spread_whose_name_shows_a_transform_is_a_question(read, name):
+    table = long(BINARY, "member", "item", "mu").assign(**{name: 4})
+    result = read(table, "The variance itself", flags="--measure variance")
+    assert_allclose(result["within"], 4)
+
+
+def test_a_model_may_be_called_log_reg(read):
+    table = pd.DataFrame({"log_reg_mean": BINARY[0], "log_reg_sd": 2, "gp_mean": BINARY[1], "gp_sd": 2})
+    assert_allclose(read(table, flags="--measure variance")["within"], 4)
+
+
+def test_a_column_such_as_climate_mean_does_not_displace_the_predictions(read):
+    table = long(BINARY, "member", "item", "pred").assign(climate_mean=0.5, climate_sd=2)
+    result = read(table, "The values are 'pred'", "Means", flags="--measure variance")
+    assert_allclose(result["between"], BINARY.var(axis=0))

@@ -324,3 +324,19 @@ def test_the_log_prior_gives_the_terms_under_its_powers(split):
         zip(result["sensitivity"]["power"], result["sensitivity"]["mutual_information"], strict=True)
     )
     assert [found[0.5], found[2]] == pytest.approx([0.1244143709, 0.0904970019], rel=0.02)
+
+
+def test_a_real_covariate_may_name_a_long_tables_items(split):
+    table = pd.DataFrame({"dose": np.tile(X, 40), "rate": FLAT.ravel()})
+    assert_allclose(split(table, "names the items")["mutual_information"], split(LONG)["mutual_information"])
+
+
+def test_warm_up_marked_in_words_is_no_item(split):
+    assert "marks the warm-up" in split(pd.concat([ONE.assign(phase="warmup"), ONE.assign(phase="sample")]))
+
+
+@pytest.mark.parametrize("likelihood", ["bernoulli_logit(rate)", "bernoulli(rate/100)"])
+def test_a_bernoulli_label_of_2_is_refused(split, likelihood):
+    assert "is 0 or 1" in split(
+        wide("rate[{n}]"), likelihood=likelihood, flags="--labels y.csv", y="y\n1\n2\n1"
+    )

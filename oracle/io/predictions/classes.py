@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from oracle.io.predictions.names import are_integers, class_name, numbered, ordered
 from oracle.io.predictions.options import Options
+from oracle.io.tables.numerals import is_number
 from oracle.messages import Question, listed, quoted
 
 
@@ -46,6 +47,11 @@ def labels_of_classes(
     readings = [*named, *numberings.values()]
     best = min(readings, key=lambda labels: len(set(seen) - set(labels)))
     if unknown := [label for label in seen if label not in best]:
+        if len(unknown) > count and all(map(is_number, unknown)) and not are_integers(unknown):
+            raise ValueError(
+                f"The labels are real numbers ({listed(unknown, 3)}), but the predictions were read as classes. "
+                "Give soft labels as label probabilities, and point forecasts with a variance of 0."
+            )
         if len(unknown) == len(seen) and not are_integers(unknown):
             answers: dict[str, dict[str, object]] = {"The classes' names, in their order": {"classes": ...}}
             if len(unknown) == count and not any("," in label for label in unknown):

@@ -14,7 +14,11 @@ from oracle.messages import Question, quoted
 AXES = ("chain", "draw", "member", "item", "class")
 Answers = dict[str, Mapping[str, object]]
 # These only put a likely answer first, or make a question of what would be read as the items' names.
-_MEMBER_LIKE = re.compile(r"model|seed|fold|run|net|method|tree|rep|ens", re.I)
+MEMBER_LIKE = re.compile(
+    r"(member|model|seed|fold|run|net|network|method|tree|rep|ens|ensemble|algorithm|estimator|classifier|learner)"
+    r"s?[ _.-]?(name|id|\d*)",
+    re.I,
+)
 _MOST_OFFERED = 6
 
 
@@ -37,10 +41,25 @@ class RowKeys:
         if not are_distinct(*self.cells.values()) and (answers := self._readings(self.cells)):
             same = " and ".join(self.cells)
             raise Question(f"Several rows have the same {same}. What tells them apart?", answers)
+        if "item" not in self.cells and not are_distinct(*self.cells.values()):
+            same = " and ".join(self.cells)
+            raise ValueError(f"Several rows have the same {same}. Add a column item, or give one that role.")
 
     def other_readings(self) -> Answers:
         """Those of a long table, where each row was taken for an item though other columns make a whole grid."""
         return self._readings({}) if list(self.cells) == ["item"] else {}
+
+    def ask_about_members(self) -> None:
+        """For a table read as one model's: a column such as model may show it to be several, one below another."""
+        for name in filter(MEMBER_LIKE.fullmatch, self._roles.free):
+            if 1 < len(set(self._table.cells(name))) < len(self._table.rows):
+                answers = {
+                    "It names the members": {"role": self._roles.option("member", name)},
+                    "There is one model, and each row is an item": {
+                        "role": self._roles.option("ignore", name)
+                    },
+                }
+                raise Question(f"What is {quoted(name)}?", answers)
 
     def _by_role(self) -> dict[str, list[str]]:
         table, roles = self._table, self._roles
@@ -71,7 +90,9 @@ class RowKeys:
         column = (words + [name for name in roles.free if name == table.index])[:1]
         if len(layout) == 2 and role(layout[0]) == "member":
             return {layout[0]: column}
-        if column and _MEMBER_LIKE.fullmatch(column[0]):
+        if column and (
+            MEMBER_LIKE.fullmatch(column[0]) or all(map(MEMBER_LIKE.fullmatch, table.cells(column[0])))
+        ):
             answers = {
                 f"They are {axis}s": {"role": roles.option(axis, *column)} for axis in ("member", "item")
             }
@@ -107,7 +128,7 @@ class RowKeys:
             readings += [each for each in options if keys or "item" in each]
             if "item" in keys or not keys:
                 readings.append({"item": ",".join([*(self.columns["item"] if keys else ()), *chosen])})
-        readings.sort(key=lambda each: (not _MEMBER_LIKE.match(each.get("member", "")), "class" in each))
+        readings.sort(key=lambda each: (not MEMBER_LIKE.match(each.get("member", "")), "class" in each))
         return {
             ", and ".join(f"{quoted(name)} names the {axis}" for axis, name in each.items()): {
                 "role": [f"{axis}={name}" for axis, name in each.items()]

@@ -16,7 +16,7 @@ from oracle.io.predictions.names import are_distinct, class_name, names_in, numb
 from oracle.io.predictions.options import Options
 from oracle.io.predictions.roles import LABELS, RATER_COLUMN, Roles, StatedRoles, is_series
 from oracle.io.predictions.source import File
-from oracle.io.predictions.wide import class_names
+from oracle.io.predictions.wide import CLASS_PREFIX, class_names
 from oracle.io.tables import Table
 from oracle.messages import Question, listed, quoted
 from oracle.numerics import Array
@@ -27,6 +27,12 @@ Keywords = dict[str, Any]
 _GAPS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 _FORMS = {"labels": "label", "vote_counts": "count", "label_probabilities": "probability"}
 _BLOCK = 2**20  # values
+
+
+def _may_count_classes(columns: list[str], values: Array) -> bool:
+    """Though there are too few: get_dummies and crosstab write no column for a class that never occurs."""
+    is_named = columns[0].isdigit() or CLASS_PREFIX.match(columns[0])
+    return bool(is_named or (len(values) > 3 and np.ptp(values.sum(axis=1)) < 0.02))
 
 
 @dataclass
@@ -217,6 +223,8 @@ class LabelReader:
         names = set(self.classes or ()) | set(self.options.classes)
         if may_be_classes and not is_series(columns) and set(class_names(columns)) <= names:
             return share
+        if values is not None and len(columns) < self._count and table.header and not is_long:
+            may_be_classes = _may_count_classes(columns, values)
         if is_series(columns) and table.header and not may_be_classes:
             return "label"
         raise Question(
@@ -310,24 +318,25 @@ class LabelReader:
         """A column for each class."""
         columns = roles.of("count") or roles.of("probability")
         is_soft = not roles.of("count")
-        if not (len(columns) == self._count or (is_soft and (len(columns), self._count) == (1, 2))):
+        are_some = 1 < len(columns) < self._count and table.header and self.options.label_form == "labels"
+        if not (
+            len(columns) == self._count or are_some or (is_soft and (len(columns), self._count) == (1, 2))
+        ):
             raise ValueError(
                 f"There are {self._count:,} classes, but the labels' columns are {listed(columns)}."
             )
+        shares = numbers_in(table, columns)[rows][self._part]
         if len(columns) > 1:
             names = class_names(columns) if table.header else numbered(self._count)
-            columns = [columns[at] for at in self._class_columns(names)]
-        shares = numbers_in(table, columns)[rows][self._part]
+            shares = np.pad(shares, ((0, 0), (0, 1)))[:, self._class_columns(names)]
         if not is_soft:
             return {"labels": Outcomes(counts=shares)}
         shape = (len(shares),) if self.options.items else self.posterior.batch_shape
         return {"label_probabilities": shares.reshape(*shape, *shares.shape[1:] * (len(columns) > 1))}
 
     def _class_columns(self, names: list[str]) -> list[int]:
-        """Which of the columns with these names is each class's."""
-        return list(
-            map(
-                names.index,
-                labels_of_classes(names, self._count, self.classes, self.options, are_columns=True),
-            )
-        )
+        """Which of the columns with these names is each class's; -1 if none is."""
+        if not are_distinct(names):
+            raise ValueError(f"Two of the labels' columns are for one class: {listed(names)}.")
+        labels = labels_of_classes(names, self._count, self.classes, self.options, are_columns=True)
+        return [names.index(label) if label in names else -1 for label in labels]

@@ -36,20 +36,23 @@ class Items:
     """
     listing: Sequence[str] = ()
     """Their names as the file lists them: one for each row or column, so that a long table repeats them."""
+    traits: Mapping[str, list[str]] = field(default_factory=dict)
+    """The other columns that have one value for each item, such as its station or a covariate."""
 
     @classmethod
     def of_rows(
         cls, table: Table, names: list[str], key: Sequence[str], listing: list[str], others: Sequence[str]
     ) -> Self:
-        """The columns `key` gave each row's item, in `listing`. Of the `others`, those that also give ids are kept."""
+        """The columns `key` gave each row's item, in `listing`. Of the `others`, those that describe items are kept."""
         ids = {"" if len(key) == 1 and counts_rows(table, key[0]) else ", ".join(key): names}
-        for column in (
-            name for name in others if could_be_names(table, name) and not counts_rows(table, name)
-        ):
-            pairs = set(zip(listing, spelt(table, column), strict=True))
-            if len(pairs) == len(names) == len({own for _, own in pairs}):
-                ids[column] = list(map(dict(pairs).__getitem__, names))
-        return cls((len(names),), ids, listing)
+        traits = {}
+        for column in (name for name in (*others, *key) if name not in ids and not counts_rows(table, name)):
+            if len(pairs := set(zip(listing, spelt(table, column), strict=True))) == len(names):
+                traits[column] = list(map(dict(pairs).__getitem__, names))
+        ids |= {
+            name: own for name, own in traits.items() if are_distinct(own) and could_be_names(table, name)
+        }
+        return cls((len(names),), ids, listing, traits)
 
     @property
     def count(self) -> int:
@@ -72,12 +75,14 @@ class Match(NamedTuple):
     note: str
 
 
-def by_position(items: Items, count: int, how: str | None, what: str, ids: Sequence[str] = ()) -> Match:
-    """For `count` rows, which may have `ids` that the predictions do not share."""
+def by_position(
+    items: Items, count: int, how: str | None, what: str, ids: Sequence[str] = (), is_index: bool = False
+) -> Match:
+    """For `count` rows, which may have `ids` that the predictions do not share, in a column or as their index."""
     own, theirs = list(dict.fromkeys(ids)), list(dict.fromkeys(items.listing))
     if (found := len(own) or count) != items.count:
         raise ValueError(f"There are {found:,} {what} for {items.count:,} items.")
-    option = "match" if what == "labels" else f"match_{what}"
+    option = _option(what)
     if how is None:
         if own and theirs and not (is_counter(own) or is_counter(theirs)):
             stray = listed([name for name in own if name not in set(theirs)][:4], 3)
@@ -86,7 +91,7 @@ def by_position(items: Items, count: int, how: str | None, what: str, ids: Seque
                 {"Or match the two in the order of their files": {option: "position"}},
             )
         for whose, listing in (("predictions", items.listing), (what, ids)):
-            if _is_shuffled(listing):
+            if _is_shuffled(listing, with_gaps=whose == what and not is_index):
                 distinct = list(dict.fromkeys(listing))
                 raise Question(
                     f"The {whose} list their items out of order, and the two files share no ids. In which order "
@@ -110,11 +115,12 @@ def _natural(name: str) -> list[str | int]:
     return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d{1,19})", name))]
 
 
-def _is_shuffled(listing: Sequence[str]) -> bool:
+def _is_shuffled(listing: Sequence[str], with_gaps: bool) -> bool:
     """Whether the sorted order is a second one that the other file might well follow.
 
     It is so for a run of numbers out of order, for a matrix listed by columns, and for a long table whose rows
-    neither keep each item together nor repeat one order.
+    neither keep each item together nor repeat one order. Numbers `with_gaps` count only on request, since
+    train_test_split leaves such an index on rows that are in the order of their predictions.
     """
     distinct = list(dict.fromkeys(listing))
     if distinct == sorted(distinct, key=_natural):
@@ -126,7 +132,7 @@ def _is_shuffled(listing: Sequence[str]) -> bool:
     if len({tuple(key[::2]) for key in keys}) > 1:
         return False
     axes = [set(map(int, axis)) for axis in zip(*(key[1::2] for key in keys), strict=True)]
-    return math.prod(max(axis) - min(axis) + 1 for axis in axes) == len(distinct)
+    return with_gaps or math.prod(max(axis) - min(axis) + 1 for axis in axes) == len(distinct)
 
 
 def match_rows(items: Items, table: Table, roles: Roles, spare: Sequence[str], how: str | None) -> Match:
@@ -146,20 +152,23 @@ def match_rows(items: Items, table: Table, roles: Roles, spare: Sequence[str], h
         is_item = columns == named and (key.lower() == "item" or columns[0] in roles.stated)
         if ids := _same_ids(items, "" if key == table.index else key, cells, columns == named, is_item):
             return _by_id(table, columns, cells, ids, what)
+    if how is None and (match := _by_traits(items, table, roles)):
+        return match
 
     own = [
         (columns, cells)
         for columns, cells in keys.items()
-        if columns in (named, (table.index,)) or (are_distinct(cells) and _could_be_ids(cells))
+        if columns in (named, (table.index,)) or (are_distinct(cells) and _could_be_ids(columns[0], cells))
     ]
-    if not own and len(table.rows) != items.count:
+    if (len(set(own[0][1])) if own else len(table.rows)) != items.count:
         for (column, *_), cells in keys.items():
             if len(set(cells)) == items.count:
                 raise Question(
                     f"There are {len(table.rows):,} {what} for {items.count:,} items.",
                     {f"{quoted(column)} names the items": {"role": roles.option("item", column)}},
                 )
-    found = by_position(items, len(table.rows), how, what, own[0][1] if own else ())
+    columns, cells = own[0] if own else ((), [])
+    found = by_position(items, len(table.rows), how, what, cells, columns == (table.index,))
     return found._replace(columns=[name for columns, _ in own for name in columns])
 
 
@@ -169,26 +178,62 @@ def _same_ids(items: Items, key: str, cells: list[str], has_role: bool, is_item:
     Whole numbers agree by chance, so they must all agree, unless the column's name or the user says what it holds.
     Only a column that `is_item` in that way can give the numbers of items that have no ids.
     """
-    seen, known = set(cells), {name: ids for name, ids in items.ids.items() if name}
+    seen, known = set(_unpadded(cells)), {name: _unpadded(ids) for name, ids in items.ids.items() if name}
     if is_item and not known:
         return next((ids for first in (0, 1) if seen == set(ids := numbered(items.count, first))), None)
     for name in sorted(known, key=lambda name: (name.lower() != key.lower(), is_counter(known[name]))):
         ids = known[name]
         is_meant = is_item or name.lower() == key.lower() or not are_integers(ids)
         if seen == set(ids) and (is_meant or has_role or len(seen) == len(cells)):
-            return ids
+            return items.ids[name]
+        is_meant |= are_distinct(cells) and not is_counter(ids) and 2 * len(seen & set(ids)) > len(seen)
         is_shifted = is_counter(cells) and len(cells) == len(ids)  # as from 1, beside items from 0
         if is_meant and seen & set(ids) and not is_shifted:
-            return ids
+            return items.ids[name]
     return None
 
 
-def _could_be_ids(cells: list[str]) -> bool:
-    """Words, or a run of whole numbers. Other numbers that differ may as well be measurements."""
-    return not are_integers(cells) or (len(cells) > 2 and np.ptp(list(map(int, cells))) == len(cells) - 1)
+def _unpadded(ids: list[str]) -> list[str]:
+    """A spreadsheet saves 007 as 7."""
+    bare = [str(int(each)) for each in ids] if are_integers(ids) else ids
+    return bare if len(set(bare)) == len(set(ids)) else ids
+
+
+def _by_traits(items: Items, table: Table, roles: Roles) -> Match | None:
+    """By the columns that both files have, with the same values, if these rule out the order of the rows."""
+    theirs = {name: spelt(table, name) for name in roles.free if name in items.traits}
+    if not (shared := [name for name, cells in theirs.items() if set(cells) == set(items.traits[name])]):
+        return None
+    cells, ids = (
+        list(map(", ".join, zip(*map(each.__getitem__, shared), strict=True)))
+        for each in (theirs, items.traits)
+    )
+    if are_distinct(ids):
+        match = _by_id(table, shared, cells, ids, roles.table)
+        has_more = roles.of("label") or set(roles.free) - {*shared, table.index}
+        return match if has_more else match._replace(columns=())  # one of them holds the labels
+    if cells != ids and len(cells) == len(ids):
+        raise Question(
+            f"Both files have {listed(shared)}, in different orders, and they share no ids. Add ids to both.",
+            {"Or match the two in the order of their files": {_option(roles.table): "position"}},
+        )
+    return None
+
+
+def _option(what: str) -> str:
+    return "match" if what == "labels" else f"match_{what}"
+
+
+def _could_be_ids(column: str, cells: list[str]) -> bool:
+    """Words, a run of whole numbers, or such as PassengerId. Other numbers that differ may be measurements."""
+    if not are_integers(cells) or re.search(r"[ _.](?i:id)$|[a-z]I[dD]$", column):
+        return True
+    return len(cells) > 2 and np.ptp(list(map(int, cells))) == len(cells) - 1
 
 
 def _by_id(table: Table, columns: Sequence[str], cells: list[str], ids: list[str], what: str) -> Match:
+    if not set(cells) <= set(ids):
+        cells, ids = _unpadded(cells), _unpadded(ids)
     known = set(ids)
     for at, cell in enumerate(cells):
         if cell not in known:

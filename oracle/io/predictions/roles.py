@@ -40,7 +40,7 @@ LABELS: Names = {
 }  # fmt: skip
 INPUTS: Names = {"item": _ITEM, "ignore": None}
 
-_WEIGHT_LIKE = re.compile(r"(.*[ _.])?(log)?(weights?|wts?)|(log[_.]?|l)?w", re.I)
+_WEIGHT_LIKE = re.compile(r"(.*[ _.])?(log)?(weights?|wts?)_*|(log[_.]?|l)?w|.*importance.*", re.I)
 _SINGLE = ("item", "chain", "draw", "warmup", "weight", "log_weight")
 
 

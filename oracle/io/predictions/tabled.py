@@ -41,7 +41,11 @@ class Tabled:
         self.roles = replace(roles, assigned=roles.assigned | taken)
         if list(across) == ["member"] and not stated:
             self._ask_about_bare_numbers(columns)
+        if "member" not in (*axes, *across):
+            self._keys.ask_about_members()
         self.kind = self._kind(columns, kind)
+        if self.kind is None and axes == ["member", "item"] and not across:
+            self._ask_about_spreads(columns)
         values = numbers_in(table, columns)
         spreads = wide.variances(table, roles, columns) if self.kind == "means" else None
 
@@ -87,6 +91,14 @@ class Tabled:
                 f"{rows:,} members, and a column for each of {width:,} items": {"layout": "member item"},
             }
             raise Question("Neither the rows nor the columns have names. What are the rows?", answers)
+
+    def _ask_about_spreads(self, columns: list[str]) -> None:
+        for name in self.roles.of("variance", "sd"):
+            answers = {
+                "Means of Gaussian members": {"role": self.roles.option("mean", *columns)},
+                "Probabilities": {"role": self.roles.option("probability", *columns)},
+            }
+            raise Question(f"Beside {quoted(name)}, what are the values in {listed(columns)}?", answers)
 
     def _kind(self, columns: list[str], said: str | None) -> str | None:
         kinds = {_KINDS.get(self.roles.assigned.get(name, "")) for name in columns}

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from oracle.ensembles.predictions import LIMIT
-from oracle.io.predictions.keys import Answers
-from oracle.io.predictions.names import class_name, numbered, numbers_in
+from oracle.io.predictions.keys import MEMBER_LIKE, Answers
+from oracle.io.predictions.names import class_name, could_be_names, numbered, numbers_in
 from oracle.io.predictions.roles import MOMENTS, Roles, is_series, select, series_stem, specification
 from oracle.io.tables import Table
 from oracle.messages import Question, listed, quoted
@@ -17,6 +17,9 @@ from oracle.numerics import Array
 
 VALUES = ("probability", "logit", "value", "mean")
 _FIELD = re.compile(r"\{(member|class|item)\}")
+CLASS_PREFIX = re.compile(r"\.?(p|prob|proba|probability|pred|logit|class|votes|count|n)[_. ]", re.I)
+_TRANSFORMED = re.compile(r"(^|[_. ])((log|ln|inv)([_. ](var|sd|std|sigma)|$)|sq(uared)?([_. ]|$))", re.I)
+_ITEM_STEMS = ("item", "image", "img", "obs")
 _FEWEST_ROWS = 4  # different ones; the values of fewer may sum to 1 by chance
 
 
@@ -45,9 +48,12 @@ class Columns:
         named = self.roles.of(*VALUES)
         if stated := [name for name in named if name in self.roles.stated]:
             return self._along(stated)
-        if len(named) == 1 and {"member", "item"} <= set(self.axes):
-            return self._along(named)
         numeric = [name for name in self.roles.free if name in self.table.numeric_columns]
+        # A name such as climate_mean does not rule out the other columns of measurements, as mean does.
+        is_loose = any(map(moment_key, self.roles.of("mean")))
+        has_rivals = is_loose and not all(could_be_names(self.table, name) for name in numeric)
+        if len(named) == 1 and {"member", "item"} <= set(self.axes) and not has_rivals:
+            return self._along(named)
         stems = set(map(series_stem, numeric)) - {None}
         # A member that failed has no numbers in its column, and must not be lost among the columns of text.
         free = [name for name in self.roles.free if name in numeric or series_stem(name) in stems]
@@ -72,10 +78,26 @@ class Columns:
         if len(self.axes) == 3:
             return False
         if is_series(columns):
-            return "member" in self.axes or not self._averages(columns)
+            return not self._is_doubtful(columns) and ("member" in self.axes or not self._averages(columns))
         means, spreads = self.roles.of("mean"), self.roles.of("variance", "sd")
         is_paired = columns == means and bool(spreads) and all(map(moment_key, means))
         return is_paired and not self._averages(columns)
+
+    def _is_doubtful(self, series: list[str]) -> bool:
+        """Whether its name, or sums near 1, leave open which axis it runs along. Logits have no sums to tell."""
+        stem = _stem(series[0])
+        if self.layout or _names_members(stem) or {"member", "item"} <= set(self.axes):
+            return False
+        if stem.endswith("class") or (stem in _ITEM_STEMS and "member" not in self.axes):
+            return True
+        if "class" in self.axes or self.kind == "means" or self.roles.of("mean"):
+            return False
+        sums = self._numbers(series).sum(axis=1)  # rounded classes, or the likeliest few
+        is_near = len(series) > 2 and len(sums) >= _FEWEST_ROWS and np.mean(np.abs(sums - 1) < 0.25) >= 0.9
+        return bool(is_near or self._are_logits(series))
+
+    def _are_logits(self, columns: Sequence[str]) -> bool:
+        return self.kind == "logits" or all("logit" in name.lower() for name in columns)
 
     def _numbers(self, columns: Sequence[str]) -> Array:
         return np.stack([self.table.floats(name, observed=False) for name in columns], axis=1)
@@ -84,8 +106,7 @@ class Columns:
         if "class" in self.axes or self.kind == "means" or (self.layout and "class" not in self.layout):
             return False
         # Members that are named so may sum to 1 by design, as two that contradict each other do.
-        stem = (series_stem(columns[0]) or ("", ""))[0].strip("_. ").lower()
-        if "member" not in self.axes and stem in ("m", "member", "model"):
+        if "member" not in self.axes and _stem(columns[0]) in ("m", "member", "model"):
             return False
         return _sum_to_one(self._numbers(columns))
 
@@ -142,8 +163,12 @@ class Columns:
         ]
         groups = [[name for name in group if name not in summaries] for group in (series, rest)]
         groups = [group for group in groups if len(group) > 1] or [columns]
-        role = "logit" if self.kind == "logits" else "mean" if self.kind == "means" else "probability"
+        are_logits = self._are_logits(groups[0])
+        role = "logit" if are_logits else "mean" if self.kind == "means" else "probability"
+        as_classes = {"role": self.roles.option(role, *groups[0]), "layout": "member item class"}
         if "member" in self.axes:
+            if are_logits and list(self.axes) == ["member"]:
+                yield f"One item's classes are {listed(groups[0], 6)}", as_classes
             for group in groups if len(self.axes) < 3 else ():
                 words = "classes" if "item" in self.axes else "items"
                 yield f"The {words} are {listed(group, 6)}", {"role": self.roles.option("value", *group)}
@@ -153,7 +178,8 @@ class Columns:
         for pattern in self._patterns(rest or columns) if "class" not in self.axes else ():
             groups = groups if self.kind == "logits" else []  # the sums bear the pattern out
             yield f"Each column is a member's class, as in {pattern}", {"members": [pattern]}
-        for group in groups:
+        are_classes = bool(groups) and self._are_classes(groups[0])
+        for group in () if are_classes and len(self.table.rows) >= _FEWEST_ROWS else groups:
             words, members = f"The members are {listed(group, 6)}", specification(group, self.table.columns)
             for name in [name for name in whole if name not in group][:2] if group is groups[0] else ():
                 is_id = len(set(numbers[name])) == len(self.table.rows) > 2
@@ -163,9 +189,11 @@ class Columns:
                     {"members": members, "role": self.roles.option(what, name)},
                 )
             yield words, {"members": members}
-        if groups and "class" not in self.axes and (self.kind == "logits" or self._are_classes(groups[0])):
-            answer = {"role": self.roles.option(role, *groups[0]), "layout": "member item class"}
-            yield f"One model's classes are {listed(groups[0], 6)}", answer
+        if groups and "class" not in self.axes and (are_logits or are_classes):
+            yield f"One model's classes are {listed(groups[0], 6)}", as_classes
+        if series and list(self.axes) == ["item"] and _stem(series[0]) in _ITEM_STEMS:
+            answer = {"role": self.roles.option("value", *series), "layout": "member item"}
+            yield "Each row is a member, and each column an item", answer
         yield "Other members, by names, a glob or a pattern", {"members": ...}
 
     def _patterns(self, columns: list[str]) -> list[str]:
@@ -185,6 +213,14 @@ class Columns:
                 if is_whole and (self.kind == "logits" or _sum_to_one(self._numbers(first))):
                     found.append(pattern)
         return found[:2]
+
+
+def _stem(column: str) -> str:
+    return (series_stem(column) or ("", ""))[0].strip("_. ").lower()
+
+
+def _names_members(stem: str) -> bool:
+    return any(word == "m" or MEMBER_LIKE.fullmatch(word) for word in re.split("[_. ]", stem))
 
 
 def _sum_to_one(rows: Array) -> bool:
@@ -216,7 +252,7 @@ def class_names(columns: Sequence[str]) -> list[str]:
         numbers = [str(int(re.findall(r"\d+", name)[-1])) for name in columns]
         if set(numbers) in (set(numbered(len(columns))), set(numbered(len(columns), 1))):
             return numbers
-    prefix = re.match(r"(?i)\.?(p|prob|proba|probability|pred|logit|class|votes|count|n)[_. ]", columns[0])
+    prefix = CLASS_PREFIX.match(columns[0])
     is_shared = prefix and all(name.startswith(prefix[0]) for name in columns)
     return [class_name(name[prefix.end() :] if prefix and is_shared else name) for name in columns]
 
@@ -243,6 +279,14 @@ def variances(table: Table, roles: Roles, means: Sequence[str]) -> tuple[Array, 
         return None
     else:
         raise ValueError(f"Each mean needs its variance, but column {quoted(lone[0])} has no partner.")
+    for name in (name for name in columns if name not in roles.stated):
+        is_square = len(means) == 1 and roles.assigned[name] == "sd" and name.endswith("2")
+        if is_square or _TRANSFORMED.search(name):
+            readings = {"variance": "The variance itself", "sd": "The standard deviation itself"}
+            raise Question(
+                f"What does {quoted(name)} hold? A logarithm or an inverse must be converted first.",
+                {words: {"role": roles.option(role, *columns)} for role, words in readings.items()},
+            )
     values = numbers_in(table, columns)
     for row, column in np.argwhere(values < 0)[:1]:
         raise ValueError(f"Row {table.rows[row]}, column {quoted(columns[column])} is negative.")

@@ -100,7 +100,12 @@ def load_draws(
     label_reader = LabelReader(posterior, items, arguments.classes, options, notes)
     keywords = label_reader.from_file(labels, stated) if labels else None
     log_prior = _log_prior(sample, prior).reshape(members) if of_prior else None
-    return labelled(posterior, label_reader, keywords, log_prior)
+    loaded = labelled(posterior, label_reader, keywords, log_prior)
+    if parsed.is_binary and loaded.labels and (outcomes := loaded.labels.outcomes):
+        for tally in outcomes.match(posterior, "labels").tallies():
+            if (tally.value > 1).any():
+                raise ValueError(f"A Bernoulli outcome is 0 or 1, but a label is {tally.value.max():g}.")
+    return loaded
 
 
 def _drawn(file: File, wanted: Sequence[str], reader: Reader, covariates: Sequence[str] = ()) -> list[str]:

@@ -119,9 +119,9 @@ class Arguments:
         key = roles.of("item") or distinct[:1]
         names = names_in(table, *key) if key else numbered(len(table.rows))
         Grid({"item": names}, table.rows)  # refuses two rows for one item
-        self.items = Items.of_rows(
-            table, names, key, names, [n for n in table.columns if n not in key and n not in used]
-        )
+        items = Items.of_rows(table, names, key, names, table.columns)
+        ids = {name: own for name, own in items.ids.items() if name in key or name not in used}
+        self.items = replace(items, ids=ids)
         self._source = Entry("the inputs")
         return np.arange(len(names))
 

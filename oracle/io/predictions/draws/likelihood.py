@@ -92,6 +92,10 @@ class Likelihood:
         node = self.arguments.get(CLASSES[self.name].split()[-1]) if self.name in CLASSES else None
         return {symbol.text for symbol in node.symbols()} if node else set()
 
+    @property
+    def is_binary(self) -> bool:
+        return self.name == "bernoulli" or (self.name == "binom_logit" and self.arguments["n"].value == 1)
+
     def parameters(self, symbols: Mapping[str, Array]) -> dict[str, Array | float]:
         def value(node: Node) -> Array | float:
             if node.kind == "symbol":

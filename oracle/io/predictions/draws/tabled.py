@@ -13,7 +13,6 @@ from oracle.io.predictions.draws.variables import Entry, Sample, Variable, entry
 from oracle.io.predictions.names import (
     Grid,
     are_distinct,
-    could_be_names,
     names_in,
     numbers_in,
     ordered,
@@ -113,7 +112,7 @@ class TableReader:
         known += [table.cells(column) for column in self._roles.of("warmup")]
         if keys["draw"] and are_distinct(*known):
             return keys
-        spare = [name for name in unused if not name.endswith("__") and could_be_names(table, name)]
+        spare = [name for name in unused if not name.endswith("__") and "" not in table.cells(name)]
         cells = {name: own for name in spare if 1 < len(set(own := spelt(table, name))) < len(own)}
         if keys["draw"]:
             cells = {name: own for name, own in cells.items() if are_distinct(*known, own)}
@@ -122,6 +121,9 @@ class TableReader:
             even = {name for name, own in cells.items() if len(set(Counter(own).values())) == 1}
             cells = {n: own for n, own in cells.items() if n in even or n not in table.numeric_columns}
         if len(cells) == 1 and keys["chain"] and keys["draw"]:
+            for name, own in cells.items():
+                if any(map(_WARMUP_LIKE.fullmatch, set(own))):
+                    raise ValueError(f"{quoted(name)} marks the warm-up. Make it a column warmup of 1 and 0.")
             return keys | {"item": [*keys["item"], *cells]}
         answers = {
             f"{quoted(name)} names the {role}s": {"role": self._roles.option(role, *keys[role], name)}
