@@ -1,4 +1,5 @@
 import math
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -238,8 +239,8 @@ def test_outcomes_serve_as_labels_and_the_measure_gets_its_own_score():
 
 
 @pytest.mark.parametrize("first", [0, 1])
-@pytest.mark.filterwarnings("ignore:The labels include 12")
 def test_numbers_meet_the_columns_that_are_numbered_so(first):
+    warnings.filterwarnings("ignore", "The labels include 12")
     array = np.random.default_rng(0).dirichlet(np.ones(12), (2, 12))
     frames = [pd.DataFrame(each, columns=range(first, first + 12)).add_prefix("p") for each in array]
     frames = [each.sort_index(axis=1) for each in frames]
