@@ -64,7 +64,9 @@ def adapt(given: Any) -> Distribution:
 
 def invalid(distribution: Distribution) -> Array:
     """Which entries are no distribution. A Normal may have a scale of 0, as a tree's forecast has."""
-    if isinstance(distribution, Normal):
+    if parts := getattr(distribution, "components", ()):
+        valid = ~reduce(np.logical_or, map(invalid, parts))
+    elif isinstance(distribution, Normal):
         valid = np.isfinite(distribution.location) & (distribution.scale >= 0) & (distribution.scale < np.inf)
     else:
         valid = np.less_equal(*distribution.support())
@@ -332,7 +334,15 @@ class FrozenBeta(Frozen):
         return np.where(np.isfinite(logs), logs, super().log_prob(y))[()]
 
 
+class FrozenHistogram(Frozen):
+    """It has no tail, so its upper end needs no integral."""
+
+    def _sf(self, y: Array) -> Array:
+        return 1 - self._cdf(y)
+
+
 _OWN_FORMULAS = {
+    stats.rv_histogram: FrozenHistogram,
     type(stats.gamma): FrozenGamma,
     type(stats.beta): FrozenBeta,
     type(stats.poisson): FrozenPoisson,

@@ -3,18 +3,25 @@
 import hashlib
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
 from oracle import progress
 from oracle.arrays import as_array, refuse_torch_distribution
 from oracle.distributions import Categorical, Distribution
+from oracle.distributions.mixture import Blend
 from oracle.distributions.scipy import adapt, invalid, is_frozen, parameters_of
 from oracle.distributions.stack import concatenate
 from oracle.learners.history import Queries, Setting
 from oracle.messages import Refusal
 from oracle.numerics import Array
+from oracle.posterior import Posterior
+from oracle.truths.convert import as_truth
+from oracle.truths.kinds import PointMass
+from oracle.truths.labelled import in_class_order
 
 _BATCH_VALUES = 2**24  # in the arguments of one batched call
 _EPSILON = {"bfloat16": 2.0**-7, "float16": 2.0**-10, "float32": 2.0**-23}
@@ -120,8 +127,12 @@ class Asker:
     def _checked(self, answer: Any, shape: tuple[int, ...]) -> Distribution:
         try:
             refuse_torch_distribution(answer, "it")
-            is_distribution = isinstance(answer, Distribution) or is_frozen(answer) or hasattr(answer, "icdf")
-            given = adapt(answer) if is_distribution else as_array(answer, "it")
+            if isinstance(answer, Posterior):
+                raise ValueError("it is a posterior, so return its .predictive")
+            is_distribution = isinstance(answer, PointMass) or any(
+                map(partial(hasattr, answer), ("cdf", "components"))
+            )
+            given = _distribution(answer) if is_distribution else as_array(in_class_order(answer), "it")
         except ValueError as error:
             raise BadAnswer(f"is neither class probabilities nor a SciPy distribution: {error}") from None
         if isinstance(given, Distribution):
@@ -149,6 +160,21 @@ class Asker:
             if np.any((bits % 2**29 == 0) & (bits % 2**36 != 0) & (values % 0.5 != 0)):
                 name = "float32"
         self.epsilon = max(self.epsilon, _EPSILON.get(name, 0))
+
+
+def _distribution(answer: Any) -> Distribution:
+    """As a truth may be given, but by its own formulas, since a truth's checked integrals cost too much at each call."""
+    if hasattr(answer, "components") and not isinstance(answer, Distribution):  # our Mixture, or SciPy's
+        parts = tuple(map(_distribution, answer.components))
+        if len({part.kind for part in parts}) > 1:
+            raise ValueError("it mixes single values with a density")
+        return Blend(parts, np.asarray(answer.weights, dtype=float))
+    if isinstance(answer, PointMass) or hasattr(getattr(answer, "dist", answer), "xk"):
+        if not (table := as_truth(answer)).is_whole:
+            raise ValueError("its single values must be whole numbers")
+        return table
+    needs_no_parameters = isinstance(answer, stats.rv_continuous | stats.rv_discrete) and not answer.shapes
+    return adapt(answer() if needs_no_parameters else answer)
 
 
 def _probabilities(given: Array, shape: tuple[int, ...], epsilon: float) -> Categorical:

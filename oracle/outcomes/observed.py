@@ -98,7 +98,7 @@ class Outcomes:
                 f"the column {quoted(ids[0])} would be read as outcomes. Make it the index with .set_index(), or for "
                 "a long table give the column of answers as values and this one as items"
             )
-        self._given: Any = values if counts is None else counts
+        self._given: Any = _padded(values) if counts is None else counts
         self._counted, self.classes = counts is not None, None if classes is None else list(classes)
         self._ignored = list(ignore_label) if isinstance(ignore_label, list | tuple) else [ignore_label]
         self.array, self.words = self._read(self._given)
@@ -140,7 +140,8 @@ class Outcomes:
         order = names.row_of_each_item(ids, index, name)
         if self._counted:
             columns = class_columns(given, rows.shape[1], classes, self.classes, class_names, name)
-        elif self.words is None and look_like_counts(rows, classes, fewest=10):
+            counted = np.arange(classes) if classes else _counted_values(given, rows.shape[1], name)
+        elif self.words is None and look_like_counts(rows, classes or 2 * is_binary(posterior), fewest=10):
             raise Refusal(
                 f"the {name} have a column for each class, and every row has the same sum, so they look one-hot or "
                 "like counts. If they are classes all the same, add a column of gaps.",
@@ -152,7 +153,7 @@ class Outcomes:
         def tally(positions: Array) -> Tally:
             positions = positions if order is None else order[positions]
             if self._counted:
-                return Tally.of_counts(columns(rows[positions]))
+                return Tally.of_counts(columns(rows[positions]), counted)
             return Tally.of_rows(decode(rows[positions], positions))
 
         return Matched(shape, classes, rows.shape[1], tally, ignored_classes)
@@ -232,6 +233,29 @@ def count_classes(posterior: Posterior) -> int:
     return int(np.max(posterior.take(np.zeros(1, int)).predictive.support()[1])) + 1
 
 
+def is_binary(posterior: Posterior) -> bool:
+    """Whether its outcomes are counts that are 0 or 1, as a Bernoulli likelihood's are."""
+    if posterior.kind != "counts" or 0 in posterior.batch_shape:
+        return False
+    # The first item settles it for most posteriors, with no copy of the whole.
+    return all(
+        np.all(each.predictive.support()[1] == 1) for each in (posterior.take(np.zeros(1, int)), posterior)
+    )
+
+
+def _counted_values(given: Any, width: int, name: str) -> Array:
+    """The count that each column tallies: its name, as in a cross-tabulation, or else its position."""
+    if (columns := names.column_names(given)) is None:
+        return np.arange(width)
+    values = np.array(list(map(names.as_number, columns)), dtype=float)
+    if not np.all(values % 1 == 0) or len(set(values)) < width:
+        raise ValueError(
+            f"the model's outcomes are counts, so the columns of the {name} must be named by different whole "
+            f"numbers, not {listed(list(columns))}. A plain array's columns stand for 0, 1, 2, …"
+        )
+    return values
+
+
 def look_like_counts(rows: Array, classes: int, fewest: int) -> bool:
     """Whether at least `fewest` rows, with a column for each class, all have one sum, as one-hot rows do."""
     if rows.shape[1] != classes or classes < 2 or len(rows) < fewest or not rows[:1000].min() >= 0:
@@ -271,6 +295,14 @@ def class_columns(
         return table
 
     return ordered
+
+
+def _padded(values: Any) -> Any:
+    """Lists of unequal numbers of repeats, with gaps at their ends."""
+    are_lists = isinstance(values, list) and all(isinstance(row, list) for row in values)
+    if not are_lists or len(lengths := set(map(len, values))) < 2:
+        return values
+    return [[*row, *[None] * (max(lengths) - len(row))] for row in values]
 
 
 def _check_counts(counts: Array) -> None:

@@ -47,10 +47,13 @@ class Tally:
         return cls(items, item[first], value[first], np.diff(first, append=len(item)).astype(float))
 
     @classmethod
-    def of_counts(cls, counts: Array) -> Self:
-        """From each item's count of each class."""
-        item, value = np.nonzero(counts)
-        return cls(len(counts), item, value.astype(float), counts[item, value].astype(float))
+    def of_counts(cls, counts: Array, values: Array | None = None) -> Self:
+        """From each item's count of each of `values`, which are 0, 1, 2, … unless they are given."""
+        values = np.arange(counts.shape[1]) if values is None else values
+        if (np.diff(values) < 0).any():
+            counts, values = counts[:, np.argsort(values)], np.sort(values)
+        item, column = np.nonzero(counts)
+        return cls(len(counts), item, values[column].astype(float), counts[item, column].astype(float))
 
     def take(self, positions: Array) -> "Tally":
         """Of the items at these positions."""

@@ -8,13 +8,14 @@ import numpy as np
 from oracle.arrays import as_floats, refuse_torch_distribution
 from oracle.distributions import Categorical, Distribution
 from oracle.ensembles.members import Members
-from oracle.learners import Probe
+from oracle.learners import Probe, Resampled
 from oracle.measures import BRIER, VARIANCE, Measure
 from oracle.numerics import Array
 from oracle.posterior import Posterior
 from oracle.results import Split
 from oracle.testbed.task import Problem, World, outcomes
 from oracle.truths.convert import as_distribution
+from oracle.truths.labelled import class_places, in_class_order
 
 
 class Answer(NamedTuple):
@@ -32,8 +33,13 @@ def answer_of(returned: Any, world: World, measure: Measure, warn: Callable[[str
         _check_shape("posterior", returned.batch_shape, world.problem)
         for caution in getattr(returned, "cautions", ()):
             warn(caution)
-        if isinstance(returned, Members) and (table := _on_all_classes(returned.members, world.problem)):
-            returned = Members(table, "member item", returned.weights)
+        if isinstance(returned, Resampled):
+            warn(
+                f"its `between` is only what {returned.horizon:,} imagined outcomes resolve, so a term that is too "
+                "low may need a longer horizon"
+            )
+        if isinstance(returned, Members):
+            returned = _with_the_tasks_classes(returned, world.problem)
         forecast = _checked(returned.predictive, world, measure)
         if isinstance(returned, Members):  # `decompose` would repeat its notes as warnings, for every problem
             terms = returned.terms(measure)
@@ -73,9 +79,11 @@ def _bare_forecast(returned: Any, problem: Problem) -> Distribution:
     if isinstance(returned, list | tuple) or hasattr(returned, "__array__"):
         table = as_floats(returned, "the forecast")
         if problem.classes and table.ndim == 2 and len(table) == inputs:
-            if not (np.all(table >= 0) and np.allclose(table.sum(axis=1), 1, rtol=0, atol=1e-5)):
-                raise ValueError("each row of a forecast must hold probabilities that sum to 1")
-            return Categorical(table)
+            ordered = in_class_order(returned)
+            try:
+                return as_distribution(ordered)
+            except ValueError:
+                raise ValueError("each row of a forecast must hold probabilities that sum to 1") from None
         found = f"an array of shape {table.shape}"
     elif any(hasattr(returned, name) for name in ("cdf", "components")):
         return as_distribution(returned)
@@ -104,6 +112,15 @@ def _checked(forecast: Distribution, world: World, measure: Measure) -> Distribu
 def _check_shape(what: str, shape: tuple[int, ...], problem: Problem) -> None:
     if shape != (inputs := len(problem.x_test),):
         raise ValueError(f"the {what} must have shape ({inputs},), an entry for each test input, not {shape}")
+
+
+def _with_the_tasks_classes(posterior: Members, problem: Problem) -> Members:
+    """In the order of their numbers, and with none left out."""
+    if places := class_places(posterior.class_names or ()):
+        table = posterior.members.probabilities()[..., places]
+        posterior = Members(Categorical(table), "member item", posterior.weights)
+    whole = _on_all_classes(posterior.members, problem)
+    return Members(whole, "member item", posterior.weights) if whole else posterior
 
 
 def _on_all_classes(distribution: Distribution, problem: Problem) -> Categorical | None:

@@ -14,6 +14,7 @@ from oracle.posterior import Posterior
 from oracle.results import Split
 from oracle.truths.components import RealPoint
 from oracle.truths.convert import as_distribution
+from oracle.truths.labelled import in_order_of
 from oracle.truths.prepared import Prepared, centred, impossible_values, require_same_kind
 from oracle.truths.truth import Truth
 
@@ -73,6 +74,7 @@ def compare(
     It gives G(p*) as `true_entropy`, the predictive's expected score as `cross_entropy`, and their difference as
     `divergence`, which by default is KL(p* ‖ q). `truth` is a SciPy distribution, a `Mixture` or a `PointMass`. With
     an entry for each item, it may have array parameters or, for classes, be an array of probabilities.
+    A pandas or xarray object is matched to the model's items and classes by its coordinates.
     Each value is right to 1e-8, relative to itself or to 1 nat. Failing that, ValueError says why.
 
     For real data, `truth` is the `Outcomes` that were observed. The values are then estimates, and the result's
@@ -91,7 +93,7 @@ def compare(
         from oracle.truths.verdict import compare_outcomes  # late, as it loads scipy.stats
 
         return compare_outcomes(model, truth, measure)
-    own = model.decompose(measure)
+    truth, own = in_order_of(model, truth), model.decompose(measure)
     notes = list(own.notes)
     with np.errstate(all="ignore"):
         if quick := _in_one_pass(model, truth, measure):

@@ -122,7 +122,8 @@ def _from_frozen(truth: Any) -> Component:
     shapes = {key: as_floats(value, key).copy() for key, value in ({"loc": 0, "scale": 1} | given).items()}
     location, scale = shapes.pop("loc"), shapes.pop("scale")
     with np.errstate(all="ignore"):
-        _require_valid(name, np.less_equal(*truth.support()) & np.isfinite(location) & np.isfinite(scale))
+        ends = family.support(**shapes, loc=location, **{"scale": scale} if "scale" in given else {})
+        _require_valid(name, np.less_equal(*ends) & np.isfinite(location) & np.isfinite(scale))
     # A user's own class may bear any name.
     known = family.name if type(truth.dist) is type(getattr(stats, family.name, object())) else ""
     standard: Distribution

@@ -154,3 +154,31 @@ def test_point_forecasts_are_scored():
 def test_bad_outcomes(model, given, message):
     with pytest.raises(ValueError, match=message):
         oracle.compare(model, Outcomes(**given))
+
+
+def test_lists_of_unequal_lengths():
+    seen = Outcomes([[0, 0, 1], [2, 2], [0, 1, 2, 2]])
+    assert_allclose(oracle.compare(MODEL, seen, "brier").divergence, DIVERGENCE)
+    spelled = Outcomes([["low", "low", "medium"], ["high"] * 2, [*WORDS, "high"]], classes=WORDS)
+    assert_allclose(oracle.compare(MODEL, spelled, "brier").divergence, DIVERGENCE)
+
+
+def test_a_cross_tabulation_of_counts_is_read_by_its_columns():
+    table = pd.crosstab(np.array([0, 0, 1, 1]), np.array([2, 5, 5, 9]))[[9, 2, 5]]
+    assert_allclose(oracle.compare(POISSON, Outcomes(counts=table), "crps").true_entropy, [3 / 2, 4 / 2])
+    with pytest.raises(ValueError, match="named by different whole numbers"):
+        oracle.compare(POISSON, Outcomes(counts=table.set_axis(WORDS, axis=1)))
+
+
+@pytest.mark.parametrize(
+    "coins",
+    [
+        oracle.BetaBernoulli(alpha=np.ones(12), beta=1),
+        oracle.Draws(stats.bernoulli([[0.2] * 12] * 2), "member item"),
+    ],
+)
+def test_a_bernoulli_model_refuses_what_two_classes_do(coins):
+    with pytest.raises(ValueError, match="look one-hot"):
+        oracle.compare(coins, Outcomes(np.eye(2)[np.arange(12) % 2]), "brier")
+    with pytest.raises(ValueError, match="are 0 and 1, but one is 2"):
+        oracle.compare(coins, Outcomes(1 + np.arange(12) % 2), "brier")

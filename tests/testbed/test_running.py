@@ -271,3 +271,24 @@ def test_a_dask_cluster_gives_the_rows_of_a_serial_run(tmp_path):
         result.runs["failure"].str.startswith("Crash", na=False).tolist()
         == [False] * 8 + [True] + [False] * 7
     )
+
+
+def test_numbered_columns_are_graded_as_their_classes():
+    table = pd.DataFrame(np.tile([0.1, 0.2, 0.7], (100, 1)))
+    methods = {
+        "array": lambda problem: table.to_numpy(),
+        "frame": lambda problem: table[[2, 0, 1]],
+        "members": lambda problem: oracle.Ensemble([table[[2, 0, 1]]] * 2, "member item class"),
+        "half": lambda problem: table.to_numpy(np.float16),
+    }
+    errors = evaluate(methods, tasks="cells", sizes=[20], seeds=1).runs["divergence"].tolist()
+    assert errors[:3] == pytest.approx([errors[0]] * 3) and errors[3] == pytest.approx(errors[0], rel=0.01)
+
+
+def test_a_resampled_learners_horizon_is_named_beside_its_diagnosis():
+    def resampled(problem):
+        learner = oracle.Learner(lambda x, y, x_new: np.full((len(x_new), 3), 1 / 3))
+        return learner.update(problem.x, problem.y).resample(2, 5, at=problem.x_test)
+
+    result = evaluate({"learner": resampled}, tasks="cells", sizes=[5])
+    assert "what 2 imagined outcomes resolve" in " ".join(str(result.summary()).split())

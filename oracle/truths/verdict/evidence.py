@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from oracle.distributions import Distribution, Kind
-from oracle.measures import Measure
+from oracle.measures import BRIER, VARIANCE, Measure
 from oracle.numerics import Array
 from oracle.outcomes import Tally
 from oracle.outcomes.scores import class_score
@@ -47,6 +47,8 @@ class Evidence:
     """How far one item's noise may lie from the mean, though none was seen to."""
     rare_score: float = 0.0
     """Likewise for its score."""
+    most_noise: float = math.inf
+    """That any truth can have."""
     parts: int = 1
     """How many consecutive values belong to one item, whose outcomes were dealt into so many groups."""
 
@@ -76,7 +78,7 @@ class Evidence:
         else:
             unit = min(noise, 1.0)
             low = interval(self.lower, unit, 0).low
-            high = min(interval(self.upper, 0, noise).high, cross_entropy.high)
+            high = min(interval(self.upper, 0, noise).high, cross_entropy.high, self.most_noise)
             true_entropy = Interval(math.nan, math.nan, min(low, high), high)
             low = interval(self.cross_entropy - self.upper, unit, 0).low
             high = max(interval(self.cross_entropy - self.lower, 0, rare).high, low, 0.0)
@@ -108,7 +110,8 @@ def gather(
         cross_entropy = _centred(tally.mean(bounds.as_predicted(measure, q, tally)), cross_entropy)
         unbiased = None if unbiased is None else _centred(tally.pair_mean(measure, kind), unbiased)
     lower, upper = _bounds(sample) if unbiased is None else (unbiased, unbiased)
-    return Evidence(measure, kind, cross_entropy, lower, upper, *_rare_values(sample), parts)
+    most = _most_noise(measure, sample.matched.classes)
+    return Evidence(measure, kind, cross_entropy, lower, upper, *_rare_values(sample), most, parts)
 
 
 def _dealt(sample: Sample, parts: int, generator: np.random.Generator) -> Sample:
@@ -127,6 +130,13 @@ def _centred(groups: Array, whole: Array) -> Array:
     """The groups' values, moved so that each item's mean is its estimate from all its outcomes."""
     groups = groups.reshape(len(whole), -1)
     return (np.nan_to_num(groups - groups.mean(axis=1, keepdims=True), posinf=0) + whole[:, None]).ravel()
+
+
+def _most_noise(measure: Measure, classes: int) -> float:
+    """That of equally probable classes, with room for the rounding of a model that claims just that."""
+    if not classes or not (measure.in_nats or measure in (BRIER, VARIANCE)):
+        return math.inf
+    return (math.log(classes) if measure.in_nats else 1 - 1 / classes) * (1 + 1e-6)
 
 
 def _rare_values(sample: Sample) -> tuple[float, float]:

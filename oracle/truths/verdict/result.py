@@ -12,6 +12,7 @@ from oracle.ensembles.members import Members
 from oracle.measures import Measure
 from oracle.numerics import Array
 from oracle.outcomes import Matched, Outcomes, Tally
+from oracle.outcomes.observed import is_binary
 from oracle.outcomes.scores import score
 from oracle.outcomes.tally import PAIR_SUMS
 from oracle.posterior import Posterior
@@ -93,9 +94,11 @@ def compare_outcomes(
         own = posterior.split(measure) if isinstance(posterior, Members) else posterior.decompose(measure)
     total = np.broadcast_to(own.total, matched.shape).ravel()
     cross_entropy, true_entropy = np.full((2, matched.items), np.nan)
-    sizes = np.zeros(matched.items, int)
+    sizes, binary = np.zeros(matched.items, int), is_binary(posterior)
 
     def work(some: Array, q: Distribution, tally: Tally) -> None:
+        if binary and (most := tally.value.max(initial=0)) > 1:
+            raise ValueError(f"the model's outcomes are 0 and 1, but one is {most:g}")
         sizes[some] = tally.size
         if len(tally.item):
             cross_entropy[some] = tally.mean(score(measure, q, tally.item, tally.value, total[some]))

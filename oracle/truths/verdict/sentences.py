@@ -51,6 +51,7 @@ def describe(
     suffix = f" {unit}" if sample.measure.in_nats else ""
     in_unit = "" if suffix or unit == "dimensionless" else f", in {unit}"
     found = (
+        *getattr(sample.posterior, "cautions", ()),
         f"Is the claimed noise the true noise? {_answer(noise, 'true noise', number, suffix)}",
         f"Is the claimed ignorance the real error? {_answer(error, 'real error', number, suffix)}",
         _few_members(error, sample, number),
@@ -112,7 +113,7 @@ def _scope(sample: Sample) -> str:
     if count < total:
         items = f"the {count:,} of {total:,} items that have {'repeats' if sizes.max() > 1 else 'an outcome'}"
     each = f"{sizes.min():,}" if sizes.min() == sizes.max() else f"{sizes.min():,} to {sizes.max():,}"
-    return f"These are means over {items}, with {each} outcome{'s' if sizes.max() > 1 else ''} each"
+    return f"These are means over {items}, with {each} outcome{'s' if sizes.max() > 1 else ''}{' each' * (count > 1)}"
 
 
 def _limits(sample: Sample, evidence: Evidence) -> list[str]:

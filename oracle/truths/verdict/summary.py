@@ -48,7 +48,10 @@ class Verdict:
 
     @property
     def sentences(self) -> tuple[str, ...]:
-        """The answer on the noise, the answer on the real error, and then what they rest on."""
+        """The answer on the noise, the answer on the real error, and then what they rest on.
+
+        A learner that is not coherent is called so before them.
+        """
         return sentences.describe(self.noise, self.error, self.sample, self.evidence, self.scale, self.unit)
 
     @cached_property
@@ -74,6 +77,7 @@ class Verdict:
         table.attrs = {"measure": self.sample.measure.name, "unit": self.unit, "items": self.items}
         return table
 
+    @np.errstate(all="ignore")
     def bins(self) -> "pandas.DataFrame":
         """For each `term`, the items in bins of their claim: the mean `claimed`, and the measured mean as in `table`."""
         import pandas as pd

@@ -102,3 +102,25 @@ def test_every_posterior_gets_a_verdict(name):
             if posterior.kind in MEASURES[measure].kinds:
                 table = oracle.compare(posterior, Outcomes(y), measure).summary().table
                 assert (table["low"] <= table["high"]).all() and np.isfinite(table["estimate"].iloc[-1])
+
+
+@pytest.mark.parametrize(("measure", "most"), [("entropy", np.log(3)), ("brier", 2 / 3)])
+def test_the_noise_is_bounded_by_that_of_equal_classes(measure, most):
+    model = oracle.Ensemble(np.full((1, 4, 3), 1 / 3), "member item class")
+    verdict = oracle.compare(model, oracle.Outcomes([0, 1, 2, 0]), measure).summary()
+    assert verdict.table.loc["true_entropy", "high"] == pytest.approx(most, rel=1e-5)
+    assert not verdict.noise.differs
+
+
+def test_an_incoherent_learner_is_called_so_first():
+    last = oracle.Learner(lambda y: np.where(np.arange(2) == y[-1], 0.8, 0.2)).update([0, 1])
+    verdict = oracle.compare(last.resample(2, 20), oracle.Outcomes([[0, 1, 1]]), "brier").summary()
+    assert str(verdict).startswith("The learner is not coherent")
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_impossible_outcome_is_drawn_without_a_warning():
+    waits = oracle.GammaExponential(shape=np.full(30, 5), rate=1)
+    found = oracle.compare(waits, oracle.Outcomes(np.linspace(-1, 1, 30)))
+    assert found.plot().to_dict()["hconcat"]
+    assert found.summary().findings == ("error understated",)
