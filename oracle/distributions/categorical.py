@@ -52,11 +52,12 @@ class Tabulated(Counts):
             return np.moveaxis(-np.log1p(others(weights) / weights), 0, -1)
 
     def log_prob_inside(self, y: Array) -> Array:
-        if np.shape(y) != self.batch_shape:
+        # A subclass may know the logarithm of a weight that has underflowed.
+        if np.shape(y) != self.batch_shape or (own := pick(self.weights, y)).min(initial=1) < 1e-280:
             return pick(self._log_probabilities(), y)
         # One outcome for each entry needs one logarithm, not one for each class.
         rest = np.einsum("...k,...k", self.weights, np.arange(self.weights.shape[-1]) != y[..., None])
-        return -np.log1p(rest / pick(self.weights, y))
+        return -np.log1p(rest / own)
 
     def _cumulative(self) -> Array:
         cumulative = np.cumsum(self.weights, axis=-1)
