@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import special
 
-from oracle.distributions import Categorical, Kind
+from oracle.distributions import Categorical, Kind, pick
 from oracle.ensembles import named, terms
 from oracle.ensembles.layout import MemberArray, in_blocks, parse, role, select
 from oracle.messages import Refusal, quoted
@@ -38,6 +38,9 @@ class _WithLogarithms(Categorical):
 
     def _log_probabilities(self) -> Array:
         return self.logarithms
+
+    def log_prob_inside(self, y: Array) -> Array:
+        return pick(self.logarithms, y)
 
 
 class Predictions(MemberArray):
