@@ -242,3 +242,8 @@ def test_counts_that_lack_a_class_are_not_taken_for_raters(scored, prefix):
 
 def test_real_labels_beside_classes_are_not_called_words(scored):
     assert "real numbers" in scored(NPY, table(y=CASES / 8))
+
+
+def test_an_id_may_be_written_as_r_writes_100000(scored):
+    labels = table(id=["1e+05", *range(100_001, 100_012)], y=LABELS).iloc[SHUFFLE]
+    assert_allclose(scored(long(range(100_000, 100_012)), labels)["log_loss"], LOSS)

@@ -11,12 +11,12 @@ from oracle.io.tables import Table
 from oracle.messages import quoted
 from oracle.numerics import Array
 
-_FLOAT = re.compile(r"-?(\d+\.0+|\d+,00?|\d\.\d+e\+\d\d)")
+_FLOAT = re.compile(r"-?(\d+\.0+|\d+,00?|\d(\.\d+)?[eE]\+\d\d)")
 _INTEGER = re.compile(r"-?\d{1,19}")
 
 
 def spelling(cell: str) -> str:
-    """One spelling for names that look alike, and for whole numbers written as floats, as savetxt does."""
+    """One spelling for names that look alike, and for whole numbers written as floats, as savetxt and R do."""
     number = float(cell.replace(",", ".")) if _FLOAT.fullmatch(cell) else math.nan
     if number.is_integer() and abs(number) < 2**53:
         return str(int(number))
