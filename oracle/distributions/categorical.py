@@ -49,7 +49,10 @@ class Tabulated(Counts):
     def _log_probabilities(self) -> Array:
         weights = np.moveaxis(self.weights, -1, 0)
         with np.errstate(divide="ignore", over="ignore"):
-            return np.moveaxis(-np.log1p(others(weights) / weights), 0, -1)
+            logs = -np.log1p(others(weights) / weights)
+            if (overflowed := np.isinf(logs) & (weights > 0)).any():
+                logs = np.where(overflowed, np.log(weights) - np.log(weights.sum(axis=0)), logs)
+        return np.moveaxis(logs, 0, -1)
 
     def log_prob_inside(self, y: Array) -> Array:
         # A subclass may know the logarithm of a weight that has underflowed.

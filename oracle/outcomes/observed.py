@@ -139,6 +139,8 @@ class Outcomes:
         ids = names.item_ids(given, axes) if posterior.batch_shape else None  # else every order is right
         order = names.row_of_each_item(ids, index, name)
         if self._counted:
+            if hasattr(given, "iloc") and given.ndim == 1:  # one item's, as `value_counts` gives them
+                given = given.to_frame().T
             columns = class_columns(given, rows.shape[1], classes, self.classes, class_names, name)
             counted = np.arange(classes) if classes else _counted_values(given, rows.shape[1], name)
         elif self.words is None and look_like_counts(rows, classes or 2 * is_binary(posterior), fewest=10):

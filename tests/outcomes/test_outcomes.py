@@ -182,3 +182,17 @@ def test_a_bernoulli_model_refuses_what_two_classes_do(coins):
         oracle.compare(coins, Outcomes(np.eye(2)[np.arange(12) % 2]), "brier")
     with pytest.raises(ValueError, match="are 0 and 1, but one is 2"):
         oracle.compare(coins, Outcomes(1 + np.arange(12) % 2), "brier")
+
+
+def test_one_items_value_counts_are_read_by_their_values():
+    votes = Outcomes(counts=pd.Series([1] * 9 + [0]).value_counts())
+    found = oracle.compare(oracle.DirichletCategorical(alpha=[1, 9]), votes, "brier")
+    assert found.cross_entropy == pytest.approx(0.18)
+    counts = Outcomes(counts=pd.Series([4, 4, 9]).value_counts())
+    found = oracle.compare(oracle.GammaPoisson(shape=5, rate=1), counts, "variance")
+    assert found.cross_entropy == pytest.approx((1 + 1 + 16) / 3)
+
+
+def test_the_least_probability_has_a_finite_log_loss():
+    model = oracle.Ensemble([[[1e-320, 1]]], "member item class")
+    assert_allclose(oracle.compare(model, Outcomes([0])).cross_entropy, -np.log(1e-320))

@@ -34,6 +34,20 @@ def test_an_xarray_is_matched_too():
     assert_allclose(oracle.compare(model, truth).divergence, 0, atol=1e-14)
 
 
+def test_a_truths_parameters_are_matched_to_the_items():
+    means = pd.DataFrame([[0, 10, 20]] * 2, columns=list("abc"))
+    truth = stats.norm(pd.Series([20, 0, 10], index=list("cab")), scale=1)
+    assert_allclose(
+        oracle.compare(oracle.Draws(stats.norm(means), "member item"), truth).divergence, 0, atol=1e-8
+    )
+
+
+@pytest.mark.parametrize("kind", [bool, float, "Int64", str])
+def test_two_classes_may_be_spelled_in_any_type(kind):
+    shares = pd.Series([1, 1, 0]).astype(kind).value_counts(normalize=True)
+    assert oracle.compare(oracle.DirichletCategorical(alpha=[1, 2]), shares).divergence < 1e-14
+
+
 def test_value_counts_are_read_by_their_values():
     shares = pd.Series([2] * 7 + [1, 1, 0]).value_counts(normalize=True)
     assert oracle.compare(oracle.DirichletCategorical(alpha=[1, 2, 7]), shares).divergence < 1e-14
