@@ -177,7 +177,7 @@ addEventListener("click", ({ target }) => {
 // On a phone the menu covers the page, and Streamlit closes it only at a press outside.
 const closeMenu = ({ target }) => {
   const press = new MouseEvent("mousedown", { bubbles: true });
-  if (target.closest(".stSidebar a")) document.querySelector(".stMain")?.dispatchEvent(press);
+  if (target.closest(".st-key-menu a")) document.querySelector("h1")?.dispatchEvent(press);
 };
 addEventListener("click", closeMenu, true);
 

@@ -49,7 +49,7 @@ def _query(file: str) -> dict[str, str] | None:
 
 def sidebar(experiment: str = "") -> None:
     """The link to this experiment's own page holds no settings, as they would soon be old."""
-    with st.sidebar:
+    with st.sidebar.container(key="menu"):
         st.markdown("**Uncertainty Oracle**")
         for group, pages in PAGES.items():
             st.caption(group)
