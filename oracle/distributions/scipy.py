@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -156,6 +157,9 @@ class Adapter(Distribution):
         levels, deviations = (each.reshape(-1, *[1] * low.ndim) for each in (_QUANTILES, _DEVIATIONS))
         with np.errstate(all="ignore"):
             if self.kind == "reals":
+                # A quantile that rounds to a pole upsets Boost's search, yet serves as a knot. catch_warnings
+                # would be narrower, but is not safe among threads.
+                warnings.filterwarnings("ignore", ".*ibeta.*Root finding evaluation exceeded", RuntimeWarning)
                 found = self._formula("ppf", levels)
             elif (variance := self._formula("var")) is None:
                 found = None
