@@ -77,7 +77,10 @@ def ranked(scores: Sequence[str] | str) -> list[str]:
 def terms(measure: Measure) -> dict[str, str]:
     """The two terms' names, for use inside a sentence."""
     within, between = (
-        label if label[1].isupper() else label[0].lower() + label[1:] for label in measure.labels[1:]
+        label.replace(measure.title, measure.noun, 1)
+        if label.startswith(measure.title)
+        else label[0].lower() + label[1:]
+        for label in measure.labels[1:]
     )
     return {"within": within, "between": between}
 
