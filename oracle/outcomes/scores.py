@@ -68,9 +68,7 @@ def _crps(q: Distribution, item: Array, y: Array, total: Array | None) -> Array:
 
     # Outside the support the gap is 1, so an outcome there adds its distance from the support.
     inside = np.clip(y, *forecast.support())
-    found = over_outcomes(
-        squared_gap, forecast, inside, what="CRPS", knots=inside[:, None], floor=1e-12
-    )
+    found = over_outcomes(squared_gap, forecast, inside, what="CRPS", knots=inside[:, None], floor=1e-12)
     return found + np.abs(y - inside)
 
 

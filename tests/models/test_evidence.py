@@ -43,10 +43,11 @@ def test_unequal_trials():
 
 def test_an_array_of_trials_that_looks_like_unequal_trials_points_to_them():
     models = oracle.BetaBinomial(trials=[10, 20], alpha=1, beta=1)
-    with pytest.warns(UserWarning, match=r"update\(values, trials="):
-        assert models.update([3, 8]).beta.tolist() == [10, 30]
-    with pytest.raises(ValueError, match=r"update\(values, trials="):
-        models.update([3, 18])
+    for values in ([3, 8], [3, 18]):
+        with pytest.raises(ValueError, match=r"update\(values, trials="):
+            models.update(values)
+    column = oracle.BetaBinomial(trials=[[10], [20]], alpha=1, beta=1)
+    assert column.update([3, 8]).beta.tolist() == [[10], [30]]
 
 
 @pytest.mark.parametrize(

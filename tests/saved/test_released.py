@@ -1,6 +1,10 @@
-"""The release's calls and presets give what they gave. A later release may add keys, and drops none."""
+"""The release's calls and presets give what they gave. A later release may add keys, and drops none.
+
+The one exception is in the changelog: an ensemble of a few members no longer has a standard error.
+"""
 
 import json
+import math
 from pathlib import Path
 
 import pytest
@@ -9,14 +13,16 @@ from saved.released import CALLS, report
 RELEASED = json.loads((Path(__file__).parent / "version-1/released.json").read_text(encoding="utf-8"))
 
 
-def assert_holds(found, recorded, tolerance, where=""):
+def assert_holds(found, recorded, tolerance, is_withheld, where=""):
     if isinstance(recorded, dict):
         assert recorded.keys() <= found.keys(), where
         for key, value in recorded.items():
-            assert_holds(found[key], value, tolerance, f"{where}/{key}")
+            assert_holds(found[key], value, tolerance, is_withheld, f"{where}/{key}")
     elif isinstance(recorded, list):
         for one, other in zip(found, recorded, strict=True):
-            assert_holds(one, other, tolerance, where)
+            assert_holds(one, other, tolerance, is_withheld, where)
+    elif where.endswith("/standard_error") and is_withheld:
+        assert found is None or math.isnan(found), where
     elif isinstance(recorded, float):
         assert found == pytest.approx(recorded, rel=tolerance, abs=1e-13), where
     else:
@@ -25,10 +31,11 @@ def assert_holds(found, recorded, tolerance, where=""):
 
 @pytest.mark.parametrize("name", RELEASED["calls"])
 def test_a_call_gives_what_it_gave(name):
-    assert_holds(CALLS[name](), RELEASED["calls"][name], 1e-9)
+    assert_holds(CALLS[name](), RELEASED["calls"][name], 1e-9, name.startswith("ensembles"))
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("preset", RELEASED["presets"], ids=lambda preset: preset["experiment"])
 def test_a_preset_gives_what_it_gave(preset):
-    assert_holds(report(preset["experiment"], preset["settings"]), preset["report"], 1e-6)
+    found = report(preset["experiment"], preset["settings"])
+    assert_holds(found, preset["report"], 1e-6, preset["settings"].get("view") == "digits")

@@ -91,7 +91,9 @@ def test_posterior_risk_is_the_mean_divergence_over_exact_hypotheses(task, measu
     problem = tasks(task)[0].problem(10, 0)
     method = lambda problem: problem.prior.update(problem.x[:4], problem.y[:4]).at(problem.x_test)  # noqa: E731
     exact, q = baselines.exact(problem), method(problem).predictive
-    drawn = exact.likelihood(exact.sample(40 if task == "unknown-noise" else 2000, seed=0))
+    # Drawn apart at each input, since the error of joint draws does not fall with the number of inputs.
+    size = 40 if task == "unknown-noise" else 2000
+    drawn = exact.likelihood(np.stack([exact[i].sample(size, seed=i) for i in range(len(problem.x_test))], 1))
     risks = MEASURES[measure].divergence(drawn, q).mean(axis=1)
     assert stats.sem(risks) < 0.02 * risks.mean()
     assert one(method, task, measure=measure)["posterior_risk"] == pytest.approx(
