@@ -107,7 +107,8 @@ def test_the_library_loads_no_interface_and_no_sympy_until_asked():
     ("table", "words", "shape", "rate"),
     [
         ("day,count / 1,3 / # 2,900 / 3,4 / 4,2", ["--column", "count"], 10, 4),
-        (",0 / 0,5 / 1,3 / 2,7", [], 16, 4),
+        (",0 / 0,5 / 1,3 / 2,7", ["--column", "0"], 16, 4),
+        (",0 / 0,5 / 1,0 / 2,7", [], 13, 4),
         ("0 / 5 / 3", ["--no-header"], 9, 4),
         (",count / 3,2 / 5,1", ["--counts", "count"], 12, 4),
         ("0 / 5 / 3", ["--header"], 9, 3),

@@ -63,7 +63,7 @@ def scored(shell):
         (NPY, table(label=LABELS).iloc[SHUFFLE].to_csv(), ["Sorted"]),
         (NPY, table(label=LABELS).set_index(SHUFFLE).to_csv(), ["As listed"]),
         (NPY, table(label=LABELS).set_index(SHUFFLE + 1).to_csv(), ["As listed"]),
-        (NPY, table(label=LABELS).set_index(SHUFFLE**2).to_csv(), []),
+        (NPY, table(label=LABELS).set_index(SHUFFLE**2).to_csv(), ["As listed"]),
         (NPY, table(label=LABELS, image=IMAGES), []),
         (NPY, table(item=range(1, 13), label=LABELS).iloc[SHUFFLE], []),
         (NPY, pd.Series(LABELS).to_csv(index=False), []),

@@ -104,8 +104,10 @@ def load(
     if options.items:
         posterior = posterior.take(np.arange(items.count)[options.item_range(items.count)])
 
-    reader = LabelReader(
-        posterior, items, table.names.get("class") if table else None, options, table.notes if table else []
+    reader = (
+        LabelReader(posterior, items, table.names.get("class"), options, table.notes, table.lone_column)
+        if table
+        else LabelReader(posterior, items, None, options)
     )
     own = table.roles.of("label") if table else [name for name in LABELS if name in file.stored()][-1:]
     keywords = None

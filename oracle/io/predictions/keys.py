@@ -5,10 +5,23 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import combinations, islice, permutations
 
+import numpy as np
+
 from oracle.ensembles.layout import role
-from oracle.io.predictions.names import are_distinct, class_name, could_be_names, names_in, numbered, spelt
+from oracle.ensembles.predictions import LIMIT
+from oracle.io.predictions.names import (
+    are_distinct,
+    class_name,
+    could_be_names,
+    names_in,
+    numbered,
+    ordered,
+    positions,
+    spelt,
+)
 from oracle.io.predictions.roles import Roles
 from oracle.io.tables import Table
+from oracle.io.tables.summaries import loose_numbers
 from oracle.messages import Question, quoted
 
 AXES = ("chain", "draw", "member", "item", "class")
@@ -113,6 +126,16 @@ class RowKeys:
             }
             raise Question(f"No item has a row for each class. What is {quoted(column[0])}?", answers)
 
+    def _may_sum_to_one(self, keys: Sequence[list[str]]) -> bool:
+        """Whether a column does so over the rows that agree in these keys, or holds no probabilities."""
+        table, rows = self._table, [", ".join(each) for each in zip(*keys, strict=True)]
+        groups = positions(rows, ordered(rows))
+        columns = [name for name in table.numeric_columns if not could_be_names(table, name)]
+        return not (columns and rows) or any(
+            ((values < 0) | (values > 1)).any() or np.median(np.abs(np.bincount(groups, values) - 1)) <= LIMIT
+            for values in (loose_numbers(table.cells(name)) for name in columns)
+        )
+
     def _readings(self, keys: Mapping[str, list[str]]) -> Answers:
         """Roles for columns that have none, under which every combination of names has exactly one row."""
         table, count = self._table, len(self._table.rows)
@@ -125,7 +148,13 @@ class RowKeys:
             if math.prod(len(set(each)) for each in every) != count or not are_distinct(*every):
                 continue
             options = (dict(zip(axes, chosen, strict=True)) for axes in permutations(lacking, len(chosen)))
-            readings += [each for each in options if keys or "item" in each]
+            for each in options:
+                others = [
+                    *keys.values(),
+                    *(repeating[name] for axis, name in each.items() if axis != "class"),
+                ]
+                if (keys or "item" in each) and ("class" not in each or self._may_sum_to_one(others)):
+                    readings.append(each)
             if "item" in keys or not keys:
                 readings.append({"item": ",".join([*(self.columns["item"] if keys else ()), *chosen])})
         readings.sort(key=lambda each: (not MEMBER_LIKE.match(each.get("member", "")), "class" in each))

@@ -45,6 +45,8 @@ class LabelReader:
     """The predictions' own names for them."""
     options: Options
     notes: list[str] = field(default_factory=list)
+    lone_column: str | None = None
+    """The one that held the predictions, if there was no class axis."""
     path: str = ""
     """Of the array that was read."""
 
@@ -84,7 +86,8 @@ class LabelReader:
             array = array.reshape(count, *array.shape[len(shape) :])[self._part]
         if form != "labels":
             if array.shape[-1:] == (self._count,) and has_repeats:
-                array = array[..., self._class_columns(numbered(self._count))] if self.classes else array
+                is_named = self.classes or self.lone_column
+                array = array[..., self._class_columns(numbered(self._count))] if is_named else array
             return {form: array}
         ignored = self._ignored()
         if not self._count:
@@ -95,7 +98,7 @@ class LabelReader:
         spellings = {class_name(value): value for value in values.astype(str).tolist()}
         seen = [label for label in spellings if not self._is_gap(label, has_repeats)]
         try:
-            labels = labels_of_classes(seen, self._count, self.classes, self.options)
+            labels = self._labels_of_classes(seen)
         except UnknownLabel:
             if has_repeats and array.shape[-1] == self._count:
                 return {form: array}  # `Labels` asks whether these are counts or probabilities
@@ -238,10 +241,14 @@ class LabelReader:
         if share:
             words = "counts the votes for" if share == "count" else "has the probability of"
             yield f"Each {words} one class", {"role": roles.option(share, *columns)}
-        if not is_long:
+        # Beside the classes, a column of labels may hold marks for gaps.
+        fitting = [
+            name for name in columns if not self._count or len(set(spelt(table, name))) <= self._count + 3
+        ]
+        if not is_long and fitting in (columns, []):
             words = "one rater's answers" if self._count else "one repeated measurement"
             yield f"Each holds {words}", {"role": roles.option("label", *columns)}
-        for name in columns[::-1][:4]:
+        for name in (fitting or columns)[::-1][:4]:
             label, others = roles.option("label", name), [other for other in columns if other != name]
             yield f"The labels are {quoted(name)}", {"role": label + roles.option("ignore", *others)}
             if is_long and self._count and len(others) == 1 and others[0] in table.numeric_columns:
@@ -266,6 +273,16 @@ class LabelReader:
                         f"In rows {first[pair]} and {row}, rater {quoted(pair[1])} answers one item twice. An "
                         "item's outcomes must be independent: delete one, or give the raters' column the role ignore."
                     )
+
+    def _labels_of_classes(self, seen: list[str], are_columns: bool = False) -> list[str]:
+        """A lone column is for the second of two classes, unless it is named for the first, as p0 is."""
+        labels = labels_of_classes(seen, self._count, self.classes, self.options, are_columns)
+        if self.lone_column and not self.options.classes and class_names([self.lone_column]) == labels[:1]:
+            raise Question(
+                f"Which class is {quoted(self.lone_column)} for?",
+                {f"Class {own}": {"classes": f"{other},{own}"} for own, other in (labels, labels[::-1])},
+            )
+        return labels
 
     def _ignored(self) -> float | None:
         """The label to ignore, among counts or real numbers."""
@@ -295,7 +312,7 @@ class LabelReader:
         padded = len(columns) > 1 and not is_signed
         seen = [label for label in dict.fromkeys(names.values()) if not self._is_gap(label, padded)]
         try:
-            labels = labels_of_classes(seen, self._count, self.classes, self.options)
+            labels = self._labels_of_classes(seen)
         except UnknownLabel as error:
             row, column = next(
                 (row, name)
@@ -338,5 +355,5 @@ class LabelReader:
         """Which of the columns with these names is each class's; -1 if none is."""
         if not are_distinct(names):
             raise ValueError(f"Two of the labels' columns are for one class: {listed(names)}.")
-        labels = labels_of_classes(names, self._count, self.classes, self.options, are_columns=True)
+        labels = self._labels_of_classes(names, are_columns=True)
         return [names.index(label) if label in names else -1 for label in labels]

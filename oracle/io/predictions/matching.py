@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from oracle.io.predictions.names import (
     is_counter,
     names_in,
     numbered,
+    ordered,
     positions,
     spelt,
 )
@@ -22,6 +23,8 @@ from oracle.io.predictions.roles import Roles
 from oracle.io.tables import Table
 from oracle.messages import Question, listed, quoted
 from oracle.numerics import Array
+
+_ID = re.compile(r"[ _.](?i:id)$|[a-z]I[dD]$")
 
 
 @dataclass(frozen=True)
@@ -75,9 +78,7 @@ class Match(NamedTuple):
     note: str
 
 
-def by_position(
-    items: Items, count: int, how: str | None, what: str, ids: Sequence[str] = (), is_index: bool = False
-) -> Match:
+def by_position(items: Items, count: int, how: str | None, what: str, ids: Sequence[str] = ()) -> Match:
     """For `count` rows, which may have `ids` that the predictions do not share, in a column or as their index."""
     own, theirs = list(dict.fromkeys(ids)), list(dict.fromkeys(items.listing))
     if (found := len(own) or count) != items.count:
@@ -91,7 +92,7 @@ def by_position(
                 {"Or match the two in the order of their files": {option: "position"}},
             )
         for whose, listing in (("predictions", items.listing), (what, ids)):
-            if _is_shuffled(listing, with_gaps=whose == what and not is_index):
+            if _is_shuffled(listing, with_gaps=whose == what):
                 distinct = list(dict.fromkeys(listing))
                 raise Question(
                     f"The {whose} list their items out of order, and the two files share no ids. In which order "
@@ -119,8 +120,7 @@ def _is_shuffled(listing: Sequence[str], with_gaps: bool) -> bool:
     """Whether the sorted order is a second one that the other file might well follow.
 
     It is so for a run of numbers out of order, for a matrix listed by columns, and for a long table whose rows
-    neither keep each item together nor repeat one order. Numbers `with_gaps` count only on request, since
-    train_test_split leaves such an index on rows that are in the order of their predictions.
+    neither keep each item together nor repeat one order. Numbers `with_gaps` count only on request.
     """
     distinct = list(dict.fromkeys(listing))
     if distinct == sorted(distinct, key=_natural):
@@ -151,6 +151,7 @@ def match_rows(items: Items, table: Table, roles: Roles, spare: Sequence[str], h
         key = ", ".join(columns)
         is_item = columns == named and (key.lower() == "item" or columns[0] in roles.stated)
         if ids := _same_ids(items, "" if key == table.index else key, cells, columns == named, is_item):
+            _ask_about_ranks(items, ids, roles, key, cells, is_known=columns in (named, (table.index,)))
             return _by_id(table, columns, cells, ids, what)
     if how is None and (match := _by_traits(items, table, roles)):
         return match
@@ -168,7 +169,7 @@ def match_rows(items: Items, table: Table, roles: Roles, spare: Sequence[str], h
                     {f"{quoted(column)} names the items": {"role": roles.option("item", column)}},
                 )
     columns, cells = own[0] if own else ((), [])
-    found = by_position(items, len(table.rows), how, what, cells, columns == (table.index,))
+    found = by_position(items, len(table.rows), how, what, cells)
     return found._replace(columns=[name for columns, _ in own for name in columns])
 
 
@@ -191,6 +192,32 @@ def _same_ids(items: Items, key: str, cells: list[str], has_role: bool, is_item:
         if is_meant and seen & set(ids) and not is_shifted:
             return items.ids[name]
     return None
+
+
+def _ask_about_ranks(
+    items: Items, ids: list[str], roles: Roles, key: str, cells: list[str], is_known: bool
+) -> None:
+    """Any two orderings of the numbers 1 to n agree as sets, so only a name or a role shows both to be ids."""
+    theirs = next((name for name, own in items.ids.items() if own is ids), key)
+    if theirs.lower() == key.lower() or not is_counter(ordered(ids)) or set(cells) != set(ids):
+        return
+    if items.names and cells == [
+        ids[at] for at in positions(list(dict.fromkeys(items.listing)), items.names)
+    ]:
+        return  # position gives the same
+    for name, has_role, whose in (
+        (key, is_known, roles),
+        (theirs, ids is items.names, replace(roles, table="")),
+    ):
+        if not has_role and not _ID.search(name):
+            raise Question(
+                f"{quoted(key)} in the {roles.table} has the numbers of {quoted(theirs)}, in another order. "
+                f"Does {quoted(name)} name the items?",
+                {
+                    "It names the items": {"role": whose.option("item", name)},
+                    "It is something else, such as a rank": {"role": whose.option("ignore", name)},
+                },
+            )
 
 
 def _unpadded(ids: list[str]) -> list[str]:
@@ -226,7 +253,7 @@ def _option(what: str) -> str:
 
 def _could_be_ids(column: str, cells: list[str]) -> bool:
     """Words, a run of whole numbers, or such as PassengerId. Other numbers that differ may be measurements."""
-    if not are_integers(cells) or re.search(r"[ _.](?i:id)$|[a-z]I[dD]$", column):
+    if not are_integers(cells) or _ID.search(column):
         return True
     return len(cells) > 2 and np.ptp(list(map(int, cells))) == len(cells) - 1
 

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
+from oracle.io.tables import Table
 from oracle.messages import Question, listed, quoted
 from oracle.numerics import Array
 
@@ -116,10 +117,12 @@ class StatedRoles:
         return Roles(columns, named | stated, stated.keys(), table)
 
 
-def ask_about_weights(roles: Roles, columns: Sequence[str]) -> None:
+def ask_about_weights(roles: Roles, columns: Sequence[str], table: Table | None = None) -> None:
     """A column such as weight may weigh the members, or be a measurement."""
     for name in filter(_WEIGHT_LIKE.fullmatch, () if roles.of("weight", "log_weight") else columns):
         readings = {"weight": "Their weights", "log_weight": "The logarithms of their weights"}
+        if table and any(cell.startswith("-") for cell in table.cells(name)):
+            del readings["weight"]
         order = sorted(
             readings, key=lambda role: role.startswith("l") != bool(re.search("^l|log", name, re.I))
         )

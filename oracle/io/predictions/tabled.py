@@ -11,7 +11,7 @@ from oracle.ensembles.layout import parse, role
 from oracle.ensembles.predictions import Predictions
 from oracle.io.predictions import wide
 from oracle.io.predictions.keys import AXES, RowKeys
-from oracle.io.predictions.matching import Items, counts_rows
+from oracle.io.predictions.matching import Items
 from oracle.io.predictions.names import Grid, class_name, in_words, numbered, numbers_in, positions
 from oracle.io.predictions.roles import Roles, ask_about_weights, weights_in
 from oracle.io.tables import Table
@@ -28,7 +28,7 @@ class Tabled:
         self, table: Table, roles: Roles, layout: str | None, kind: str | None, members: Sequence[str]
     ) -> None:
         stated = parse(layout) if layout else ()
-        ask_about_weights(roles, [name for name in roles.free if name in table.numeric_columns])
+        ask_about_weights(roles, [name for name in roles.free if name in table.numeric_columns], table)
         self.table, self._keys = table, RowKeys(table, roles, stated)
         key_roles = {name: axis for axis, columns in self._keys.columns.items() for name in columns}
         roles, keys = replace(roles, assigned=roles.assigned | key_roles), self._keys.cells
@@ -47,6 +47,10 @@ class Tabled:
         if self.kind is None and axes == ["member", "item"] and not across:
             self._ask_about_spreads(columns)
         values = numbers_in(table, columns)
+        table.ask_about_summaries(values)
+        # Members' columns may all be for one class, as forest_p0 and boost_p0 are.
+        ends = {re.sub(r".*[_. ](?=p[a-z]*_?\d$)", "", name) for name in columns}
+        self.lone_column = ends.pop() if len(ends) == 1 and "class" not in (*axes, *across) else None
         spreads = wide.variances(table, roles, columns) if self.kind == "means" else None
 
         if "class" in across:
@@ -81,16 +85,17 @@ class Tabled:
             self.notes.append(f"Left out, as they have no role: the columns {listed(left)}.")
 
     def _ask_about_bare_numbers(self, columns: list[str]) -> None:
-        """With no names on its rows or columns, a table is an array with two axes."""
-        keys = [name for own in self._keys.columns.values() for name in own]
-        has_ids = any(not counts_rows(self.table, name) for name in keys)
-        if not has_ids and (not self.table.header or columns == numbered(len(columns))):
-            rows, width = len(self.table.rows), len(columns)
+        """With only the column names that pandas and R make up, a table is an array with two axes."""
+        rows, width = len(self.table.rows), len(columns)
+        made_up = [numbered(width), *([stem + number for number in numbered(width, 1)] for stem in "VX")]
+        keys = {name for own in self._keys.columns.values() for name in own}
+        has_items = keys - {self.table.index} or keys & set(self.roles.stated) or self.roles.of("label")
+        if not has_items and (not self.table.header or columns in made_up):
             answers = {
                 f"{rows:,} items, and a column for each of {width:,} members": {"layout": "item member"},
                 f"{rows:,} members, and a column for each of {width:,} items": {"layout": "member item"},
             }
-            raise Question("Neither the rows nor the columns have names. What are the rows?", answers)
+            raise Question("No name says what the rows and the columns are. What are the rows?", answers)
 
     def _ask_about_spreads(self, columns: list[str]) -> None:
         for name in self.roles.of("variance", "sd"):

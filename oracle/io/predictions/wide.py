@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from oracle.io.predictions.keys import MEMBER_LIKE, Answers
 from oracle.io.predictions.names import class_name, could_be_names, numbered, numbers_in
 from oracle.io.predictions.roles import MOMENTS, Roles, is_series, select, series_stem, specification
 from oracle.io.tables import Table
+from oracle.io.tables.summaries import summarises
 from oracle.messages import Question, listed, quoted
 from oracle.numerics import Array
 
@@ -78,10 +80,10 @@ class Columns:
         if len(self.axes) == 3:
             return False
         if is_series(columns):
-            return not self._is_doubtful(columns) and ("member" in self.axes or not self._averages(columns))
+            return not self._is_doubtful(columns) and ("member" in self.axes or not self._summaries(columns))
         means, spreads = self.roles.of("mean"), self.roles.of("variance", "sd")
         is_paired = columns == means and bool(spreads) and all(map(moment_key, means))
-        return is_paired and not self._averages(columns)
+        return is_paired and not self._summaries(columns)
 
     def _is_doubtful(self, series: list[str]) -> bool:
         """Whether its name, or sums near 1, leave open which axis it runs along. Logits have no sums to tell."""
@@ -110,14 +112,18 @@ class Columns:
             return False
         return _sum_to_one(self._numbers(columns))
 
-    def _averages(self, columns: Sequence[str]) -> list[str]:
-        """Those that are the mean of the others, as far as rounding allows."""
+    def _summaries(self, columns: Sequence[str]) -> list[str]:
+        """Those that are the mean of the others, or at either end their median, minimum or maximum."""
         values = self._numbers(columns)
         if len(columns) < 3 or len(np.unique(values, axis=0)) < _FEWEST_ROWS:
             return []
         with np.errstate(all="ignore"):
             gaps = np.abs(values - values.mean(axis=1, keepdims=True)).mean(axis=0)
-        return [name for name, gap in zip(columns, gaps, strict=True) if gap < 0.02 * gaps.mean()]
+        found = gaps < 0.02 * gaps.mean()
+        for at in (*range(max(len(columns) - 4, 2), len(columns)), 0):
+            others = slice(at) if at else slice(1, None)
+            found[at] |= summarises(values[:, at], values.T[others][~found[others]])
+        return list(compress(columns, found))
 
     def _along(self, columns: list[str]) -> Across:
         if len(columns) == 1:
@@ -158,7 +164,7 @@ class Columns:
         commonest = max(stems, key=lambda stem: stem is not None and stems.count(stem))
         series = [name for name, stem in zip(columns, stems, strict=True) if stem and stem == commonest]
         summaries = [
-            *self._averages(rest or columns),
+            *self._summaries(rest or columns),
             *(m for m in self.roles.of("mean") if not moment_key(m)),
         ]
         groups = [[name for name in group if name not in summaries] for group in (series, rest)]
@@ -171,7 +177,9 @@ class Columns:
                 yield f"One item's classes are {listed(groups[0], 6)}", as_classes
             for group in groups if len(self.axes) < 3 else ():
                 words = "classes" if "item" in self.axes else "items"
-                yield f"The {words} are {listed(group, 6)}", {"role": self.roles.option("value", *group)}
+                may_be_logits = are_logits or all((numbers[name] < 0).any() for name in group)
+                if words == "items" or may_be_logits or self._are_classes(group):
+                    yield f"The {words} are {listed(group, 6)}", {"role": self.roles.option("value", *group)}
             for name in (rest or columns)[:4]:
                 yield f"The values are {quoted(name)}", {"role": self.roles.option("value", name)}
             return
@@ -189,6 +197,8 @@ class Columns:
                     {"members": members, "role": self.roles.option(what, name)},
                 )
             yield words, {"members": members}
+        if groups and summaries and is_series(columns):
+            yield "Every column is a member", {"members": specification(columns, self.table.columns)}
         if groups and "class" not in self.axes and (are_logits or are_classes):
             yield f"One model's classes are {listed(groups[0], 6)}", as_classes
         if series and list(self.axes) == ["item"] and _stem(series[0]) in _ITEM_STEMS:

@@ -87,7 +87,7 @@ def _is_summary(row: Row, above: list[Row], apart: bool) -> bool | None:
     if not named and any(other.filled[0] == label for other in above if not is_value(label)):
         return False  # a category
     columns = zip_longest(*(each.cells[:30] for each in (*above, row)), fillvalue="")
-    found = set[str]().union(*(statistics(_numbers(cells)) for cells in columns))
+    found = set[str]().union(*(statistics(loose_numbers(cells)) for cells in columns))
     agrees = everyday in found or (named and bool(found & {"median", *_COMPUTED}))
     if named or agrees:
         return True if unlike or apart or (agrees and (named or "striking" in found)) else None
@@ -97,7 +97,7 @@ def _is_summary(row: Row, above: list[Row], apart: bool) -> bool | None:
     return None if apart and found & _COMPUTED and not has_id else False
 
 
-def _numbers(cells: Iterable[str]) -> Array:
+def loose_numbers(cells: Iterable[str]) -> Array:
     """The cells under the decimal mark that reads more of them, and NaN for the rest."""
     readings = (np.array([read(cell, mark) for cell in cells], float) for mark in ".,")
     return max(readings, key=lambda values: np.isfinite(values).sum())
@@ -129,6 +129,24 @@ def statistics(values: Array) -> set[str]:
     return found | {"sum", "striking"} if is_sum else found | {"striking"} if is_mean else found
 
 
+def summarises(line: Array, others: Array) -> bool:
+    """Whether a row or column of numbers is the mean, median, minimum or maximum of those in `others`.
+
+    It must be so to its own digits, where chance would rarely give that, and be no mere copy of one of them.
+    """
+    step = len(line) // 200 + 1
+    line, others = line[::step], others[:, ::step]
+    if len(others) < 2 or not (np.isfinite(line).all() and np.isfinite(others).all()):
+        return False
+    error = 1.01 * min(map(_resolution, line)) + 1e-6 * np.abs(line)  # float32 too
+    with np.errstate(all="ignore"):
+        # Values that move together agree together, so each counts only by its step from the last.
+        chance = np.minimum(2 * error / np.diff(others, prepend=0).std(axis=0), 1).prod()
+        found = np.stack([each(others, axis=0) for each in (np.mean, np.median, np.min, np.max)])
+        agrees, is_copy = ((np.abs(each - line) <= error).all(axis=1).any() for each in (found, others))
+    return bool(chance < 1e-3 and agrees and not is_copy)
+
+
 def unlabelled(values: Array, others: Sequence[Array], first: Array) -> list[int]:
     """Where a column's values may be sums or means of its other values. `others` are the table's other columns,
     and `first` is the one that would hold a row's label."""
@@ -142,7 +160,7 @@ def unlabelled(values: Array, others: Sequence[Array], first: Array) -> list[int
         # A row with an id or a measurement of its own is no summary.
         own = (cells for cells in others if _DIGIT.search(cells[at]) and _DIGIT.search(first[at]))
         labelled = not (_DIGIT.search(first[at]) or is_missing(first[at]))
-        if (at or labelled) and all(statistics(_numbers(cells[: at + 1])) & _COMPUTED for cells in own):
+        if (at or labelled) and all(statistics(loose_numbers(cells[: at + 1])) & _COMPUTED for cells in own):
             return places[found].tolist()
     return []
 

@@ -69,13 +69,18 @@ class Table:
 
     @cached_property
     def may_be_frequencies(self) -> bool:
-        """Whether it looks like pandas' value_counts(), whose one column of numbers holds no observations."""
+        """Whether it looks like pandas' value_counts() or groupby().size(), whose numbers are no observations."""
         if len(self.columns) != 2 or self.numeric_columns != self.columns[1:]:
             return False
         name, cells = self.columns[1], self.cells(self.columns[1])
         named = name.lower() in ("count", "proportion", "freq", "frequency")
         counts = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 16]
         falling = len(counts) == len(cells) > 2 and counts == sorted(counts, reverse=True)
+        if len(counts) == len(cells) > 1 and min(counts) > 0:  # a group is never empty
+            steps = np.sign(np.diff(counts))
+            has_one_peak = len(set(counts)) > 5 and -1 in steps and (np.diff(steps[steps != 0]) <= 0).all()
+            if name == "0" or (self.index and has_one_peak):
+                return True
         return (named or falling) if self.index else (named and falling)
 
     def frequency_question(self, values_option: str, frequencies_option: str | None) -> Question:
@@ -83,13 +88,21 @@ class Table:
         values, last = self.columns
         tally = (
             {"A frequency table": {values_option: values, frequencies_option: last}}
-            if frequencies_option
+            if frequencies_option and any(map(numerals.is_number, self._sample(values)))
             else {}
         )
         return Question(
             f"Column {quoted(last)} could hold the observations, or how often each value beside it was seen.",
             tally | {"A row for each observation": {values_option: last}},
         )
+
+    def ask_about_summaries(self, values: Floats) -> None:
+        """For `values`, (row, column), that were not observed: one of the last rows may sum up those above it."""
+        rows = self.rows.tolist()
+        for at in () if self._reading.rows else range(max(len(rows) - 4, 2), len(rows)):
+            if summaries.summarises(values[at], values[:at]):
+                finding = f"Row {rows[at]} is the mean, median, minimum or maximum of the rows above it."
+                raise summaries.question(rows, finding, rows[at:], rows[at : at + 1])
 
     def cells(self, column: str) -> list[str]:
         """One text for each of `rows`."""

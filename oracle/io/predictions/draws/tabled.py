@@ -13,6 +13,7 @@ from oracle.io.predictions.draws.variables import Entry, Sample, Variable, entry
 from oracle.io.predictions.names import (
     Grid,
     are_distinct,
+    could_be_names,
     names_in,
     numbers_in,
     ordered,
@@ -96,7 +97,9 @@ class TableReader:
         return Sample(variables, values.shape[:2], shares, notes, ", ".join(keys["item"]) or "item")
 
     def _ask_about(self, unused: list[str]) -> None:
-        ask_about_weights(self._roles, unused)
+        ask_about_weights(
+            self._roles, unused, None if stan.is_stan(self._files[0]) else self._files[0].table()
+        )
         for name in () if self._roles.of("warmup") else filter(_WARMUP_LIKE.fullmatch, unused):
             answers = {
                 "It is 1 or true in the warm-up": {"role": self._roles.option("warmup", name)},
@@ -117,9 +120,14 @@ class TableReader:
         if keys["draw"]:
             cells = {name: own for name, own in cells.items() if are_distinct(*known, own)}
         else:
-            # Each item or chain has as many rows as the next, which a discrete parameter's values do not.
-            even = {name for name, own in cells.items() if len(set(Counter(own).values())) == 1}
-            cells = {n: own for n, own in cells.items() if n in even or n not in table.numeric_columns}
+            # Items and chains have equally many rows, or come in order. A discrete parameter's values do neither.
+            cells = {
+                name: own
+                for name, own in cells.items()
+                if _is_even(own)
+                or name not in table.numeric_columns
+                or (could_be_names(table, name) and _is_in_order(own))
+            }
         if len(cells) == 1 and keys["chain"] and keys["draw"]:
             for name, own in cells.items():
                 if any(map(_WARMUP_LIKE.fullmatch, set(own))):
@@ -127,14 +135,16 @@ class TableReader:
             return keys | {"item": [*keys["item"], *cells]}
         answers = {
             f"{quoted(name)} names the {role}s": {"role": self._roles.option(role, *keys[role], name)}
-            for name in list(cells)[:4]
+            for name in [name for name in cells if keys["draw"] or _is_even(cells[name])][:4]
             for role in ("item", "chain", *["draw"] * (not keys["draw"] and name in table.numeric_columns))
+            if role != "draw" or len(cells) > 1 or are_distinct(*known, cells[name])
         }
         if answers and keys["draw"]:
             raise Question("Several rows are for the same draw. What tells them apart?", answers)
-        if answers:
+        if cells:
+            remedy = "" if answers else " If so, rows are missing: each needs as many as the others."
             raise Question(
-                f"The rows fall into groups by {listed(list(cells))}. Are these items, or chains?",
+                f"The rows fall into groups by {listed(list(cells))}. Are these items, or chains?{remedy}",
                 answers | {"Neither: each row is a draw": {"role": self._roles.option("ignore", *cells)}},
             )
         return keys
@@ -158,6 +168,7 @@ class TableReader:
         else:
             table = file.table()
             found, rows = numbers_in(table, columns + marks), table.rows
+            table.ask_about_summaries(found[:, : len(columns)])
             cells = {role: names_in(table, *own) for role, own in keys.items() if own}
             notes = [f"{quoted(file.name)}: {note}" for note in table.notes()]
         flags, kept = dict(zip(marks, found[:, len(columns) :].T, strict=False)), np.ones(len(rows), bool)
@@ -177,6 +188,17 @@ class TableReader:
             )
         cells = {role: np.array(own)[kept].tolist() for role, own in cells.items() if own}
         return found[kept, : len(columns)], cells, rows[kept], notes
+
+
+def _is_even(cells: list[str]) -> bool:
+    return len(set(Counter(cells).values())) == 1
+
+
+def _is_in_order(cells: list[str]) -> bool:
+    """Whether each name's rows stand together, or the names take turns, though some rows may be missing."""
+    names = list(dict.fromkeys(cells))
+    steps = np.diff(positions(cells, names)) % len(names)
+    return bool(np.count_nonzero(steps) == len(names) - 1 or np.mean(steps == 1) >= 0.8)
 
 
 def _chains(values: Array, keys: dict[str, list[str]], rows: Array, items: list[str]) -> list[Array]:
