@@ -38,18 +38,25 @@ class Figures:
     """Reruns the fragments that a change outdates. Without it there are none, and the whole page reruns."""
 
     def show(self) -> None:
+        page = state.kept("page")
+        if "defined" in page:  # noted now, as text below the figures must not change them when they rerun
+            page["defined above"] = True
         with st.container(key="unseen/answers"):
             # A browser that reconnects reruns the page only if a fragment is due. Else its requests go unheard.
             st.fragment(self._answer, run_every="1h")()
         if self.on_change:
             st.fragment(self._send, key="figures")()
-            state.kept("page")["drawn"] = True
+            page["drawn"] = True
         else:
             with st.container():
                 self._send()
+        if "scene" in page and page["scene"].defined:
+            page["defined"] = True
 
     def _record(self, scenario: Scenario, ahead: bool = False) -> scene.Scene:
-        return scene.record(partial(self.draw, scenario), scene.Scene(ahead, "defined" in state.kept("page")))
+        return scene.record(
+            partial(self.draw, scenario), scene.Scene(ahead, "defined above" in state.kept("page"))
+        )
 
     def _send(self) -> None:
         """First what is coming, so that the browser dims what it has, and after the work the frame itself."""

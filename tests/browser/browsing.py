@@ -110,10 +110,10 @@ def open_drawers(page):
 
 
 def open_menu(page, menu):
-    """Its options. Scrolling closes a menu, so that ends first."""
+    """Its options. Scrolling closes a menu, so that ends first, and clear of the bar that would make the click scroll."""
     menu.evaluate(
         """menu => new Promise(done => {
-            menu.scrollIntoView({block: 'nearest'});
+            menu.scrollIntoView({block: 'center'});
             requestAnimationFrame(() => requestAnimationFrame(done));
         })"""
     )
