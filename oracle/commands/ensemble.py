@@ -15,8 +15,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--array", default="", metavar="NAME", help="which array of a .npz holds the predictions")
     add("--variances", default="", help="of Gaussian members: a number, a .npy file, or an array's name")
     add(
-        "--members", action="append", default=[], metavar="COLUMNS",
-        help="a wide table's members: names between commas, a glob as 'run*', or a pattern as '{member}_p{class}'",
+        "--members", action="append", default=[], metavar="NAMES",
+        help="a table's members: names between commas, a glob as 'run*', or a pattern of columns as '{member}_p{class}'",
     )  # fmt: skip
     add("--audit-cases", action="store_true", help="print the audit's inputs and exact answers as JSON")
     reading.add_arguments(parser)

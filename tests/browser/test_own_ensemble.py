@@ -119,7 +119,7 @@ def test_a_question_is_answered_by_a_button_a_role_or_a_box_and_back_asks_it_aga
     click(page, "Reset the roles")
     type_into(page, "Other members", "m?")
     expect(main).to_contain_text(answer)
-    expect(page.get_by_role("textbox", name="Members' columns")).to_have_value("m?")
+    expect(page.get_by_role("textbox", name="Members", exact=True)).to_have_value("m?")
 
 
 def test_the_upload_after_an_error_is_the_one_shown(page, server):

@@ -25,6 +25,12 @@ def read(shell):
     return run
 
 
+def long(values, names=None, column="prob"):
+    members, items = values.shape
+    index = pd.MultiIndex.from_product([names or range(members), range(items)], names=["member", "item"])
+    return pd.DataFrame({column: values.ravel()}, index).reset_index()
+
+
 def from_r(matrix, rows=None, stem="V"):
     columns = [f"{stem}{at + 1}" for at in range(matrix.shape[1])]
     return pd.DataFrame(matrix, rows or range(1, len(matrix) + 1), columns)
@@ -93,10 +99,60 @@ def test_members_that_are_ordered_or_alike_are_no_summaries(read, values):
     ids=range(4),
 )
 def test_a_lone_column_may_be_named_for_the_first_class(read, name, values, labels, answers):
-    index = pd.MultiIndex.from_product(map(range, values.shape), names=["member", "item"])
-    table = pd.DataFrame({name: values.ravel()}, index).reset_index()
+    table = long(values, column=name)
     assert_allclose(read(table)["mutual_information"], INFORMATION)
     assert_allclose(read(table, *answers, labels=pd.DataFrame({"y": labels}))["log_loss"], LOSS)
+
+
+@pytest.mark.parametrize("column", ["prob_cat", "cat", "P(cat)", "Cat_prob", "p0"])
+@pytest.mark.parametrize("form", ["words", "words in order", "words in reverse", "numbers", "votes"])
+def test_a_lone_column_is_for_the_class_that_it_names(read, column, form):
+    words = pd.DataFrame({"y": np.array(["cat", "dog"])[TRUTH]})
+    labels, flags = {
+        "words": (words, ""),
+        "words in order": (words, "--classes cat,dog"),
+        "words in reverse": (words, "--classes dog,cat"),
+        "numbers": (pd.DataFrame({"y": TRUTH}), "--classes cat,dog"),
+        "votes": (pd.DataFrame({"dog": TRUTH, "cat": 1 - TRUTH}), "--classes cat,dog"),
+    }[form]
+    values = BINARY if (column, form) == ("p0", "words in reverse") else 1 - BINARY
+    answers = ["Alphabetical"] if (column, form) == ("p0", "words") else []
+    assert_allclose(read(long(values, column=column), *answers, labels=labels, flags=flags)["log_loss"], LOSS)
+
+
+def test_members_may_all_be_named_for_one_class(read):
+    table = (1 - SERIES).add_suffix("_prob_cat").assign(y=np.array(["cat", "dog"])[TRUTH])
+    assert_allclose(read(table)["log_loss"], LOSS)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "place"),
+    [
+        ("e", BINARY.mean(axis=0), 2),
+        ("e", np.median(BINARY, axis=0), 4),
+        ("Ensemble", [0.1, 0.2, 0.3, 0.4] @ BINARY, 1),
+        ("truth", TRUTH, 0),
+    ],
+    ids=range(4),
+)
+@pytest.mark.parametrize("has_classes", [False, True])
+def test_a_member_of_a_long_table_may_be_a_summary_or_the_truth(read, name, values, place, has_classes):
+    names = [*"abcd"[:place], name, *"abcd"[place:]]
+    table = long(np.insert(BINARY, place, values, axis=0), names).sort_values("item", kind="stable")
+    if has_classes:
+        table = table.assign(p0=1 - table["prob"], p1=table["prob"]).drop(columns="prob")
+    result = read(table.assign(y=TRUTH[table["item"]]), "The members are")
+    assert_allclose([result["mutual_information"], result["log_loss"]], [INFORMATION, LOSS])
+    assert read(table, "All 5")["members"] == 5
+
+
+def test_the_members_of_a_long_table_may_be_chosen(read):
+    table = long(BINARY, ["run1", "old", "run2", "run3"])
+    assert read(table)["members"] == 4
+    chosen = read(table.assign(w=1 + 9 * (table["member"] == "old")), flags="--members run* --role weight=w")
+    kept = BINARY[[0, 2, 3]]
+    assert_allclose(chosen["mutual_information"], naive.terms(np.stack([kept, 1 - kept], axis=-1))[2])
+    assert "No member is 'new'" in read(table, flags="--members new")
 
 
 def test_a_rank_is_not_taken_for_ids(read):
@@ -148,6 +204,16 @@ def test_sizes_of_groups_are_not_taken_for_observations(shell, name):
     assert shell.run(line, "A frequency table")["parameters"] == plain["parameters"]
 
 
+@pytest.mark.parametrize("name", ["n", "size", "Counts"])
+def test_sizes_of_groups_may_have_a_name(shell, name):
+    values = pd.Series(np.repeat(range(4), [5, 12, 9, 2]))
+    line = "decompose gamma-poisson shape=1 rate=1 --data d.csv"
+    shell.write({"d.csv": values.groupby(values).size().rename(name).to_csv()})
+    assert shell.run(line, "A frequency table")["parameters"] == {"shape": 1 + values.sum(), "rate": 29}
+    bins = values.groupby(pd.cut(values, [-1, 0, 2, 4]).rename("bin"), observed=True).size()
+    assert "how often each value" in shell.write({"d.csv": bins.rename(name).to_csv()}).run(line)
+
+
 def test_sorted_observations_are_no_frequencies(shell):
     shell.write({"d.csv": pd.Series([1, 2, 2, 3, 5, 6, 8], name="y").to_csv()})
     assert shell.run("decompose gamma-poisson shape=1 rate=1 --data d.csv")["parameters"]["shape"] == 28
@@ -159,12 +225,11 @@ def test_members_may_all_be_named_for_the_first_class(read):
 
 
 def test_answers_that_would_be_refused_are_not_offered(read):
-    index = pd.MultiIndex.from_product(map(range, BINARY.shape), names=["member", "item"])
-    long = pd.DataFrame({"prob": BINARY.ravel()}, index).reset_index()
+    table = long(BINARY)
     for message, refused in (
-        (read(long.rename(columns={"member": "model"})), "class=model"),
-        (read(long.assign(logit=np.log(long["prob"]))), "The classes are"),
-        (read(long.assign(lw=-long["member"])), "--role weight"),
+        (read(table.rename(columns={"member": "model"})), "class=model"),
+        (read(table.assign(logit=np.log(table["prob"]))), "The classes are"),
+        (read(table.assign(lw=-table["member"])), "--role weight"),
         (read(SERIES, labels=pd.DataFrame({"seen": TRUTH, "age": RANKS * 1.5})), "label=labels:age"),
     ):
         assert "--role" in message and refused not in message

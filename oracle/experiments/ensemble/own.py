@@ -77,7 +77,7 @@ FIELDS = (
     _text("classes", "Names of the classes", "In the order in which the labels count them, between commas."),
     _text("ignore_label", "Label to ignore", "Such as 255 or -100, which then marks a gap."),
     Text("role", "Roles of the columns", most=100_000, since=3, before=""),  # a line for each ROLE=COLUMN
-    _text("members", "Members' columns", "Names between commas, a glob as `run*`, or `{member}_p{class}`.", 3),
+    _text("members", "Members", "Names between commas, a glob as `run*`, or `{member}_p{class}`.", 3),
     _choice("match", "Labels meet items", _MATCHES),
     _choice("match_inputs", "Inputs meet items", _MATCHES),
     _choice("labels_from", "Labels count from", {"0": "0", "1": "1"}),

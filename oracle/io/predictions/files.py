@@ -57,7 +57,7 @@ def load(
             f"Only a .npz holds named arrays, so {quoted(file.name)} has no {quoted(options.array)}."
         )
     if options.members and not file.is_table:
-        raise ValueError("Only a table has columns to name as members. An array has a layout.")
+        raise ValueError("Only a table has members with names. An array has a layout.")
     if variances != "" or set(VARIANCES) & set(file.stored()):
         if kind == "logits":
             raise ValueError("The values were said to be logits, but variances go with means.")

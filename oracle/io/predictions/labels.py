@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from oracle.io.predictions.roles import LABELS, RATER_COLUMN, Roles, StatedRoles
 from oracle.io.predictions.source import File
 from oracle.io.predictions.wide import CLASS_PREFIX, class_names
 from oracle.io.tables import Table
+from oracle.io.tables.numerals import is_number
 from oracle.messages import Question, listed, quoted
 from oracle.numerics import Array
 from oracle.outcomes import Outcomes
@@ -33,6 +35,15 @@ def _may_count_classes(columns: list[str], values: Array) -> bool:
     """Though there are too few: get_dummies and crosstab write no column for a class that never occurs."""
     is_named = columns[0].isdigit() or CLASS_PREFIX.match(columns[0])
     return bool(is_named or (len(values) > 3 and np.ptp(values.sum(axis=1)) < 0.02))
+
+
+def _class_named(column: str, classes: Sequence[str]) -> str | None:
+    """Which of these words a column such as prob_cat, cat_prob or P(cat) is for."""
+    kind = "(p|pr|prob|proba|probability|logit|score|pred)"
+    for name in filterfalse(is_number, classes):
+        if re.fullmatch(rf"(\.?{kind}[_. (]+)?{re.escape(name)}(\)|[_. ]{kind})?", column, re.I):
+            return name
+    return None
 
 
 @dataclass
@@ -275,9 +286,16 @@ class LabelReader:
                     )
 
     def _labels_of_classes(self, seen: list[str], are_columns: bool = False) -> list[str]:
-        """A lone column is for the second of two classes, unless it is named for the first, as p0 is."""
+        """A lone column is for the class that it is named for, as prob_cat is, and else for the second of two."""
+        stated = list(map(class_name, self.options.classes))
+        named = _class_named(self.lone_column, stated or seen) if self.lone_column else None
+        if named is not None and not stated and len(seen) == 2:
+            return sorted(seen, key=lambda label: label == named)
         labels = labels_of_classes(seen, self._count, self.classes, self.options, are_columns)
-        if self.lone_column and not self.options.classes and class_names([self.lone_column]) == labels[:1]:
+        is_p0 = "0" not in stated and re.fullmatch(r"p(rob[a-z]*)?[_. ]?0", self.lone_column or "", re.I)
+        if stated and (named == stated[0] or is_p0):
+            return labels[::-1]
+        if self.lone_column and not stated and class_names([self.lone_column]) == labels[:1]:
             raise Question(
                 f"Which class is {quoted(self.lone_column)} for?",
                 {f"Class {own}": {"classes": f"{other},{own}"} for own, other in (labels, labels[::-1])},

@@ -17,7 +17,7 @@ class Options:
     role: tuple[str, ...] = ()
     """Each as ROLE=COLUMN."""
     members: tuple[str, ...] = ()
-    """The members' columns: names, globs, or a pattern such as {member}_p{class}."""
+    """The members' columns or rows: names, globs, or a pattern of columns such as {member}_p{class}."""
     label_form: str = "labels"
     """Or "vote_counts" or "label_probabilities"."""
     classes: tuple[str, ...] = ()

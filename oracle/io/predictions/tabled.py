@@ -13,12 +13,17 @@ from oracle.io.predictions import wide
 from oracle.io.predictions.keys import AXES, RowKeys
 from oracle.io.predictions.matching import Items
 from oracle.io.predictions.names import Grid, class_name, in_words, numbered, numbers_in, positions
-from oracle.io.predictions.roles import Roles, ask_about_weights, weights_in
+from oracle.io.predictions.roles import Roles, ask_about_weights, select, specification, weights_in
 from oracle.io.tables import Table
 from oracle.messages import Question, listed, quoted
 from oracle.numerics import Array
 
 _KINDS = {"probability": "probabilities", "logit": "logits", "mean": "means"}
+_NO_MEMBER = re.compile(
+    r"(ens(emble)?[_. -]?)?(mean|avg|average|median|std|sd|spread)|ensemble|blend|stack(ed|ing)?|combined|consensus"
+    r"|(ground[_. -]?)?truth|y_true|label|target|obs(erved|ervations?)?|actual",
+    re.I,
+)
 
 
 class Tabled:
@@ -33,8 +38,9 @@ class Tabled:
         key_roles = {name: axis for axis, columns in self._keys.columns.items() for name in columns}
         roles, keys = replace(roles, assigned=roles.assigned | key_roles), self._keys.cells
         axes = list(dict.fromkeys(map(role, keys)))
+        members_are_rows = bool(self._keys.columns.get("member")) and not wide.is_pattern(members)
         columns, across = wide.Columns(table, roles, axes, kind, stated).across(
-            members, self._keys.other_readings()
+            () if members_are_rows else members, self._keys.other_readings()
         )
         # Whatever its name, a column of predictions holds no labels.
         taken = {name: "value" for name in columns if name not in roles.of(*wide.VALUES)}
@@ -49,7 +55,7 @@ class Tabled:
         values = numbers_in(table, columns)
         table.ask_about_summaries(values)
         # Members' columns may all be for one class, as forest_p0 and boost_p0 are.
-        ends = {re.sub(r".*[_. ](?=p[a-z]*_?\d$)", "", name) for name in columns}
+        ends = {re.sub(r".*[_. ](?=p[a-z]*(\d|_\w+)$)", "", name) for name in columns}
         self.lone_column = ends.pop() if len(ends) == 1 and "class" not in (*axes, *across) else None
         spreads = wide.variances(table, roles, columns) if self.kind == "means" else None
 
@@ -68,6 +74,9 @@ class Tabled:
         if stated and "draw" not in stated:
             self.layout = re.sub("chain|draw", "member", self.layout)
 
+        self._kept: Array | None = None
+        if members_are_rows:
+            self._keep_members(members, self._arranged(values))
         self.array, self.rows = self._arranged(values), self._arranged(table.rows[:, None])
         self.variances = self._arranged(spreads[0]) if spreads else None
         self.weights = self._weights()
@@ -120,7 +129,28 @@ class Tabled:
         """From (row, column) to the layout's axes."""
         cells = np.broadcast_to(cells, (len(cells), self._width))
         cells = cells[:, self._columns.order] if self._columns else cells
-        return cells[self._rows.order].reshape(self._shape).transpose(self._order)
+        array = cells[self._rows.order].reshape(self._shape).transpose(self._order)
+        return array if self._kept is None else array.take(self._kept, list(self.names).index("member"))
+
+    def _keep_members(self, texts: Sequence[str], array: Array) -> None:
+        """Those that the user named. If none was, a row's member may be the ensemble itself, or the truth."""
+        names = self.names["member"]
+        if not texts:
+            values = np.moveaxis(array, list(self.names).index("member"), -1).reshape(-1, len(names))
+            doubtful = [*filter(_NO_MEMBER.fullmatch, names), *wide.summary_members(names, values)]
+            if doubtful and (rest := [name for name in names if name not in doubtful]):
+                answers = {
+                    f"The members are {listed(rest, 6)}": {"members": specification(rest, names)},
+                    f"All {len(names):,} are members": {"members": ["*"]},
+                }
+                raise Question(f"Is {quoted(doubtful[0])} a member, or a summary or the truth?", answers)
+            return
+        for text in texts:
+            if not select(text, names):
+                raise ValueError(f"No member is {quoted(text)}. The rows name {listed(names, 20)}.")
+        chosen = {name for text in texts for name in select(text, names)}
+        self.names["member"] = [name for name in names if name in chosen]
+        self._kept = positions(self.names["member"], names)
 
     def _weights(self) -> Array | None:
         if not (columns := self.roles.of("weight", "log_weight")):

@@ -113,17 +113,7 @@ class Columns:
         return _sum_to_one(self._numbers(columns))
 
     def _summaries(self, columns: Sequence[str]) -> list[str]:
-        """Those that are the mean of the others, or at either end their median, minimum or maximum."""
-        values = self._numbers(columns)
-        if len(columns) < 3 or len(np.unique(values, axis=0)) < _FEWEST_ROWS:
-            return []
-        with np.errstate(all="ignore"):
-            gaps = np.abs(values - values.mean(axis=1, keepdims=True)).mean(axis=0)
-        found = gaps < 0.02 * gaps.mean()
-        for at in (*range(max(len(columns) - 4, 2), len(columns)), 0):
-            others = slice(at) if at else slice(1, None)
-            found[at] |= summarises(values[:, at], values.T[others][~found[others]])
-        return list(compress(columns, found))
+        return summary_members(columns, self._numbers(columns))
 
     def _along(self, columns: list[str]) -> Across:
         if len(columns) == 1:
@@ -137,7 +127,7 @@ class Columns:
 
     def _of_members(self, texts: Sequence[str]) -> Across:
         candidates = [*self.roles.of(*VALUES), *self.roles.free]
-        if len(texts) == 1 and _FIELD.search(texts[0]):
+        if is_pattern(texts):
             found = _by_pattern(texts[0], [name for name in self.table.columns if name in candidates])
         else:
             by_key = {moment_key(name): name for name in self.roles.of("mean")}
@@ -223,6 +213,23 @@ class Columns:
                 if is_whole and (self.kind == "logits" or _sum_to_one(self._numbers(first))):
                     found.append(pattern)
         return found[:2]
+
+
+def is_pattern(texts: Sequence[str]) -> bool:
+    return len(texts) == 1 and bool(_FIELD.search(texts[0]))
+
+
+def summary_members(names: Sequence[str], values: Array) -> list[str]:
+    """Those whose column of `values` is the mean of the others, or at either end their median, minimum or maximum."""
+    if len(names) < 3 or len(np.unique(values, axis=0)) < _FEWEST_ROWS:
+        return []
+    with np.errstate(all="ignore"):
+        gaps = np.abs(values - values.mean(axis=1, keepdims=True)).mean(axis=0)
+    found = gaps < 0.02 * gaps.mean()
+    for at in (*range(max(len(names) - 4, 2), len(names)), 0):
+        others = slice(at) if at else slice(1, None)
+        found[at] |= summarises(values[:, at], values.T[others][~found[others]])
+    return list(compress(names, found))
 
 
 def _stem(column: str) -> str:

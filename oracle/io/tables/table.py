@@ -1,6 +1,7 @@
 """A table of text, and the numbers in its columns."""
 
 import math
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import zip_longest
@@ -21,6 +22,8 @@ _INFINITIES = {
     for sign in ("", "+", "-", "−")
     for word in ("inf", "infinity", "∞")
 }
+_FREQUENCY_NAMES = {"count", "counts", "cnt", "n", "size", "proportion", "freq", "frequency", "frequencies"}
+_BIN = re.compile(r"[(\[].+,.+[)\]]")  # as the cut of pandas and R names one
 _SAMPLE = 200  # cells that decide what kind of column it is
 
 
@@ -73,7 +76,7 @@ class Table:
         if len(self.columns) != 2 or self.numeric_columns != self.columns[1:]:
             return False
         name, cells = self.columns[1], self.cells(self.columns[1])
-        named = name.lower() in ("count", "proportion", "freq", "frequency")
+        named = name.lower() in _FREQUENCY_NAMES
         counts = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 16]
         falling = len(counts) == len(cells) > 2 and counts == sorted(counts, reverse=True)
         if len(counts) == len(cells) > 1 and min(counts) > 0:  # a group is never empty
@@ -81,6 +84,8 @@ class Table:
             has_one_peak = len(set(counts)) > 5 and -1 in steps and (np.diff(steps[steps != 0]) <= 0).all()
             if name == "0" or (self.index and has_one_peak):
                 return True
+        if counts and all(map(_BIN.fullmatch, self.cells(self.columns[0]))):
+            return True
         return (named or falling) if self.index else (named and falling)
 
     def frequency_question(self, values_option: str, frequencies_option: str | None) -> Question:
