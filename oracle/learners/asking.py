@@ -25,6 +25,7 @@ from oracle.truths.labelled import in_class_order
 
 _BATCH_VALUES = 2**24  # in the arguments of one batched call
 _EPSILON = {"bfloat16": 2.0**-7, "float16": 2.0**-10, "float32": 2.0**-23}
+_DECIMALS = range(4, 9)  # places that a service may round to; with fewer, no test would have power
 
 Build = Callable[[Any], Queries]
 """Makes the queries with these numbers, so that few need exist at once."""
@@ -48,6 +49,8 @@ class Asker:
         """Calls that a later part of the job will need."""
         self.epsilon = float(np.finfo(float).eps)
         """Of the coarsest precision that the answers have shown."""
+        self.last_decimal = 10.0 ** -_DECIMALS[0]
+        """The step to which all the class probabilities may have been rounded; 0 once one has more digits."""
         self._outcomes = ""
         self._expected, self._doing = 1, "Asking the learner"
         self._remembered: list[Distribution] = []
@@ -145,7 +148,9 @@ class Asker:
             forecast = given
         else:
             self._note_precision(answer, given)
-            forecast = _probabilities(given, shape, self.epsilon)
+            self._note_decimals(given)
+            slack = max(1e-5, 2 * self.epsilon, 5 * self.last_decimal)
+            forecast = _probabilities(given, shape, slack)
         outcomes = f"{forecast.support()[1] + 1} classes" if forecast.kind == "classes" else forecast.kind
         if outcomes != (self._outcomes or outcomes):
             raise BadAnswer(f"is over {outcomes}, and its first was over {self._outcomes}")
@@ -160,6 +165,11 @@ class Asker:
             if np.any((bits % 2**29 == 0) & (bits % 2**36 != 0) & (values % 0.5 != 0)):
                 name = "float32"
         self.epsilon = max(self.epsilon, _EPSILON.get(name, 0))
+
+    def _note_decimals(self, probabilities: Array) -> None:
+        steps = (step for places in _DECIMALS if (step := 10.0**-places) <= self.last_decimal)
+        gaps = ((step, np.abs(probabilities - step * np.rint(probabilities / step))) for step in steps)
+        self.last_decimal = next((step for step, gap in gaps if np.all(gap <= 2 * self.epsilon)), 0.0)
 
 
 def _distribution(answer: Any) -> Distribution:
@@ -177,7 +187,7 @@ def _distribution(answer: Any) -> Distribution:
     return adapt(answer() if needs_no_parameters else answer)
 
 
-def _probabilities(given: Array, shape: tuple[int, ...], epsilon: float) -> Categorical:
+def _probabilities(given: Array, shape: tuple[int, ...], slack: float) -> Categorical:
     is_lone_row = math.prod(shape) == 1 and given.ndim and given.size == given.shape[-1]
     if not given.ndim or given.shape[-1] < 2 or (given.shape[:-1] != shape and not is_lone_row):
         wanted = ", ".join([*map(str, shape), "classes"])
@@ -187,7 +197,7 @@ def _probabilities(given: Array, shape: tuple[int, ...], epsilon: float) -> Cate
     for bad, problem in (
         (np.isnan(sums), "holds NaN"),
         ((rows < 0).any(axis=1), "holds a negative probability"),
-        (np.abs(sums - 1) > max(1e-5, 2 * epsilon), "sums to {:.7g}, not 1"),
+        (np.abs(sums - 1) > slack, "sums to {:.7g}, not 1"),
     ):
         if bad.any():
             raise BadAnswer(problem.format(sums[bad][0]), int(bad.argmax()))

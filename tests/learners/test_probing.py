@@ -129,7 +129,10 @@ def test_drawing_without_replacement_passes_the_tests_but_has_no_posterior():
 
 
 @pytest.mark.parametrize("n", [3, 1000, 300_000])
-@pytest.mark.parametrize("form", [np.float32, lambda p: np.float32(p).tolist(), np.float16])
+@pytest.mark.parametrize(
+    "form",
+    [np.float32, lambda p: np.float32(p).tolist(), np.float16, lambda p: p.round(4), lambda p: p.round(6)],
+)
 def test_rounding_is_not_held_against_a_bayesian(n, form):
     y = np.random.default_rng(0).choice(3, n, p=[0.1, 0.3, 0.6])
     assert (
@@ -138,6 +141,12 @@ def test_rounding_is_not_held_against_a_bayesian(n, form):
         .probe(shuffles=2)
         .coherent
     )
+
+
+def test_round_answers_are_no_excuse():
+    assert not Learner(lambda y: forgetful(y).round(4)).update([0, 1, 1]).probe().coherent
+    exact = Learner(lambda y: shares(np.bincount(y, minlength=2) + 1.0)).update(np.arange(9998) % 2).probe()
+    assert exact.tolerance == pytest.approx(0.01 / 10_001)
 
 
 @pytest.mark.parametrize("die", [np.full(6, 1 / 6), [0, 1, 0], stats.poisson(4), stats.laplace(3, 2)])
