@@ -11,6 +11,9 @@ from oracle.distributions.base import Counts, Kind
 from oracle.numerics import Array
 from oracle.numerics.conjugate import others
 
+UNDERFLOW = 1e-280
+"""A smaller probability may have lost digits."""
+
 
 def pick(table: Array, index: Array) -> Array:
     """table[..., index], with `index` broadcast against the other axes."""
@@ -56,7 +59,7 @@ class Tabulated(Counts):
 
     def log_prob_inside(self, y: Array) -> Array:
         # A subclass may know the logarithm of a weight that has underflowed.
-        if np.shape(y) != self.batch_shape or (own := pick(self.weights, y)).min(initial=1) < 1e-280:
+        if np.shape(y) != self.batch_shape or (own := pick(self.weights, y)).min(initial=1) < UNDERFLOW:
             return pick(self._log_probabilities(), y)
         # One outcome for each entry needs one logarithm, not one for each class.
         rest = np.einsum("...k,...k", self.weights, np.arange(self.weights.shape[-1]) != y[..., None])

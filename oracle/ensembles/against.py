@@ -3,6 +3,7 @@
 import numpy as np
 
 from oracle.arrays import as_array
+from oracle.distributions.categorical import UNDERFLOW
 from oracle.ensembles import routes, terms
 from oracle.ensembles.layout import in_blocks
 from oracle.ensembles.members import Members
@@ -12,7 +13,6 @@ from oracle.numerics import Array
 from oracle.posterior import Posterior
 
 _BLOCK = 2**20  # values
-_UNDERFLOW = 1e-280  # a smaller mean probability may have lost digits
 
 
 def scores(model: Posterior, truth: object, measure: Measure) -> tuple[Array, Array] | None:
@@ -37,7 +37,7 @@ def scores(model: Posterior, truth: object, measure: Measure) -> tuple[Array, Ar
         p, q = table[items].astype(float), mean_of(items)
         sums = terms.over_classes(p)
         is_valid = p.min() >= 0 and np.abs(sums - 1).max() <= 1e-5
-        if is_valid and (q.min() > _UNDERFLOW or not measure.in_nats or not p[q <= _UNDERFLOW].any()):
+        if is_valid and (q.min() > UNDERFLOW or not measure.in_nats or not p[q <= UNDERFLOW].any()):
             p /= sums[:, None]
             found[:, items] = entropy(p), divergence(p, q)
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from oracle.distributions import Categorical, Kind, pick
+from oracle.distributions.categorical import UNDERFLOW
 from oracle.ensembles import named, terms
 from oracle.ensembles.layout import MemberArray, in_blocks, parse, role, select
 from oracle.messages import Refusal, quoted
@@ -23,7 +24,6 @@ FEW_CLASSES = 32  # an inner loop follows memory, and is slow over no more than 
 _SAMPLE = 16  # items
 _FEWEST_DISTINCT = 7  # values; fewer, such as 0.9 and 0.1, sum to 1 in many a small example
 _BLOCK = 2**16  # values
-_UNDERFLOW = 1e-286  # a smaller probability may have lost digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +131,7 @@ class Predictions(MemberArray):
     def mixture(self, weights: Array | None, items: slice | None, mean: Array | None) -> Categorical:
         """The predictive of a range of items, or of all in their shape, from a route's `mean` of their rows."""
         assert mean is not None
-        if not self.logits or mean.min(initial=1) > _UNDERFLOW:
+        if not self.logits or mean.min(initial=1) > UNDERFLOW:
             return Categorical(mean)
 
         @np.errstate(divide="ignore")
@@ -140,7 +140,7 @@ class Predictions(MemberArray):
             return special.logsumexp(self.logarithms(self.block(some)) + shares, axis=0)
 
         logs = self.collect(log_mean) if items is None else log_mean(items)
-        return _WithLogarithms(mean, np.where(mean > _UNDERFLOW, -terms.surprisal(mean), logs))
+        return _WithLogarithms(mean, np.where(mean > UNDERFLOW, -terms.surprisal(mean), logs))
 
     def traces(self, items: slice) -> list[Array]:
         """What chains should agree on, (member, item): the probability of the class on which they differ most."""

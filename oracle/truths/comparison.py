@@ -1,11 +1,13 @@
 """A posterior against a truth."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from oracle.distributions import Categorical, Distribution, Tabulated
+from oracle.distributions.categorical import UNDERFLOW
 from oracle.measures import ENTROPY, Measure, resolve
 from oracle.messages import quoted
 from oracle.numerics import Array, Values
@@ -104,7 +106,7 @@ def compare(
             shape = np.broadcast_shapes(model.batch_shape, p.batch_shape)
             is_infinite = impossible and measure.in_nats and not shape
             entropy = measure.entropy_of(p)
-            divergence = np.array(np.inf) if is_infinite else measure.divergence(p, q)
+            divergence = np.array(np.inf) if is_infinite else _divergence(measure, p, q)
             score = entropy + divergence
             notes += _infinities(measure, p, entropy, divergence, impossible)
             if isinstance(p, RealPoint) and measure.in_nats:
@@ -138,6 +140,20 @@ def _in_one_pass(model: Posterior, truth: object, measure: Measure) -> tuple[Arr
     from oracle.ensembles import against  # late, as it loads scipy.stats
 
     return against.scores(model, truth, measure)
+
+
+def _divergence(measure: Measure, p: Distribution, q: Distribution) -> Array:
+    """Where a class's probability has underflowed, the KL divergence needs the predictive's own logarithm of it."""
+    found = measure.divergence(p, q)
+    if not (measure.in_nats and p.kind == q.kind == "classes"):
+        return found
+    true, predicted = np.broadcast_arrays(p.probabilities(), q.probabilities())
+    if not (is_lost := (true > 0) & (predicted < UNDERFLOW)).any():
+        return found
+    logs, entries = np.log(predicted), np.arange(math.prod(q.batch_shape)).reshape(*q.batch_shape, 1)
+    logs[is_lost] = q.take(np.broadcast_to(entries, true.shape)[is_lost]).log_prob(is_lost.nonzero()[-1])
+    by_logarithms = np.where(true > 0, true * (np.log(true) - logs), 0).sum(axis=-1)
+    return np.where(is_lost.any(axis=-1), by_logarithms, found)
 
 
 def _aligned(

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from ensembles.test_categorical import LAYOUT, logits, probabilities
 from numpy.testing import assert_allclose
-from scipy import special
+from scipy import special, stats
 
 import oracle
 from oracle.distributions import Categorical
@@ -29,3 +29,10 @@ def test_bad_rows_and_infinities_are_left_to_the_general_route(route):
         assert against.scores(ensemble, np.array(truth), ENTROPY) is None
     assert_allclose(against.scores(ensemble, np.array([[0.5, 0.5]]), BRIER), [[0.5], [0.5]])
     assert oracle.compare(ensemble, np.array([[0.5, 0.5]])).divergence == np.inf
+
+
+def test_a_class_whose_probability_underflows_has_a_finite_divergence():
+    ensemble = oracle.Ensemble([[800, 0], [800, 0]], "member item", "logits")
+    expected = [400 - np.log(2), 0]
+    for truth in (np.full((2, 2), 0.5), stats.bernoulli(0.5)):
+        assert_allclose(oracle.compare(ensemble, truth).divergence, expected, atol=1e-12)

@@ -7,10 +7,12 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from oracle.arrays import as_floats
 from oracle.distributions import Categorical, Kind
+from oracle.distributions.categorical import pick
 from oracle.measures import ENTROPY, PAIRWISE, Average, Measure, Terms
 from oracle.numerics import Array, Values
 from oracle.numerics.adaptive import integrate
@@ -32,6 +34,21 @@ VALUES = 2**15  # in one call of a function
 def class_probabilities(logit: Array) -> Array:
     # With the classes outermost in memory, sums over them are several times quicker.
     return np.moveaxis(special.expit([-logit, logit]), 0, -1)
+
+
+class _Floored(Categorical):
+    """A probability that underflows is held at _LEAST, since no class is impossible. Its logarithm is unknown."""
+
+    def pmf(self, y: ArrayLike) -> Array:
+        return Categorical(self.weights).pmf(y)
+
+    def log_prob_inside(self, y: Array) -> Array:
+        if np.any(pick(self.weights, y) <= _LEAST):
+            raise ValueError(
+                f"the logits lie so far apart that a class's probability is under {_LEAST:g}, where its log loss "
+                "cannot be computed. Use the Brier score"
+            )
+        return super().log_prob_inside(y)
 
 
 class Logits(Posterior):
@@ -77,8 +94,7 @@ class Logits(Posterior):
         for start in range(0, len(index), _ENTRIES):
             part = self.take(index[start : start + _ENTRIES])
             means.append(part.expect(lambda theta: self.likelihood(theta).weights).value)
-        # No class is impossible, though its probability may underflow.
-        return Categorical(np.maximum(np.concatenate(means), _LEAST).reshape(*self.batch_shape, self.classes))
+        return _Floored(np.maximum(np.concatenate(means), _LEAST).reshape(*self.batch_shape, self.classes))
 
     @closed_form(PAIRWISE)
     def _pairwise(self) -> Terms:

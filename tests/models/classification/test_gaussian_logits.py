@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy import special
 
+import oracle
 from oracle.measures import MEASURES
 from oracle.models.classification import GaussianLogits
 
@@ -117,3 +118,20 @@ def test_draws_have_the_covariance():
 def test_bad_arguments_are_named(arguments, named):
     with pytest.raises(ValueError, match=named):
         GaussianLogits(**arguments)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_log_loss_is_right_or_refused_however_far_apart_the_logits(classes):
+    def posterior(gap):
+        if classes == 2:
+            return GaussianLogits(mean=[gap], variance=[1])
+        return GaussianLogits(mean=[[0, gap, 0]], covariance=[np.eye(3) / 2])
+
+    even, first = np.full((1, classes), 1 / classes), oracle.Outcomes([0])
+    assert oracle.compare(posterior(680), first).cross_entropy[0] == pytest.approx(679.5, abs=0.01)
+    for truth in (even, first):
+        with pytest.raises(ValueError, match="log loss cannot be computed"):
+            oracle.compare(posterior(800), truth)
+    assert oracle.compare(posterior(800), first, "brier").cross_entropy[0] == pytest.approx(2)
+    assert oracle.compare(posterior(800), oracle.Outcomes([1])).cross_entropy[0] == pytest.approx(0)
+    assert posterior(800).predictive.pmf(0) == pytest.approx(0)
