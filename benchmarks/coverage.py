@@ -27,7 +27,7 @@ def cases(z: Array, layout: str, weights: Array | None) -> Iterator[tuple[str, o
     rates = np.interp(z, levels, stats.gamma.ppf(special.ndtr(levels), 12) / 4)
     exact = oracle.GammaPoisson(shape=12, rate=4).decompose().between
     yield "Poisson rates", oracle.Draws(stats.poisson(rates), layout, weights), "entropy", exact
-    for mean, scale in (0, 1), (3, 1), (8, 2):
+    for mean, scale in (0, 1), (3, 1), (8, 1), (8, 2):
         exact = oracle.Ensemble(mean + scale * NODES, "member", "logits", WEIGHTS).decompose().between
         yield (
             f"Logits {mean} ± {scale}",
@@ -47,7 +47,7 @@ def coverage(title: str, z: Array, layout: str, weights: Array | None = None) ->
     print("|", " | ".join([title, *cells]), "|", flush=True)
 
 
-def main(items: int = 400, runs: int = 100) -> None:
+def main(items: int = 2000, runs: int = 100) -> None:
     print("Share that cover, of the share of items that have a standard error\n")
     names = [name for name, *_ in cases(NODES, "member", None)]
     print("| Members |", " | ".join(names), "|\n" + "|---" * (len(names) + 1) + "|")

@@ -110,7 +110,9 @@ def _updated(
     }
     notes = [
         "The log loss and any empirical entropy (with its 95% interval) are estimates from the data, in nats.",
-        *filter(None, [estimates.withheld(data, entropy=has_entropy)]),
+        *filter(
+            None, [estimates.no_loss_error(data), estimates.no_entropy_interval(data) if has_entropy else ""]
+        ),
     ]
     for name in sizes:
         notes.append(

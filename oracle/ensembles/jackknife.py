@@ -16,6 +16,7 @@ from oracle.numerics import Array, chains
 
 FEWEST_FOR_ERROR = 100  # effective members
 _FEWEST_CARRYING = 10  # members that the error's own estimate effectively rests on
+_AMPLE_CARRYING = 40  # with fewer, the error is widened in proportion
 _MOST_BIAS = 0.1  # of `between`
 
 
@@ -165,6 +166,8 @@ def _estimate(
         lag_one = np.einsum("mn,mn->n", changes[1:], changes[:-1]) / spread
         dependent = lag_one > 4 / np.sqrt(count) + 0.05
 
+    # A sample that narrowly escapes being withheld often lacks the rare members, so its value and error are both low.
+    error = error * np.fmax(_AMPLE_CARRYING / carrying, 1)
     # The interval is centred on `between`, so it must leave room for the bias too.
     margin = 2 * np.abs(bias)
     if leave_one_out is None and measure is ENTROPY:

@@ -10,14 +10,16 @@ from oracle.models.families import Family
 from oracle.numerics import Array
 
 _Z = 1.959964  # a 95% interval
-_FEWEST = 30  # observations; with fewer, that interval covers under 90% of the time
+# With fewer observations, that interval covers under 90% of the time.
+_FEWEST_FOR_LOSS = 100
+_FEWEST_FOR_ENTROPY = 30
 
 
 @dataclass(frozen=True)
 class Estimates:
     """In nats. The empirical entropy is for counts only: a histogram's would depend on its bins.
 
-    An error or an interval that would cover too seldom is None; `withheld` says why.
+    An error or an interval that would cover too seldom is None; `no_loss_error` and `no_entropy_interval` say why.
     """
 
     leave_one_out_log_loss: float
@@ -63,17 +65,17 @@ def estimate(prior: Family, data: Observations, **sizes: Array) -> Estimates:
     share = counts / n
     losses = -prior.leave_one_out(values, counts, **sizes)
     loss = float(share @ losses)
-    with np.errstate(over="ignore"):
-        error = (
-            math.sqrt(share @ (losses - loss) ** 2 / (n - 1))
-            if n >= _FEWEST and math.isfinite(loss)
-            else None
-        )
+    error = None
+    if not no_loss_error(data) and math.isfinite(loss):
+        # The losses of a fair coin, or of one that never fell heads, hardly vary. So the error is at least about what
+        # one unseen outcome of probability 1/n would add.
+        with np.errstate(over="ignore"):
+            error = max(math.sqrt(share @ (losses - loss) ** 2 / (n - 1)), 1.25 * math.log(n) / n)
     if sizes or not prior.declaration.discrete:
         return Estimates(loss, error)
     surprise = -np.log(share)
     entropy = float(share @ surprise) + 0.0
-    if withheld(data):
+    if no_entropy_interval(data):
         return Estimates(loss, error, entropy)
     # The plug-in value is too low by about (K − 1)/2n (Miller 1955). Its variance is taken to second order,
     # as the first vanishes for equal shares. With one value seen, a second is allowed for.
@@ -84,14 +86,21 @@ def estimate(prior: Family, data: Observations, **sizes: Array) -> Estimates:
     )
 
 
-def withheld(data: Observations, *, entropy: bool = True) -> str:
-    """Why the log loss has no standard error or the `entropy` no interval, if that is so.
+def no_loss_error(data: Observations) -> str:
+    """Why the log loss has no standard error, or ""."""
+    if data.counts.sum() < _FEWEST_FOR_LOSS:
+        return f"No standard error is given for a log loss from fewer than {_FEWEST_FOR_LOSS} observations."
+    return ""
+
+
+def no_entropy_interval(data: Observations) -> str:
+    """Why the entropy has no interval, or "".
 
     The share of values seen only once estimates the probability of all unseen ones (Good 1953).
     """
     counts = tallied(data).counts
-    if counts.sum() < _FEWEST:
-        return f"No error is given for an estimate from fewer than {_FEWEST} observations."
-    if entropy and (counts == 1).sum() > 0.05 * counts.sum():
+    if counts.sum() < _FEWEST_FOR_ENTROPY:
+        return f"No interval is given for an entropy from fewer than {_FEWEST_FOR_ENTROPY} observations."
+    if (counts == 1).sum() > 0.05 * counts.sum():
         return "No interval is given for the entropy, as too many values were seen only once."
     return ""

@@ -22,7 +22,7 @@ from oracle.sampled.outputs import NotAdmitted, Outputs
 
 CHAINS = 4
 BLOCK = 500  # draws of each chain: the warm-up, and each step by which the chains are lengthened
-MOST_BLOCKS = 8
+MOST_BLOCKS = 16
 PRIOR_DRAWS = 2000
 MOST_DIVERGENT = 0.01  # as a share of the transitions
 

@@ -72,3 +72,14 @@ def test_an_interval_covers_or_is_withheld_with_its_cause(alpha, members, least_
     missed = np.abs(split.between - exact.decompose().between) > 1.96 * split.standard_error
     assert missed.mean() <= 0.1 and given.mean() >= least_given
     assert given.all() or "no standard error at" in split.notes[0]
+
+
+@pytest.mark.parametrize(("members", "scale"), [(100, 0.5), (300, 0.75), (1000, 1.25)])
+def test_the_errors_that_are_given_at_confident_items_cover(members, scale):
+    nodes, weights = np.polynomial.hermite_e.hermegauss(100)
+    exact = Ensemble(8 + scale * nodes, "member", "logits", weights).decompose().between
+    logits = np.random.default_rng(0).normal(8, scale, (members, 1500))
+    split = Ensemble(logits, "member item", "logits").decompose()
+    given = np.isfinite(split.standard_error)
+    assert 100 < given.sum() < 750
+    assert np.mean((np.abs(split.between - exact) <= 1.96 * split.standard_error)[given]) >= 0.9

@@ -1,6 +1,6 @@
 """The release's calls and presets give what they gave. A later release may add keys, and drops none.
 
-The one exception is in the changelog: an ensemble of a few members no longer has a standard error.
+The exceptions are in the changelog: a few members, or under 100 observations, no longer give a standard error.
 """
 
 import json
@@ -21,7 +21,7 @@ def assert_holds(found, recorded, tolerance, is_withheld, where=""):
     elif isinstance(recorded, list):
         for one, other in zip(found, recorded, strict=True):
             assert_holds(one, other, tolerance, is_withheld, where)
-    elif where.endswith("/standard_error") and is_withheld:
+    elif where.endswith("standard_error") and is_withheld:
         assert found is None or math.isnan(found), where
     elif isinstance(recorded, float):
         assert found == pytest.approx(recorded, rel=tolerance, abs=1e-13), where
@@ -38,4 +38,5 @@ def test_a_call_gives_what_it_gave(name):
 @pytest.mark.parametrize("preset", RELEASED["presets"], ids=lambda preset: preset["experiment"])
 def test_a_preset_gives_what_it_gave(preset):
     found = report(preset["experiment"], preset["settings"])
-    assert_holds(found, preset["report"], 1e-6, preset["settings"].get("view") == "digits")
+    is_withheld = any(name in preset["settings"].values() for name in ("digits", "newcomb"))
+    assert_holds(found, preset["report"], 1e-6, is_withheld)

@@ -226,13 +226,13 @@ def report(scenario: Scenario) -> Report:
             curve[name] = np.nan if value is None else value
 
     findings = {
-        "answer": _answer(quantities, scenario, estimates.withheld(data)),
+        "answer": _answer(quantities, scenario, estimates.no_entropy_interval(data)),
         "log_loss": _log_loss(quantities, scenario.unit.name, sizes),
     }
     for name in sizes:
         size = now.arguments().get(name, 1)
         findings["answer"] += f" The terms are for one more observation, with {name} {size:,}."
-    if (cause := estimates.withheld(data, entropy=False)) not in findings["answer"]:
+    if cause := estimates.no_loss_error(data):
         findings["log_loss"] += f" {cause}"
     if quantities["expected_entropy"] < 0:
         findings["negative"] = NEGATIVE_ENTROPY

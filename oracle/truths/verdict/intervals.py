@@ -38,7 +38,8 @@ def mean_interval(
     if math.isnan(error) or (count < FEWEST and not is_bounded):
         return Interval(mean, error, -math.inf, math.inf)
     quantile = float(special.stdtrit(count - 1, 0.975))
-    further = 1 if is_bounded else 1 + 8 * tail_shape(values) ** 2
+    # The shape is taken about one standard error above its estimate, as a small sample may hide a heavy tail.
+    further = 1 if is_bounded else 1 + 12 * (tail_shape(values) + 1 / math.sqrt(_tail_size(values))) ** 2
     down, up = (
         quantile * math.hypot(error, math.sqrt(2) * reach / count)
         for reach in (max(below, mean - values.min()), max(above, further * (values.max() - mean)))

@@ -127,6 +127,7 @@ def test_leave_one_out_is_the_mean_loss_of_refitted_models():
     report = EXPERIMENT.run(own(" ".join(map(str, values))))
     assert report.quantities["leave_one_out_log_loss"] == pytest.approx(np.mean(losses))
     assert "fewer than 30 observations" in report.findings["answer"]
+    assert "fewer than 100 observations" in report.findings["log_loss"]
     assert report.quantities["empirical_entropy_low"] is report.quantities["log_loss_standard_error"] is None
 
 
@@ -140,6 +141,21 @@ def test_the_entropy_interval_covers_the_truth(truth):
         each = estimates.estimate(prior, Observations(values, np.ones(500), np.arange(500)))
         covered += each.empirical_entropy_low <= truth.entropy() <= each.empirical_entropy_high
     assert covered >= 0.91 * 300
+
+
+@pytest.mark.parametrize("n", [100, 300])
+@pytest.mark.parametrize("chance", [0.002, 0.01, 0.03, 0.3, 0.45, 0.5])
+def test_the_log_losses_error_covers_for_every_coin(chance, n):
+    prior, heads = oracle.BetaBernoulli(alpha=1, beta=1), np.arange(n + 1)
+    found = [
+        estimates.estimate(prior, Observations(1.0 * (np.arange(n) < each), np.ones(n), np.arange(n)))
+        for each in heads
+    ]
+    loss, error = np.transpose(
+        [(each.leave_one_out_log_loss, each.log_loss_standard_error) for each in found]
+    )
+    chances = scipy.stats.binom.pmf(heads, n, chance)
+    assert chances @ (np.abs(loss - chances @ loss) <= 1.96 * error) >= 0.9
 
 
 @pytest.mark.parametrize("text", ["5", "5\n5", "0 1000 7", "0.5\n0.25\n3", "1e15\n1000000000000001"])

@@ -110,6 +110,14 @@ def test_skewed_values_are_covered(draw, mean):
     assert np.mean([each.low <= mean <= each.high for each in found]) >= 0.92
 
 
+def test_a_heavy_tail_that_a_small_sample_hides_is_covered():
+    pairs = np.random.default_rng(0).standard_t(3, (2000, 2, 100))
+    found = [
+        mean_interval(each) for each in np.diff(pairs, axis=1)[:, 0] ** 2 / 2 if not has_heavy_tail(each)
+    ]
+    assert len(found) > 1000 and np.mean([each.low <= 3 <= each.high for each in found]) >= 0.9
+
+
 def test_a_heavy_tail_withholds_the_upper_limits_and_says_why():
     random = np.random.default_rng(0)
     assert not any(map(has_heavy_tail, random.normal(size=(100, 100)) ** 2))
