@@ -122,6 +122,19 @@ def test_a_question_is_answered_by_a_button_a_role_or_a_box_and_back_asks_it_aga
     expect(page.get_by_role("textbox", name="Members", exact=True)).to_have_value("m?")
 
 
+def test_the_ensembles_own_rows_are_left_out_of_a_long_table_on_request(page, server):
+    table, answer = wide(0)
+    long = table.assign(ensemble=table.mean(axis=1)).reset_index(names="item").melt("item", var_name="member")
+    your_file(page, server, {"p.csv": long})
+    assert has_no_answer(page)
+    click(page, "The members are")
+    expect(page.locator(".stMain")).to_contain_text(answer)
+    history(page, "history.back()")
+    assert has_no_answer(page)
+    click(page, "All 4 are members")
+    expect(page.locator(".stMain")).to_contain_text("4 members")
+
+
 def test_the_upload_after_an_error_is_the_one_shown(page, server):
     your_file(page, server, {"first.csv": wide(0)[0]})
     faulty = (
