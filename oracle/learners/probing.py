@@ -229,10 +229,9 @@ def _binned(p: Distribution, edges: Array) -> Array:
 
 def _rounding(asker: Asker, q: Distribution, edges: Array) -> float:
     """How far rounding may move a probability. A location far from 0 is rounded by more, beside the spread."""
-    if q.kind == "classes":
-        return max(_ROUNDINGS * max(asker.epsilon, asker.last_decimal), _LEAST_ROUNDING)
-    remoteness = 0 if len(edges) < 2 else np.abs(edges).max() / np.ptp(edges)
-    return max(_ROUNDINGS * asker.epsilon * (1 + remoteness), _LEAST_ROUNDING)
+    step = max(asker.epsilon, asker.last_decimal) if q.kind == "classes" else asker.epsilon
+    remoteness = 0 if q.kind == "classes" or len(edges) < 2 else np.abs(edges).max() / np.ptp(edges)
+    return max(_ROUNDINGS * step * (1 + remoteness), _LEAST_ROUNDING)
 
 
 def _order_effect(

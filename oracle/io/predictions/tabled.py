@@ -75,9 +75,11 @@ class Tabled:
             self.layout = re.sub("chain|draw", "member", self.layout)
 
         self._kept: Array | None = None
-        if members_are_rows:
-            self._keep_members(members, self._arranged(values))
+        if members_are_rows and members:
+            self._keep_members(members)
         self.array, self.rows = self._arranged(values), self._arranged(table.rows[:, None])
+        if members_are_rows and not members:
+            self._ask_about_summary_members()
         self.variances = self._arranged(spreads[0]) if spreads else None
         self.weights = self._weights()
         self.item_of_row = positions(keys["item"], self.names["item"]) if "item" in keys else None
@@ -132,25 +134,26 @@ class Tabled:
         array = cells[self._rows.order].reshape(self._shape).transpose(self._order)
         return array if self._kept is None else array.take(self._kept, list(self.names).index("member"))
 
-    def _keep_members(self, texts: Sequence[str], array: Array) -> None:
-        """Those that the user named. If none was, a row's member may be the ensemble itself, or the truth."""
-        names = self.names["member"]
-        if not texts:
-            values = np.moveaxis(array, list(self.names).index("member"), -1).reshape(-1, len(names))
-            doubtful = [*filter(_NO_MEMBER.fullmatch, names), *wide.summary_members(names, values)]
-            if doubtful and (rest := [name for name in names if name not in doubtful]):
-                answers = {
-                    f"The members are {listed(rest, 6)}": {"members": specification(rest, names)},
-                    f"All {len(names):,} are members": {"members": ["*"]},
-                }
-                raise Question(f"Is {quoted(doubtful[0])} a member, or a summary or the truth?", answers)
-            return
+    def _keep_members(self, texts: Sequence[str]) -> None:
+        names, chosen = self.names["member"], set[str]()
         for text in texts:
-            if not select(text, names):
+            if not (found := select(text, names)):
                 raise ValueError(f"No member is {quoted(text)}. The rows name {listed(names, 20)}.")
-        chosen = {name for text in texts for name in select(text, names)}
+            chosen.update(found)
         self.names["member"] = [name for name in names if name in chosen]
         self._kept = positions(self.names["member"], names)
+
+    def _ask_about_summary_members(self) -> None:
+        """A row's member may be the ensemble itself, or the truth."""
+        names = self.names["member"]
+        values = np.moveaxis(self.array, list(self.names).index("member"), -1).reshape(-1, len(names))
+        doubtful = [*filter(_NO_MEMBER.fullmatch, names), *wide.summary_members(names, values)]
+        if doubtful and (rest := [name for name in names if name not in doubtful]):
+            answers = {
+                f"The members are {listed(rest, 6)}": {"members": specification(rest, names)},
+                f"All {len(names):,} are members": {"members": ["*"]},
+            }
+            raise Question(f"Is {quoted(doubtful[0])} a member, or a summary or the truth?", answers)
 
     def _weights(self) -> Array | None:
         if not (columns := self.roles.of("weight", "log_weight")):

@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from oracle.arrays import as_floats
-from oracle.distributions import Categorical, Kind
-from oracle.distributions.categorical import pick
+from oracle.distributions import Categorical, Kind, pick
 from oracle.measures import ENTROPY, PAIRWISE, Average, Measure, Terms
 from oracle.numerics import Array, Values
 from oracle.numerics.adaptive import integrate
